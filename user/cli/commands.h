@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/* The subcommands; each is defined in the file of its name. */
+#ifndef CLI_COMMANDS_H
+#define CLI_COMMANDS_H
+
+#include "cli/cli.h"
+
+extern const struct command list_command __attribute__((weak));
+extern const struct command parse_command __attribute__((weak));
+extern const struct command doctor_command __attribute__((weak));
+extern const struct command record_command __attribute__((weak));
+extern const struct command info_command __attribute__((weak));
+extern const struct command dump_command __attribute__((weak));
+extern const struct command decode_command __attribute__((weak));
+extern const struct command report_command __attribute__((weak));
+extern const struct command export_command __attribute__((weak));
+extern const struct command asm_command __attribute__((weak));
+extern const struct command sim_command __attribute__((weak));
+extern const struct command conform_command __attribute__((weak));
+
+#endif /* CLI_COMMANDS_H */
