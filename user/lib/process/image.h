@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A program, library, kernel or module: its bytes, symbols and source lines.
+ *
+ * Each of those three is loaded at its first use, under the image's lock; later uses take no lock.
+ * Any thread may call anything here. What cannot be loaded, for want of memory too, is absent.
+ * Addresses are the image's own: ELF virtual addresses, before any relocation.
+ */
+#ifndef PROCESS_IMAGE_H
+#define PROCESS_IMAGE_H
+
+#include "base/error.h"
+
+#define BUILD_ID_MAX 20
+
+struct image;
+
+struct build_id {
+	u8 bytes[BUILD_ID_MAX]; /* zero past @size */
+	u8 size;
+};
+
+/* What helps to find the images of a recording. */
+enum image_hint {
+	IMAGE_SYMFS, /* a directory that stands for the traced machine's root */
+	IMAGE_BUILD_ID_DIR, /* perf's build-ID cache; $PERF_BUILDID_DIR or ~/.debug if not set */
+	IMAGE_KCORE_DIR, /* holds kallsyms and kcore, as "perf record --kcore" leaves them */
+	IMAGE_KALLSYMS, /* a copy of /proc/kallsyms */
+	IMAGE_VMLINUX,
+	IMAGE_RELEASE, /* the traced machine's "uname -r" */
+	IMAGE_ARCH, /* and its "uname -m" */
+	NR_IMAGE_HINTS
+};
+
+enum image_status {
+	IMAGE_UNUSED, /* nothing has needed it */
+	IMAGE_FOUND,
+	IMAGE_NO_CODE, /* a kernel or module with symbols, but neither kcore nor vmlinux */
+	IMAGE_MISSING,
+	IMAGE_WRONG, /* there is a file, but its build ID differs or it is no ELF file */
+	IMAGE_ANONYMOUS, /* memory that never had a file, such as a JIT's */
+};
+
+/* A PT_LOAD segment. */
+struct segment {
+	u64 address;
+	u64 offset;
+	u64 size; /* in the file */
+	bool executable;
+};
+
+struct symbol {
+	u64 start;
+	u64 end; /* exclusive; symbols never overlap */
+	const char *raw_name; /* as the linker knows it */
+	char *demangled; /* private: use symbol_name() */
+	u8 rank; /* private */
+	bool is_data;
+};
+
+/* A run of code from one line. Runs never overlap; a line may have many. */
+struct source_line {
+	u64 start;
+	u64 end; /* exclusive */
+	const char *file; /* within an image, equal names are equal pointers */
+	u32 line;
+};
+
+/* These four load nothing. The path is as recorded, and the name is its last part. */
+const char *image_path(const struct image *image);
+const char *image_name(const struct image *image);
+size_t image_index(const struct image *image);
+enum image_status image_status(const struct image *image);
+
+/* Look for the file now. */
+enum image_status image_load(struct image *image);
+/* The file that was found, or refused as IMAGE_WRONG; else NULL. */
+const char *image_file(struct image *image);
+/* The file's if there is one, else the recording's; the size is 0 if neither has one. */
+const struct build_id *image_build_id(struct image *image);
+/* ET_EXEC, ET_DYN and so on, and EM_AARCH64 and so on; 0 with no ELF file. */
+unsigned int image_elf_type(struct image *image);
+unsigned int image_elf_machine(struct image *image);
+
+/* Each array is sorted by address, and lasts as long as the image. */
+const struct segment *image_segments(struct image *image, size_t *nr);
+const struct symbol *image_symbols(struct image *image, size_t *nr);
+const struct source_line *image_lines(struct image *image, size_t *nr);
+
+/* What holds @address, or NULL. */
+const struct symbol *image_find_symbol(struct image *image, u64 address);
+const struct source_line *image_find_line(struct image *image, u64 address);
+
+/* False if no segment holds it. */
+bool image_address_to_offset(struct image *image, u64 address, u64 *offset);
+bool image_offset_to_address(struct image *image, u64 offset, u64 *address);
+
+/* Demangled, if it is a C++ name. Lasts as long as the image. */
+const char *symbol_name(const struct symbol *symbol);
+
+/* One ELF file on this machine, outside any table. */
+struct image *image_open(const char *path, struct pmukit_error *err);
+void image_close(struct image *image);
+
+/* The build ID of an ELF file, and that of the running kernel. False if there is none. */
+bool build_id_of_file(const char *path, struct build_id *id);
+bool build_id_of_kernel(struct build_id *id);
+/* In lower-case hex; returns @text. */
+char *build_id_text(const struct build_id *id, char text[2 * BUILD_ID_MAX + 1]);
+
+#endif /* PROCESS_IMAGE_H */
