@@ -47,7 +47,8 @@ struct perfdata_file_header {
 enum perfdata_feature {
 	FEATURE_BUILD_ID = 2, /* struct perfdata_build_id entries */
 	FEATURE_HOSTNAME = 3, /* string */
-	FEATURE_OSRELEASE = 4, /* string */
+	FEATURE_OSRELEASE =
+		4, /* string; in our files, then u64 size and that kernel's vDSO image */
 	FEATURE_VERSION = 5, /* string */
 	FEATURE_ARCH = 6, /* string, as uname -m */
 	FEATURE_NRCPUS = 7, /* u32 available, u32 online */

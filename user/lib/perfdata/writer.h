@@ -47,6 +47,8 @@ void writer_set_feature(struct writer *w, enum perfdata_feature feature, const v
 			size_t size);
 /* For HOSTNAME, OSRELEASE, VERSION, ARCH, CPUDESC and CPUID. */
 void writer_set_string(struct writer *w, enum perfdata_feature feature, const char *text);
+/* Sets OSRELEASE, with the vDSO after the string, where perf does not look. */
+void writer_set_kernel(struct writer *w, const char *release, const void *vdso, size_t size);
 void writer_set_cpus(struct writer *w, u32 available, u32 online);
 void writer_set_cmdline(struct writer *w, char *const *argv);
 
