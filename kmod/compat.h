@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Every difference between Linux 6.1 and the newest kernel. Kbuild includes this first in each
+ * file; the rest of the module is written for the newest and compares no versions.
+ */
+#ifndef TPMU_COMPAT_H
+#define TPMU_COMPAT_H
+
+#define pr_fmt(format) KBUILD_MODNAME ": " format
+
+#include <linux/delay.h>
+#include <linux/hrtimer.h>
+#include <linux/module.h>
+#include <linux/perf_event.h>
+#include <linux/version.h>
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
+#error "test_pmu needs Linux 6.1 or later"
+#endif
+
+/* The config words that perf_event_attr has, and an initialiser for an array of them. */
+#if defined(PERF_ATTR_SIZE_VER9)
+#define TPMU_NR_WORDS	      5
+#define TPMU_LATE_WORDS(attr) (attr)->config3, (attr)->config4
+#elif defined(PERF_ATTR_SIZE_VER8)
+#define TPMU_NR_WORDS	      4
+#define TPMU_LATE_WORDS(attr) (attr)->config3
+#else
+#define TPMU_NR_WORDS 3
+#define TPMU_LATE_WORDS(attr)
+#endif
+
+#ifdef PERF_PMU_CAP_AUX_PAUSE
+#define perf_event_aux_paused(event) READ_ONCE((event)->hw.aux_paused)
+#else
+#define PERF_PMU_CAP_AUX_PAUSE	     0
+#define PERF_EF_PAUSE		     0
+#define PERF_EF_RESUME		     0
+#define perf_event_aux_paused(event) false
+#endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0)
+/* Not exported; without the record, a decoder uses the trace IDs in the metadata. */
+#define perf_report_aux_output_id(event, id) ((void)(event), (void)(id))
+#endif
+
+/* A platform driver's remove callback that returns nothing. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 11, 0)
+#define TPMU_PLATFORM_REMOVE(function)                               \
+	static int function##_callback(struct platform_device *pdev) \
+	{                                                            \
+		function(pdev);                                      \
+		return 0;                                            \
+	}
+#else
+#define TPMU_PLATFORM_REMOVE(function)                                \
+	static void function##_callback(struct platform_device *pdev) \
+	{                                                             \
+		function(pdev);                                       \
+	}
+#endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 13, 0)
+#define hrtimer_setup(timer, callback, clock, mode) \
+	do {                                        \
+		hrtimer_init(timer, clock, mode);   \
+		(timer)->function = callback;       \
+	} while (0)
+#endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 15, 0)
+#define tpmu_allow_kernel(event) perf_allow_kernel(&(event)->attr)
+#else
+#define tpmu_allow_kernel(event) perf_allow_kernel()
+#endif
+
+/*
+ * perf uses an event's PMU for a moment after event->destroy, and before 6.16 unregistering does
+ * not wait for that. Its last step is module_put(), so wait until only the @open events hold the
+ * module. A netlink dump holds it too, hence the limit.
+ */
+static inline void tpmu_wait_for_closing_events(const atomic_t *open)
+{
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 16, 0)
+	for (int i = 0; i < 200 && module_refcount(THIS_MODULE) > atomic_read(open); i++)
+		msleep(10);
+#endif
+}
+
+#endif /* TPMU_COMPAT_H */
