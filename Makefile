@@ -21,8 +21,33 @@ include user/rules.mk
 include selftests/rules.mk
 include $(wildcard user/*/rules.mk selftests/*/rules.mk dts/rules.mk packaging/rules.mk)
 
-.PHONY: all clean
-all: $(BUILD)/pmukit libraries examples
+.PHONY: all module clean help deps deps-build deps-guest deps-lint deps-fuzz
+all: $(BUILD)/pmukit libraries examples $(if $(wildcard $(KDIR)/Makefile),module) ## the command, the library and, where KDIR exists, the module
 
-clean:
+module: ## build/module/test_pmu.ko, for the kernel in KDIR
+	$(Q)$(call copy_module,$(BUILD)/module)
+	$(Q)$(MAKE) -C $(KDIR) M=$(abspath $(BUILD)/module) modules
+
+BUILD_PACKAGES := gcc g++ libc6-dev libopencsd-dev libmnl-dev libelf-dev libdw-dev libzstd-dev \
+	libjson-c-dev libinih-dev
+GUEST_PACKAGES := qemu-system-arm qemu-system-x86 bubblewrap cpio kmod xz-utils \
+	debian-archive-keyring device-tree-compiler
+TEST_PACKAGES := jq pkgconf time perl qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross chromium
+LINT_PACKAGES := clang-format clang-tidy shellcheck sparse perl dt-schema
+
+deps: ## install the Debian packages that building and testing need
+	$(Q)selftests/vm/need $(BUILD_PACKAGES) $(GUEST_PACKAGES) $(TEST_PACKAGES)
+deps-build: ## only those that building needs
+	$(Q)selftests/vm/need $(BUILD_PACKAGES)
+deps-guest:
+	$(Q)selftests/vm/need $(GUEST_PACKAGES)
+deps-lint:
+	$(Q)selftests/vm/need $(BUILD_PACKAGES) $(GUEST_PACKAGES) $(LINT_PACKAGES)
+deps-fuzz:
+	$(Q)selftests/vm/need $(BUILD_PACKAGES) clang libclang-rt-dev
+
+clean: ## remove what was built; downloads stay in the cache
 	rm -rf $(BUILD)
+
+help:
+	@sed -n 's/^\([a-z-]*\):.* ## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | sort | expand -t 20

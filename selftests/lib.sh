@@ -68,8 +68,9 @@ run_case() {
 	if ((status == 0)); then
 		ktap_test_pass "$name"
 	elif ((status == KSFT_SKIP)) && [[ -e $test_dir/reason ]]; then
-		ktap_test_result ok "$name" "SKIP $(<"$test_dir/reason")"
-		KTAP_CNT_SKIP=$((KTAP_CNT_SKIP + 1))
+		# The kernel's helper has no place for a reason.
+		ktap_test_skip "$name" >"$test_dir/log"
+		echo "$(<"$test_dir/log") $(<"$test_dir/reason")"
 	else
 		tail -n 60 "$test_dir/log" | sed 's/^/# /'
 		ktap_test_fail "$name"

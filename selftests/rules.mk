@@ -1,1 +1,80 @@
 # SPDX-License-Identifier: GPL-2.0
+# Test programs, and the targets that run them.
+
+PROVIDE := selftests/vm/provide
+HOST_ARCH = $(shell dpkg --print-architecture)
+PMUKIT_CORPUS ?= ../shared/data
+T ?=
+
+# Asked for only by the recipes that need it, since the first answer takes a download.
+once = $(eval $(1) := $$(shell $(2)))$($(1))
+KERNEL_TOOLS = $(call once,KERNEL_TOOLS,$(PROVIDE) kernel-tools)
+KSFT_DIR ?= $(KERNEL_TOOLS)/tools/testing/selftests
+
+# The environment of every test and benchmark on this machine.
+TEST_ENV = BUILD=$(BUILD) T='$(T)' KSFT_DIR=$(KSFT_DIR) \
+	PMUKIT_CORPUS=$(abspath $(PMUKIT_CORPUS)) \
+	PMUKIT_PERF_ROOT=$$($(PROVIDE) userland $(HOST_ARCH))/root \
+	PATH="$(subst $() ,:,$(abspath $(addprefix $(BUILD)/,. programs examples tools))):$$PATH"
+
+# The harness's macros declare functions with no prototype, and names that hide one another.
+TEST_CPPFLAGS = -I. -isystem $(KSFT_DIR)
+TEST_WARNINGS := -Wno-missing-prototypes -Wno-shadow -Wno-sign-compare -Wno-unused-parameter
+
+$(BUILD)/obj/selftests/%.o: selftests/%.c
+	$(call say,CC,$@)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(USER_CFLAGS) -O1 $(TEST_CPPFLAGS) $(TEST_WARNINGS) -MMD -MP -c -o $@ $<
+
+tests = $(patsubst %.c,$(BUILD)/%,$(filter %_test.c,$(wildcard $(1:%=selftests/%/$(T)*.c))))
+helpers = $(call objects,$(filter-out %_test.c,$(wildcard $(1:%=selftests/%/*.c))))
+
+$(BUILD)/host-helpers.a: $(call helpers,host)
+$(BUILD)/guest-helpers.a: $(call helpers,guest arm)
+$(BUILD)/%-helpers.a:
+	$(Q)rm -f $@ && $(AR) qcsT $@ $^
+
+$(call tests,host): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/host-helpers.a $(BUILD)/internal.a
+	$(link)
+
+$(call tests,guest arm): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/guest-helpers.a $(BUILD)/internal.a
+	$(link)
+
+# Programs that tests run or trace. Those that include the project's headers get the library.
+PROGRAM_SOURCES := $(wildcard selftests/programs/*.c)
+PROGRAMS := $(PROGRAM_SOURCES:selftests/%.c=$(BUILD)/%)
+LIBRARY_PROGRAMS := $(patsubst selftests/%.c,$(BUILD)/%,$(shell \
+	grep -lE '^.include (<pmukit/|"[a-z]+/)' $(PROGRAM_SOURCES) /dev/null))
+
+$(LIBRARY_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/selftests/%.o $(BUILD)/internal.a
+	$(link)
+
+$(filter-out $(LIBRARY_PROGRAMS),$(PROGRAMS)): $(BUILD)/%: selftests/%.c
+	$(call say,CC,$@)
+	@mkdir -p $(@D) $(BUILD)/obj/programs
+	$(Q)$(CC) $(USER_CPPFLAGS) -I. $(WARNINGS) -pthread -MMD -MP -MF $(BUILD)/obj/$*.d \
+		$(or $(PROGRAM_FLAGS_$(@F)),-O2 -g -static) -o $@ $<
+
+$(BUILD)/tools/perf:
+	@mkdir -p $(@D)
+	$(Q)ln -sfr selftests/vm/perf $@
+
+.PHONY: programs host-tools host-tests guest-tests check check-host check-system check-guest
+programs: $(BUILD)/pmukit $(PROGRAMS)
+host-tools: programs examples $(BUILD)/tools/perf
+host-tests: host-tools $(call tests,host)
+guest-tests: programs $(call tests,guest $(if $(findstring aarch64,$(CC)),arm))
+
+check: deps ## install what is missing, then run every test on this machine and in five guests
+	$(Q)$(MAKE) libraries host-tests $(GUESTS:%=module-%) tests-arm64 tests-amd64
+	$(Q)$(TEST_ENV) selftests/check host system $(GUESTS)
+
+check-host: host-tests ## the tests that need no guest [T=PREFIX] [SANITIZE=LIST BUILD=DIR]
+	$(Q)$(TEST_ENV) selftests/check host
+
+check-system: host-tools libraries ## the tests that drive guests or the build [T=PREFIX]
+	$(Q)$(TEST_ENV) selftests/check system
+
+check-guest: ## the tests of one guest [GUEST=NAME] [T=PREFIX]
+	$(Q)$(MAKE) module-$(GUEST) tests-$(call arch_of,$(GUEST))
+	$(Q)$(TEST_ENV) selftests/check $(GUEST)
