@@ -27,8 +27,9 @@ comma := ,
 
 lint_flags = $(USER_CPPFLAGS) $(WARNINGS) \
 	$(if $(filter selftests/%,$<),$(TEST_CPPFLAGS) $(TEST_WARNINGS))
-# Path analysis of the harness's macros takes long and finds only the harness.
-tidy_flags = $(if $(filter selftests/%,$<),--checks='-clang-analyzer-*') \
+# In tests, these checks find only the harness's macros.
+HARNESS_CHECKS := -clang-analyzer-*,-bugprone-suspicious-semicolon
+tidy_flags = $(if $(filter selftests/%,$<),--checks='$(HARNESS_CHECKS)') \
 	--header-filter='^(\./)?(user|include|selftests)/'
 
 $(LINTED)/%.h.ok: %.h .clang-format
