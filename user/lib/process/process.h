@@ -79,6 +79,8 @@ int process_add_thread(struct process_table *table, u64 time, s32 pid, s32 tid);
 int process_add_mmap(struct process_table *table, const struct process_mmap *mmap);
 /* For the mappings of @path that carry no ID of their own. */
 int process_add_build_id(struct process_table *table, const char *path, const struct build_id *id);
+/* The traced machine's vDSO, as an ELF image, where the recording carries it. Copied. */
+int process_add_vdso(struct process_table *table, const void *data, size_t size);
 /* Code with no file, mapped from time 0. @data is borrowed until the table is freed. */
 int process_add_memory(struct process_table *table, s32 pid, const char *name, u64 start,
 		       const void *data, u64 size);

@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: MIT
+/* Loading an image's parts on demand, and finding things in them. */
+#include "process/catalog.h"
+
+struct image *image_new(const struct catalog *catalog, const char *path, enum image_kind kind)
+{
+	struct image *image = calloc(1, sizeof(*image));
+
+	if (!image)
+		return NULL;
+	image->catalog = catalog;
+	image->path = path;
+	image->kind = kind;
+	pthread_mutex_init(&image->lock, NULL);
+	names_init(&image->names);
+	return image;
+}
+
+struct image *image_open(const char *path, struct pmukit_error *err)
+{
+	static const struct catalog no_hints;
+	struct image *image = image_new(&no_hints, NULL, IMAGE_KIND_FILE);
+
+	if (image)
+		image->file = strdup(path);
+	if (!image || !image->file) {
+		error_nomem(err);
+	} else if (!elf_file_open(&image->elf, path, err)) {
+		image->path = image->file;
+		image->id = image->elf.id;
+		image->status = IMAGE_FOUND;
+		image->loaded[IMAGE_PART_FILE] = true;
+		return image;
+	}
+	image_close(image);
+	return NULL;
+}
+
+void image_close(struct image *image)
+{
+	if (!image)
+		return;
+	array_for_each(symbol, &image->symbols) {
+		if (symbol->demangled != symbol->raw_name)
+			free(symbol->demangled);
+	}
+	array_free(&image->symbols);
+	array_free(&image->lines);
+	names_free(&image->names);
+	elf_file_close(&image->debug);
+	elf_file_close(&image->elf);
+	pthread_mutex_destroy(&image->lock);
+	free(image->kallsyms);
+	free(image->file);
+	free(image);
+}
+
+static void load_file(struct image *image)
+{
+	image->id = catalog_build_id(image);
+	image->status = IMAGE_MISSING;
+	switch (image->kind) {
+	case IMAGE_KIND_FILE:
+		search_program(image);
+		break;
+	case IMAGE_KIND_VDSO:
+		search_vdso(image);
+		break;
+	case IMAGE_KIND_KERNEL:
+		kernel_load(image);
+		break;
+	case IMAGE_KIND_MODULE:
+		module_load(image);
+		break;
+	case IMAGE_KIND_MEMORY:
+		image->status = IMAGE_FOUND;
+		break;
+	case IMAGE_KIND_ANONYMOUS:
+		image->status = IMAGE_ANONYMOUS;
+		break;
+	}
+}
+
+static void load_symbols(struct image *image)
+{
+	if (image->kallsyms) {
+		kallsyms_read(image);
+	} else if (image->elf.elf) {
+		symbols_read_elf(image, search_debug(image, ".symtab"));
+		plt_read(image);
+	}
+	symbols_finish(image);
+}
+
+static bool is_loaded(const struct image *image, enum image_part part)
+{
+	return __atomic_load_n(&image->loaded[part], __ATOMIC_ACQUIRE);
+}
+
+static void need(struct image *image, enum image_part part)
+{
+	static void (*const loaders[])(struct image *) = { load_file, load_symbols, lines_read };
+
+	if (likely(is_loaded(image, part)))
+		return;
+	if (part != IMAGE_PART_FILE)
+		need(image, IMAGE_PART_FILE);
+	pthread_mutex_lock(&image->lock);
+	if (!image->loaded[part]) {
+		loaders[part](image);
+		__atomic_store_n(&image->loaded[part], true, __ATOMIC_RELEASE);
+	}
+	pthread_mutex_unlock(&image->lock);
+}
+
+/* The image that holds @image's code and symbols, with @part loaded. */
+static struct image *holder(struct image *image, enum image_part part)
+{
+	need(image, IMAGE_PART_FILE);
+	image = image->host ?: image;
+	need(image, part);
+	return image;
+}
+
+const char *image_path(const struct image *image)
+{
+	return image->path;
+}
+
+const char *image_name(const struct image *image)
+{
+	const char *slash = strrchr(image->path, '/');
+
+	return slash && image->kind != IMAGE_KIND_ANONYMOUS ? slash + 1 : image->path;
+}
+
+size_t image_index(const struct image *image)
+{
+	return image->index;
+}
+
+enum image_status image_status(const struct image *image)
+{
+	return is_loaded(image, IMAGE_PART_FILE) ? image->status : IMAGE_UNUSED;
+}
+
+enum image_status image_load(struct image *image)
+{
+	need(image, IMAGE_PART_FILE);
+	return image->status;
+}
+
+const char *image_file(struct image *image)
+{
+	return holder(image, IMAGE_PART_FILE)->file;
+}
+
+const struct build_id *image_build_id(struct image *image)
+{
+	need(image, IMAGE_PART_FILE);
+	return image->elf.id.size ? &image->elf.id : &image->id;
+}
+
+unsigned int image_elf_type(struct image *image)
+{
+	return holder(image, IMAGE_PART_FILE)->elf.header.e_type;
+}
+
+unsigned int image_elf_machine(struct image *image)
+{
+	return holder(image, IMAGE_PART_FILE)->elf.header.e_machine;
+}
+
+const struct segment *image_segments(struct image *image, size_t *nr)
+{
+	image = holder(image, IMAGE_PART_FILE);
+	*nr = image->elf.segments.nr;
+	return image->elf.segments.items;
+}
+
+const struct symbol *image_symbols(struct image *image, size_t *nr)
+{
+	image = holder(image, IMAGE_PART_SYMBOLS);
+	*nr = image->symbols.nr;
+	return image->symbols.items;
+}
+
+const struct source_line *image_lines(struct image *image, size_t *nr)
+{
+	image = holder(image, IMAGE_PART_LINES);
+	*nr = image->lines.nr;
+	return image->lines.items;
+}
+
+/* Symbols and lines both begin with their start and their end. */
+static int compare_to_range(const void *key, const void *item)
+{
+	const u64 *address = key, *range = item;
+
+	return *address < range[0] ? -1 : *address >= range[1];
+}
+
+const struct symbol *image_find_symbol(struct image *image, u64 address)
+{
+	size_t nr;
+	const struct symbol *symbols = image_symbols(image, &nr);
+
+	return nr ? bsearch(&address, symbols, nr, sizeof(*symbols), compare_to_range) : NULL;
+}
+
+const struct source_line *image_find_line(struct image *image, u64 address)
+{
+	size_t nr;
+	const struct source_line *lines = image_lines(image, &nr);
+
+	return nr ? bsearch(&address, lines, nr, sizeof(*lines), compare_to_range) : NULL;
+}
+
+bool image_address_to_offset(struct image *image, u64 address, u64 *offset)
+{
+	const struct segment *segment = elf_file_segment(&holder(image, IMAGE_PART_FILE)->elf,
+							 address);
+
+	if (segment)
+		*offset = address - segment->address + segment->offset;
+	return segment;
+}
+
+bool image_offset_to_address(struct image *image, u64 offset, u64 *address)
+{
+	image = holder(image, IMAGE_PART_FILE);
+	array_for_each(segment, &image->elf.segments) {
+		if (offset - segment->offset < segment->size) {
+			*address = offset - segment->offset + segment->address;
+			return true;
+		}
+	}
+	return false;
+}
