@@ -76,6 +76,8 @@ int catalog_set_build_id(struct catalog *catalog, const char *path, const struct
 struct build_id catalog_build_id(const struct image *image);
 
 struct image *image_new(const struct catalog *catalog, const char *path, enum image_kind kind);
+/* Among symbols or lines, which begin alike. Narrows @span to where the answer is the same. */
+const void *ranges_find(const void *ranges, size_t nr, size_t size, u64 address, struct span *span);
 
 /* search.c. Each try_*() formats a path, and takes that file if it is the right one. */
 __printf(2, 3) bool search_try_file(struct image *image, const char *format, ...);

@@ -192,12 +192,27 @@ const struct source_line *image_lines(struct image *image, size_t *nr)
 	return image->lines.items;
 }
 
-/* Symbols and lines both begin with their start and their end. */
-static int compare_to_range(const void *key, const void *item)
+const void *ranges_find(const void *ranges, size_t nr, size_t size, u64 address, struct span *span)
 {
-	const u64 *address = key, *range = item;
+	size_t low = 0, high = nr;
 
-	return *address < range[0] ? -1 : *address >= range[1];
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		const u64 *range = (const void *)((const u8 *)ranges + middle * size);
+		u64 start = range[0], end = range[1];
+
+		if (address < start) {
+			span->last = min(span->last, start - 1);
+			high = middle;
+		} else if (address >= end) {
+			span->first = max(span->first, end);
+			low = middle + 1;
+		} else {
+			*span = (struct span){ max(span->first, start), min(span->last, end - 1) };
+			return range;
+		}
+	}
+	return NULL;
 }
 
 const struct symbol *image_find_symbol(struct image *image, u64 address)
@@ -205,7 +220,7 @@ const struct symbol *image_find_symbol(struct image *image, u64 address)
 	size_t nr;
 	const struct symbol *symbols = image_symbols(image, &nr);
 
-	return nr ? bsearch(&address, symbols, nr, sizeof(*symbols), compare_to_range) : NULL;
+	return ranges_find(symbols, nr, sizeof(*symbols), address, &(struct span){});
 }
 
 const struct source_line *image_find_line(struct image *image, u64 address)
@@ -213,7 +228,7 @@ const struct source_line *image_find_line(struct image *image, u64 address)
 	size_t nr;
 	const struct source_line *lines = image_lines(image, &nr);
 
-	return nr ? bsearch(&address, lines, nr, sizeof(*lines), compare_to_range) : NULL;
+	return ranges_find(lines, nr, sizeof(*lines), address, &(struct span){});
 }
 
 bool image_address_to_offset(struct image *image, u64 address, u64 *offset)

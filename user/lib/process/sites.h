@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Naming addresses at the rate of a trace. A site is a run of addresses in one mapping that have
+ * the same symbol, and perhaps the same source line. A cache belongs to one thread.
+ */
+#ifndef PROCESS_SITES_H
+#define PROCESS_SITES_H
+
+#include "base/map.h"
+#include "process/process.h"
+
+#define SITE_SLOTS 32768
+
+struct site {
+	struct site_key {
+		const struct mapping *mapping; /* NULL for code in no mapping */
+		struct span addresses; /* as the process saw them */
+	} key;
+	u32 note; /* for the caller; 0 at first */
+	u64 bias; /* what to subtract from such an address to get the image's own */
+	const struct symbol *symbol; /* or NULL */
+	const struct source_line *line; /* or NULL */
+};
+
+struct sites {
+	struct map known; /* of struct site */
+	u32 *slots; /* indexes into @known, in pairs: the last two sites met near an address */
+	u8 shift;
+	bool lines;
+};
+
+/* With @lines, a site also ends where its source line does. False if memory ran out. */
+bool sites_init(struct sites *sites, bool lines);
+void sites_free(struct sites *sites);
+
+struct site *sites_load(struct sites *sites, const struct mapping *mapping, u64 address, u32 *pair);
+
+static inline bool site_holds(const struct site *site, const struct mapping *mapping, u64 address)
+{
+	return site->key.mapping == mapping && span_holds(&site->key.addresses, address);
+}
+
+/* Valid until the next call; NULL if memory ran out. */
+static inline struct site *sites_find(struct sites *sites, const struct mapping *mapping,
+				      u64 address)
+{
+	/* Neighbours in a program are neighbours here, so they never collide. */
+	u64 at = (address >> sites->shift) + ((uintptr_t)mapping * 0x9e3779b97f4a7c15 >> 40);
+	struct site *known = (struct site *)sites->known.entries;
+	u32 *pair = &sites->slots[2 * at % SITE_SLOTS];
+
+	if (likely(site_holds(&known[pair[0]], mapping, address)))
+		return &known[pair[0]];
+	if (site_holds(&known[pair[1]], mapping, address))
+		return &known[pair[1]];
+	return sites_load(sites, mapping, address, pair);
+}
+
+#endif /* PROCESS_SITES_H */
