@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: MIT
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/save.h"
+
+static int write_all(int fd, const char *name, const struct bytes *bytes, struct pmukit_error *err)
+{
+	for (size_t done = 0; done < bytes->nr;) {
+		ssize_t n = write(fd, bytes->items + done, bytes->nr - done);
+
+		if (n < 0)
+			return error_errno(err, "cannot write %s", name);
+		done += n;
+	}
+	return 0;
+}
+
+int save_bytes(const char *path, const struct bytes *bytes, struct pmukit_error *err)
+{
+	int fd, ret;
+
+	if (!strcmp(path, "-"))
+		return write_all(STDOUT_FILENO, "standard output", bytes, err);
+	fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+	if (fd < 0)
+		return error_errno(err, "cannot create %s", path);
+	ret = write_all(fd, path, bytes, err);
+	if (close(fd) && !ret)
+		ret = error_errno(err, "cannot write %s", path);
+	return ret;
+}
+
+int save_below(const char *directory, const char *name, const struct bytes *bytes,
+	       struct pmukit_error *err)
+{
+	struct bytes text = {};
+	char *path;
+	int ret = 0;
+
+	if (!bytes_printf(&text, "%s/%s", directory, name))
+		return error_nomem(err);
+	path = (char *)text.items;
+	for (char *slash = strchr(path + 1, '/'); slash && !ret; slash = strchr(slash + 1, '/')) {
+		*slash = '\0';
+		if (mkdir(path, 0777) && errno != EEXIST)
+			ret = error_errno(err, "cannot create the directory %s", path);
+		*slash = '/';
+	}
+	ret = ret ?: save_bytes(path, bytes, err);
+	array_free(&text);
+	return ret;
+}
+
+bool same_file(const char *path, const char *other)
+{
+	struct stat a, b;
+
+	return !stat(path, &a) && !stat(other, &b) && S_ISREG(a.st_mode) && a.st_dev == b.st_dev &&
+	       a.st_ino == b.st_ino;
+}
