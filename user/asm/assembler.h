@@ -165,7 +165,7 @@ u64 asm_tick(struct assembler *a);
 struct writer_origin asm_origin(struct assembler *a, u32 tid, u32 cpu);
 
 /* ring.c */
-void asm_emit(struct assembler *a, const u8 *start, const u8 *end);
+void asm_emit(struct assembler *a, u8 *start, u8 *end);
 void asm_flush_rings(struct assembler *a);
 void asm_free_rings(struct assembler *a);
 

@@ -51,7 +51,7 @@ static struct asm_ring *current_ring(struct assembler *a)
 	return ring;
 }
 
-void asm_emit(struct assembler *a, const u8 *start, const u8 *end)
+void asm_emit(struct assembler *a, u8 *start, u8 *end)
 {
 	struct asm_ring *ring = current_ring(a);
 
@@ -60,7 +60,7 @@ void asm_emit(struct assembler *a, const u8 *start, const u8 *end)
 }
 
 /* Adds bytes that bypass the framing. */
-static void emit_raw(struct assembler *a, const u8 *start, const u8 *end)
+static void emit_raw(struct assembler *a, u8 *start, u8 *end)
 {
 	struct asm_ring *ring = current_ring(a);
 

@@ -35,7 +35,7 @@ bool array_grow(void *items, size_t *room, size_t nr, size_t extra, size_t item_
 
 /* Declares @item, a pointer to each item in turn. */
 #define array_for_each(item, a) \
-	for (typeof((a)->items) item = (a)->items; item && item < (a)->items + (a)->nr; item++)
+	for (__auto_type item = (a)->items; item && item < (a)->items + (a)->nr; item++)
 
 struct bytes {
 	u8 *items;
