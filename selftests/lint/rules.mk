@@ -57,9 +57,8 @@ $(LINTED)/%.ok: %
 lint-module-%: deps-guest
 	$(call say,LINT,the module for $*)
 	$(Q)$(call copy_module,build/lint/$*)
-	$(Q)cp $$(command -v sparse) build/lint/$*/sparse
 	$(Q)$(call module_make,$*,build/lint/$*) W=1 KCFLAGS=-Werror modules \
-		$(if $(findstring 6.1,$*),C=1 CHECK='$(abspath build/lint/$*/sparse) -Wsparse-error')
+		$(if $(findstring 6.1,$*),C=1 CHECK='sparse -Wsparse-error')
 
 .PHONY: lint lint-files
 lint-files: $(FILES:%=$(LINTED)/%.ok)

@@ -7,7 +7,7 @@ GUEST ?= arm64
 arch_of = $(firstword $(subst -, ,$(1)))
 prefix_of = $(if $(filter arm64,$(call arch_of,$(1))),aarch64,x86_64)-linux-gnu-
 
-# in_toolchain GUEST,DIRECTORY: make there, one at a time, since guests may start side by side.
+# in_toolchain GUEST,DIRECTORY: make, one at a time, since guests may start side by side.
 in_toolchain = mkdir -p $(2) && flock $(2) selftests/vm/toolchain $(1) \
 	env -u MAKEFLAGS -u MAKELEVEL make -s -j$$(nproc) CROSS_COMPILE=$(call prefix_of,$(1)) V=$(V)
 
