@@ -78,3 +78,11 @@ check-system: host-tools libraries ## the tests that drive guests or the build [
 check-guest: ## the tests of one guest [GUEST=NAME] [T=PREFIX]
 	$(Q)$(MAKE) module-$(GUEST) tests-$(call arch_of,$(GUEST))
 	$(Q)$(TEST_ENV) selftests/check $(GUEST)
+
+.PHONY: check-sanitizers coverage demo
+check-sanitizers: deps ## the host tests under ASan and UBSan, then the text traces under TSan
+	$(Q)$(MAKE) check-host BUILD=build/asan SANITIZE=address,undefined CFLAGS='-O1 -g'
+	$(Q)$(MAKE) check-host BUILD=build/tsan SANITIZE=thread CFLAGS='-O1 -g' T=trace
+
+demo: ## install what is missing, boot the arm64 guest, record a program and report on it
+	$(Q)selftests/vm/run --copy selftests/demo -- ./demo
