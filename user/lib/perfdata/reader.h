@@ -13,23 +13,43 @@ struct perfdata_blob {
 	size_t size;
 };
 
+/* These move the start of @blob on; or, if it is too short, return false or NULL. */
+static inline bool blob_skip(struct perfdata_blob *blob, u64 size)
+{
+	if (!blob->data || size > blob->size)
+		return false;
+	blob->data += size;
+	blob->size -= size;
+	return true;
+}
+
+static inline bool blob_take(struct perfdata_blob *blob, void *value, size_t size)
+{
+	if (!blob_skip(blob, size))
+		return false;
+	memcpy(value, blob->data - size, size);
+	return true;
+}
+
+const char *blob_string(struct perfdata_blob *blob);
+
 struct perfdata_event {
-	u8 *attr; /* a copy; at least PERF_ATTR_SIZE_VER0 bytes */
+	const u8 *attr; /* at least PERF_ATTR_SIZE_VER0 bytes */
 	u32 attr_size;
 	u32 type;
 	u64 sample_type;
 	bool has_trailer;
-	char *name; /* NULL if the file has none */
+	const char *name; /* NULL if the file has none */
 };
 
 struct perfdata_pmu_cap {
-	char *pmu;
-	char *name;
-	char *value;
+	const char *pmu;
+	const char *name;
+	const char *value;
 };
 
 struct perfdata_pmu_type {
-	char *name;
+	const char *name;
 	u32 type;
 };
 
@@ -37,7 +57,7 @@ struct perfdata {
 	bool is_pipe;
 	bool is_unfinished; /* its writer never closed it */
 	bool is_compressed;
-	/* Why the walk ended before the data did, and where; NULL if it did not. */
+	/* The first sign that the file is not whole, and where; else NULL. */
 	const char *damage;
 	u64 damage_offset;
 
@@ -50,7 +70,9 @@ struct perfdata {
 	/* private */
 	struct mapped_file bytes;
 	struct map ids;
+	struct perfdata_blob index;
 	size_t at, end;
+	bool is_cut, lacks_features;
 	struct perfdata_inflater *inflater;
 };
 
@@ -58,19 +80,22 @@ struct perfdata {
 struct perfdata_record {
 	u32 type;
 	u16 misc;
-	struct perfdata_blob body; /* after the header, and without the trailer */
+	struct perfdata_blob body; /* all that follows the header */
 	struct perfdata_blob payload; /* what follows an AUXTRACE record */
 	/* From the trailer; all ones where it does not say. */
 	u64 time;
 	s32 cpu, pid, tid;
 };
 
-/* Borrows @bytes. @name is for messages. Call perfdata_close() after a failure too. */
+/* 0 if the @size bytes at @data can be the start of a perf.data. @name is for messages. */
+int perfdata_check_magic(const u8 *data, size_t size, const char *name, struct pmukit_error *err);
+
+/* Borrows @bytes, and its strings point there. Call perfdata_close() after a failure too. */
 int perfdata_open(struct perfdata *file, const struct mapped_file *bytes, const char *name,
 		  struct pmukit_error *err);
 void perfdata_close(struct perfdata *file);
 
-/* 1 with the next record, unpacked if it was compressed; 0 at the end or at damage; or -ENOMEM. */
+/* 1 with the next record, unpacked if it was compressed; 0, once, at the end; or -ENOMEM. */
 int perfdata_next(struct perfdata *file, struct perfdata_record *record);
 
 /* A feature that is one string, such as FEATURE_ARCH; NULL if it is absent or damaged. */

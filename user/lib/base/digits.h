@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Numbers and words straight into a buffer, for output that is too long for printf(). Each call
+ * returns the end of its text, adds no NUL, and may scribble on PUT_ROOM bytes from @p.
+ */
+#ifndef BASE_DIGITS_H
+#define BASE_DIGITS_H
+
+#include "base/base.h"
+
+#define PUT_ROOM 32
+
+#define EACH_BYTE(value) (UINT64_C(0x0101010101010101) * (value))
+
+#define put_literal(p, text) ((char *)mempcpy(p, "" text, sizeof(text) - 1))
+
+/* Eight hex digits, the first in the lowest byte. */
+static inline u64 hex_digits(u32 value)
+{
+	u64 v = value;
+
+	v = (v | v << 16) & 0x0000ffff0000ffff;
+	v = (v | v << 8) & 0x00ff00ff00ff00ff;
+	v = __builtin_bswap64((v | v << 4) & EACH_BYTE(0x0f));
+	return v + EACH_BYTE('0') + ((v + EACH_BYTE(6)) >> 4 & EACH_BYTE(1)) * ('a' - '9' - 1);
+}
+
+/* "0x", then lower-case digits without leading zeros. */
+static inline char *put_hex(char *p, u64 value)
+{
+	unsigned int zeros = __builtin_clzll(value | 1) / 4;
+
+	value <<= 4 * zeros;
+	p = put_literal(p, "0x");
+	put_le64(p, hex_digits(value >> 32));
+	if (zeros < 8)
+		put_le64(p + 8, hex_digits(value));
+	return p + 16 - zeros;
+}
+
+/* The eight digits of @value < 10^8 as numbers, the first in the lowest byte. */
+static inline u64 decimal_digits(u32 value)
+{
+	u64 fours = value / 10000 | (u64)(value % 10000) << 32;
+	u64 hundreds = (fours * 10486 >> 20) & 0x0000007f0000007f;
+	u64 twos = hundreds | (fours - 100 * hundreds) << 16;
+	u64 tens = (twos * 103 >> 10) & 0x000f000f000f000f;
+
+	return tens | (twos - 10 * tens) << 8;
+}
+
+static inline char *put_short_decimal(char *p, u32 value)
+{
+	u64 digits = decimal_digits(value);
+	unsigned int zeros = __builtin_ctzll(digits | BIT(56)) / 8;
+
+	put_le64(p, (digits + EACH_BYTE('0')) >> 8 * zeros);
+	return p + 8 - zeros;
+}
+
+static inline char *put_eight_digits(char *p, u32 value)
+{
+	put_le64(p, decimal_digits(value) + EACH_BYTE('0'));
+	return p + 8;
+}
+
+static inline char *put_decimal(char *p, u64 value)
+{
+	const u64 eight = 100000000;
+	u64 high;
+
+	if (value < eight)
+		return put_short_decimal(p, value);
+	high = value / eight;
+	if (high < eight)
+		p = put_short_decimal(p, high);
+	else
+		p = put_eight_digits(put_short_decimal(p, high / eight), high % eight);
+	return put_eight_digits(p, value % eight);
+}
+
+static inline char *put_signed(char *p, s64 value)
+{
+	return value < 0 ? put_decimal(put_literal(p, "-"), -(u64)value) : put_decimal(p, value);
+}
+
+#endif /* BASE_DIGITS_H */
