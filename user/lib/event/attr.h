@@ -23,6 +23,7 @@ enum {
 };
 
 #define NR_CONFIGS 5
+#define ATTR_NAMES "config to config4, and attr0 to attr21"
 
 union event_attr {
 	u64 words[ATTR_WORDS];

@@ -8,6 +8,8 @@
 #include "event/cpus.h"
 #include "event/format.h"
 
+#define PMU_MAX_FIELDS 1024
+
 struct pmu_field {
 	char *name;
 	char *text; /* the format file, trimmed */
@@ -33,6 +35,7 @@ struct pmukit_pmu {
 	struct pmukit_sysfs *sysfs; /* NULL if made by pmu_new() */
 	char *name;
 	bool loaded; /* the rest is read by pmu_load() */
+	struct pmukit_error *failure; /* why that failed, or NULL */
 	u32 type;
 	bool is_core;
 	char *second_name; /* its "alias" file, or NULL */
@@ -46,7 +49,7 @@ struct pmukit_pmu {
 
 /* A PMU with no fields and no sysfs. NULL if memory ran out. */
 struct pmukit_pmu *pmu_new(const char *name, u32 type);
-/* Fails only if memory ran out: a @text that does not parse gives a field with no bits. */
+/* E2BIG past PMU_MAX_FIELDS. A @text that does not parse gives a field with no bits. */
 int pmu_add_field(struct pmukit_pmu *pmu, const char *name, const char *text,
 		  struct pmukit_error *err);
 void pmu_free(struct pmukit_pmu *pmu);
@@ -58,6 +61,10 @@ int pmu_load_alias(const struct pmukit_pmu *pmu, struct pmu_alias *alias, struct
 /* By exact name, or else the only one that differs just in case; or NULL. */
 const struct pmu_field *pmu_field(const struct pmukit_pmu *pmu, const char *name);
 struct pmu_alias *pmu_alias(const struct pmukit_pmu *pmu, const char *name);
+
+/* 0, or -EINVAL and the reason if @field has no bits. */
+int pmu_field_check(const struct pmukit_pmu *pmu, const struct pmu_field *field,
+		    struct pmukit_error *err);
 
 /* By name, as perf tells them: "arm_spe_*" and "cs_etm". */
 bool pmu_is_spe(const struct pmukit_pmu *pmu);

@@ -3,9 +3,11 @@
 #ifndef EVENT_SYSFS_H
 #define EVENT_SYSFS_H
 
+#include "event/name.h"
 #include "event/pmu.h"
 
-#define SYSFS_PMUS "bus/event_source/devices"
+#define SYSFS_PMUS     "bus/event_source/devices"
+#define SYSFS_MAX_FILE 65536
 
 /* Stand-ins for the kernel's fixed types, PERF_TYPE_HARDWARE to PERF_TYPE_RAW. */
 #define NR_FIXED_PMUS (PERF_TYPE_RAW + 1)
@@ -22,6 +24,18 @@ struct names {
 	size_t nr;
 	size_t room;
 };
+
+/* $SYSFS_PATH, or else /sys. */
+const char *sysfs_default_root(void);
+
+/* By name or second name, and perhaps not loaded; NULL unless just one matches. */
+struct pmukit_pmu *sysfs_find_exactly(struct pmukit_sysfs *sysfs, const char *name);
+struct pmukit_pmu *sysfs_find_in_any_case(struct pmukit_sysfs *sysfs, const char *name);
+/* Say that there is no such PMU, and suggest one; returns -ENOENT. */
+int sysfs_no_pmu(const struct pmukit_sysfs *sysfs, const char *name, struct pmukit_error *err);
+
+/* Whether @pattern is a glob for the PMU, or its name without a number. */
+bool pmu_matches(const struct pmukit_pmu *pmu, const char *pattern, bool any_case);
 
 /* In these, the printf arguments give a path under the root. A missing one is ENOENT. */
 
