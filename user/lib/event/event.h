@@ -16,6 +16,7 @@ struct event_options {
 	bool retire_latency; /* R */
 	bool no_regroup; /* X */
 	bool percore;
+	bool has_ratio; /* ratio-to-prev= */
 	u64 max_events; /* nr=, or 0 */
 };
 
@@ -25,9 +26,12 @@ struct pmukit_event {
 	bool in_group; /* written in braces, even alone */
 	char *name;
 	char *group_name; /* on a leader, or NULL */
+	char *metric_id; /* or NULL */
 	char *sink; /* or NULL */
 	struct cpus *cpus; /* cpu= terms, or NULL */
 	const struct pmu_alias *alias; /* or NULL */
+	double scale;
+	const char *unit;
 	struct event_options options;
 	/* Who gave period= or freq=; perf lets -c and -F beat an alias but not the user. */
 	enum pmukit_setter period_setter;
@@ -42,6 +46,8 @@ struct pmukit_event {
 struct pmukit_events {
 	ARRAY(struct pmukit_event *) list;
 };
+
+enum pmukit_setter event_setter_of(const struct pmukit_event *event, const struct format *format);
 
 /* A field's value, or 0 if the PMU lacks it. */
 u64 event_value(const struct pmukit_event *event, const char *field);

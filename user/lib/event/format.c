@@ -56,3 +56,12 @@ u64 format_get(const struct format *format, const union event_attr *attr)
 	}
 	return value;
 }
+
+struct format format_of_bits(const union event_attr *attr)
+{
+	unsigned int word = 0;
+
+	while (!attr->words[word])
+		word++;
+	return (struct format){ .word = word, .mask = attr->words[word] };
+}

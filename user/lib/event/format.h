@@ -11,6 +11,12 @@ struct format {
 	u64 mask;
 };
 
+#define FORMAT_OF_WORD(index) ((struct format){ .word = (index), .mask = UINT64_MAX })
+
+/* Where a member of struct perf_event_attr is, even if it is a bit-field. */
+#define FORMAT_OF(member) format_of_bits(&(const union event_attr){ .perf.member = -1 })
+struct format format_of_bits(const union event_attr *attr);
+
 /* Reads "config1:1,6-10,44" or "attr5:23". On failure @format has no bits. */
 int format_parse(struct format *format, const char *text, struct pmukit_error *err);
 

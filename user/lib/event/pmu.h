@@ -38,6 +38,7 @@ struct pmukit_pmu {
 	struct pmukit_error *failure; /* why that failed, or NULL */
 	u32 type;
 	bool is_core;
+	bool off_sysfs; /* made for one event, which owns it, because sysfs has none */
 	char *second_name; /* its "alias" file, or NULL */
 	struct cpus cpus; /* from "cpumask" or "cpus"; empty if it names none */
 	bool has_cpumask;

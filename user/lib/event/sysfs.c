@@ -40,10 +40,6 @@ static int compare_pmus(const void *left, const void *right)
 
 static int add_pmus(struct pmukit_sysfs *sysfs, const struct names *names, struct pmukit_error *err)
 {
-	static const char *const fixed_names[NR_FIXED_PMUS] = {
-		"hardware", "software", "tracepoint", "hw_cache", "raw",
-	};
-
 	if (!array_reserve(&sysfs->pmus, names->nr))
 		return error_nomem(err);
 	array_for_each(name, names) {
@@ -54,12 +50,6 @@ static int add_pmus(struct pmukit_sysfs *sysfs, const struct names *names, struc
 		pmu->sysfs = sysfs;
 		pmu->loaded = false;
 		sysfs->pmus.items[sysfs->pmus.nr++] = pmu;
-	}
-	for (u32 type = 0; type < NR_FIXED_PMUS; type++) {
-		sysfs->fixed[type] = pmu_new(fixed_names[type], type);
-		if (!sysfs->fixed[type])
-			return error_nomem(err);
-		sysfs->fixed[type]->sysfs = sysfs;
 	}
 	return 0;
 }
@@ -104,8 +94,6 @@ void pmukit_sysfs_close(struct pmukit_sysfs *sysfs)
 		return;
 	array_for_each(pmu, &sysfs->pmus)
 		pmu_free(*pmu);
-	for (size_t i = 0; i < NR_FIXED_PMUS; i++)
-		pmu_free(sysfs->fixed[i]);
 	array_free(&sysfs->pmus);
 	free(sysfs->root);
 	free(sysfs);
@@ -130,18 +118,21 @@ struct pmukit_pmu *sysfs_find_exactly(struct pmukit_sysfs *sysfs, const char *na
 	return NULL;
 }
 
-struct pmukit_pmu *sysfs_find_in_any_case(struct pmukit_sysfs *sysfs, const char *name)
+int sysfs_find_in_any_case(struct pmukit_sysfs *sysfs, const char *name, struct pmukit_pmu **found,
+			   struct pmukit_error *err)
 {
-	struct pmukit_pmu *found = NULL;
-
+	*found = NULL;
 	array_for_each(pmu, &sysfs->pmus) {
-		if (strcasecmp((*pmu)->name, name) && strcasecmp((*pmu)->second_name ?: "", name))
+		const char *second = (*pmu)->second_name;
+
+		if (strcasecmp((*pmu)->name, name) && (!second || strcasecmp(second, name)))
 			continue;
-		if (found)
-			return NULL;
-		found = *pmu;
+		if (*found)
+			return error_set(err, ENOENT, "'%s' could be PMU '%s' or '%s'; match the case of one",
+					 name, (*found)->name, (*pmu)->name);
+		*found = *pmu;
 	}
-	return *name ? found : NULL;
+	return 0;
 }
 
 int sysfs_no_pmu(const struct pmukit_sysfs *sysfs, const char *name, struct pmukit_error *err)
@@ -162,8 +153,8 @@ struct pmukit_pmu *pmukit_sysfs_pmu(struct pmukit_sysfs *sysfs, const char *name
 {
 	struct pmukit_pmu *pmu = sysfs_find_exactly(sysfs, name);
 
-	if (!pmu)
-		pmu = sysfs_find_in_any_case(sysfs, name);
+	if (!pmu && sysfs_find_in_any_case(sysfs, name, &pmu, err))
+		return NULL;
 	if (!pmu)
 		sysfs_no_pmu(sysfs, name, err);
 	return pmu && !pmu_load(pmu, err) ? pmu : NULL;
@@ -207,6 +198,8 @@ static bool name_matches(const char *name, const char *pattern, bool any_case)
 
 bool pmu_matches(const struct pmukit_pmu *pmu, const char *pattern, bool any_case)
 {
+	if (pmu->is_core && !strcmp(pattern, "default_core"))
+		return true;
 	return name_matches(pmu->name, pattern, any_case) ||
 	       (pmu->second_name && name_matches(pmu->second_name, pattern, any_case));
 }

@@ -7,16 +7,13 @@
 #include "event/pmu.h"
 
 #define SYSFS_PMUS     "bus/event_source/devices"
+#define SYSFS_ONLINE_CPUS "devices/system/cpu/online"
 #define SYSFS_MAX_FILE 65536
-
-/* Stand-ins for the kernel's fixed types, PERF_TYPE_HARDWARE to PERF_TYPE_RAW. */
-#define NR_FIXED_PMUS (PERF_TYPE_RAW + 1)
 
 struct pmukit_sysfs {
 	char *root;
 	/* In perf's order but for core PMUs. Only names, until pmu_load(). */
 	ARRAY(struct pmukit_pmu *) pmus;
-	struct pmukit_pmu *fixed[NR_FIXED_PMUS];
 };
 
 struct names {
@@ -28,9 +25,11 @@ struct names {
 /* $SYSFS_PATH, or else /sys. */
 const char *sysfs_default_root(void);
 
-/* By name or second name, and perhaps not loaded; NULL unless just one matches. */
+/* By name or second name, and perhaps not loaded; NULL if there is none. */
 struct pmukit_pmu *sysfs_find_exactly(struct pmukit_sysfs *sysfs, const char *name);
-struct pmukit_pmu *sysfs_find_in_any_case(struct pmukit_sysfs *sysfs, const char *name);
+/* Likewise into @found; fails if several match. */
+int sysfs_find_in_any_case(struct pmukit_sysfs *sysfs, const char *name, struct pmukit_pmu **found,
+			   struct pmukit_error *err);
 /* Say that there is no such PMU, and suggest one; returns -ENOENT. */
 int sysfs_no_pmu(const struct pmukit_sysfs *sysfs, const char *name, struct pmukit_error *err);
 
