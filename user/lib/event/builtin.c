@@ -122,7 +122,8 @@ static int set_branch_type(const struct use *use)
 		int bit = choose(text, length, names, ARRAY_SIZE(names));
 
 		if (bit < 0)
-			return refuse(use, "no, or the filters of 'perf record -j', such as any_call");
+			return refuse(use,
+				      "no, or the filters of 'perf record -j', such as any_call");
 		types |= BIT(bit);
 		text += length + !!text[length];
 	}
@@ -135,7 +136,12 @@ static int set_branch_type(const struct use *use)
 
 static int set_call_graph(const struct use *use)
 {
-	enum { NO, FP, DWARF, LBR };
+	enum {
+		NO,
+		FP,
+		DWARF,
+		LBR
+	};
 	static const char *const modes[] = { "no", "fp", "dwarf", "lbr" };
 	const struct perf_event_attr *attr = &use->event->attr.perf;
 	const char *text = use->term->value.text, *comma = strchrnul(text, ',');
@@ -152,7 +158,9 @@ static int set_call_graph(const struct use *use)
 		put(use, sample_max_stack, size);
 	if (mode == DWARF)
 		put(use, sample_stack_user,
-		    ALIGN(size, 8) ?: attr->sample_stack_user ?: DEFAULT_STACK_DUMP);
+		    ALIGN(size, 8)		    ?:
+			    attr->sample_stack_user ?:
+						      DEFAULT_STACK_DUMP);
 	if (mode == LBR) {
 		put_sample_bits(use, PERF_SAMPLE_BRANCH_STACK, true);
 		put(use, branch_sample_type,
@@ -262,7 +270,8 @@ static int set_common(const struct use *use, u32 type)
 	struct common_event common = { .type = type, .config = use->term->number };
 
 	if (!common_event_suits(&common, use->event->pmu))
-		return error_set(use->err, EINVAL, "'%s' is only for core PMUs, and '%s' is not one",
+		return error_set(use->err, EINVAL,
+				 "'%s' is only for core PMUs, and '%s' is not one",
 				 use->term->name.text, use->event->pmu->name);
 	common_event_apply(use->event, &common, use->setter);
 	return 0;

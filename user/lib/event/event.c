@@ -85,12 +85,14 @@ int event_check_value(const struct format *format, const char *name, u64 value,
 		      struct pmukit_error *err)
 {
 	if (value > format_max(format))
-		return error_set(err, ERANGE, "%" PRIu64 " is too big for '%s': the maximum is %" PRIu64,
-				 value, name, format_max(format));
+		return error_set(err, ERANGE,
+				 "%" PRIu64 " is too big for '%s': the maximum is %" PRIu64, value,
+				 name, format_max(format));
 	if (format->word == ATTR_TYPE_AND_SIZE && format_pack(format, value) & FORMAT_OF(size).mask)
-		return error_set(err, EINVAL,
-				 "'%s' would set the attribute's size, which follows from what is in use",
-				 name);
+		return error_set(
+			err, EINVAL,
+			"'%s' would set the attribute's size, which follows from what is in use",
+			name);
 	return 0;
 }
 
@@ -139,7 +141,8 @@ int no_such_field(const struct pmukit_pmu *pmu, const char *name, bool any_term,
 	if (nearest.best)
 		return error_set(err, ENOENT, "unknown %s '%.80s' for PMU '%s'; did you mean '%s'?",
 				 any_term ? "term" : "field", name, pmu->name, nearest.best);
-	return error_set(err, ENOENT, "unknown %s '%.80s' for PMU '%s'; 'pmukit list %s' shows its fields%s",
+	return error_set(err, ENOENT,
+			 "unknown %s '%.80s' for PMU '%s'; 'pmukit list %s' shows its fields%s",
 			 any_term ? "term" : "field", name, pmu->name, pmu->name,
 			 any_term && strchr(name, '.') ? ". " NO_VENDOR_TABLES : "");
 }

@@ -15,9 +15,9 @@ struct choice {
 
 static struct choice levels(void)
 {
-	return (struct choice){ "ukh",
-				{ FORMAT_OF(exclude_user), FORMAT_OF(exclude_kernel),
-				  FORMAT_OF(exclude_hv) } };
+	return (struct choice){
+		"ukh", { FORMAT_OF(exclude_user), FORMAT_OF(exclude_kernel), FORMAT_OF(exclude_hv) }
+	};
 }
 
 static struct choice machines(void)
@@ -98,7 +98,8 @@ static int read_letters(char *given, const struct token *token, bool of_group,
 
 		if (!strchr(LETTERS, letter))
 			return error_at(err, column, EINVAL,
-					"unknown modifier '%c'; the modifiers are " LETTERS, letter);
+					"unknown modifier '%c'; the modifiers are " LETTERS,
+					letter);
 		if (letter != 'p' && strchr(given, letter))
 			return error_at(err, column, EINVAL, "modifier '%c' is repeated", letter);
 		if (letter == 'W' && !of_group)

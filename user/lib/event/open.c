@@ -19,10 +19,11 @@ static int explain_too_big(const union event_attr *attr, const struct pmukit_pmu
 		if (field->format.word == word && format_get(&field->format, attr))
 			name = field->name;
 	}
-	return error_set(err, E2BIG,
-			 "'%s' needs a kernel whose perf_event_attr has %s, but this one's ends at %" PRIu32
-			 " bytes; leave it 0, or use a newer kernel",
-			 name, attr_word_name(word), kernel_size);
+	return error_set(
+		err, E2BIG,
+		"'%s' needs a kernel whose perf_event_attr has %s, but this one's ends at %" PRIu32
+		" bytes; leave it 0, or use a newer kernel",
+		name, attr_word_name(word), kernel_size);
 }
 
 int attr_open(union event_attr *attr, const struct pmukit_pmu *pmu, pid_t pid, int cpu,

@@ -70,9 +70,10 @@ static int check_scope(struct parser *parser, const struct spelling *spelling)
 	if (!strcmp(name->text, "mem"))
 		return error_at(parser->err, name->column, EOPNOTSUPP,
 				"breakpoints are out of scope; use perf for them");
-	return error_at(parser->err, name->column, EOPNOTSUPP,
-			"'%.80s:%.80s' looks like a tracepoint, and those are out of scope; use perf for them",
-			name->text, more);
+	return error_at(
+		parser->err, name->column, EOPNOTSUPP,
+		"'%.80s:%.80s' looks like a tracepoint, and those are out of scope; use perf for them",
+		name->text, more);
 }
 
 static int scan_event(struct parser *parser, struct spelling *spelling)
@@ -136,9 +137,10 @@ static int check_event_end(struct parser *parser, const struct spelling *spellin
 	if (next == '{' && in_group)
 		return error_at(parser->err, scan_column(scanner), EINVAL, "groups cannot nest");
 	if (next == '=' || (next == '/' && spelling->has_slashes && parser->terms.nr))
-		return error_at(parser->err, scan_column(scanner), EINVAL,
-				"unexpected '%c'; is a '/' missing before it? Write each event as pmu/field=1/",
-				next);
+		return error_at(
+			parser->err, scan_column(scanner), EINVAL,
+			"unexpected '%c'; is a '/' missing before it? Write each event as pmu/field=1/",
+			next);
 	return scan_unexpected(scanner, in_group ? "',' or '}'" : "',' or the end");
 }
 

@@ -166,9 +166,10 @@ static int scan_value(struct scanner *scanner, struct term *term)
 	if (ret)
 		return ret;
 	if (!value->text && scan_peek(scanner) == '-')
-		return error_at(scanner->err, value->column, EINVAL,
-				"the value of '%.80s' cannot be negative; give its bits, as in 0xff",
-				term->name.text);
+		return error_at(
+			scanner->err, value->column, EINVAL,
+			"the value of '%.80s' cannot be negative; give its bits, as in 0xff",
+			term->name.text);
 	if (!value->text)
 		return scan_unexpected(scanner, "a value after '='");
 	ret = value->quoted ? -EINVAL : text_to_u64(value->text, &term->number);
@@ -228,8 +229,14 @@ int term_refuse_value(const struct term *term, u64 most, struct pmukit_error *er
 	u64 number;
 
 	if (term->is_number || text_to_u64(term->value.text, &number) == -ERANGE)
-		return error_set(err, ERANGE, "%.80s is too big for '%.80s': the maximum is %" PRIu64,
+		return error_set(err, ERANGE,
+				 "%.80s is too big for '%.80s': the maximum is %" PRIu64,
 				 term->value.text, term->name.text, most);
 	return error_set(err, EINVAL, "'%.80s' takes a number, in decimal or after 0x, not '%.80s'",
 			 term->name.text, term->value.text);
+}
+
+bool term_is_parameter(const struct term *term)
+{
+	return term->value.text && !strcmp(term->value.text, "?");
 }

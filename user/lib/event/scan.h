@@ -35,11 +35,11 @@ struct terms {
 };
 
 /* As error_set(), with a column. */
-#define error_at(err, at, code, ...)                            \
-	({                                                      \
+#define error_at(err, at, code, ...)                             \
+	({                                                       \
 		int failed_ = error_set(err, code, __VA_ARGS__); \
-		error_locate(err, at);                          \
-		failed_;                                        \
+		error_locate(err, at);                           \
+		failed_;                                         \
 	})
 
 static inline void error_locate(struct pmukit_error *err, unsigned int column)
@@ -63,6 +63,8 @@ int scan_unexpected(struct scanner *scanner, const char *wanted);
 /* Append terms up to and with @end: '/' in an event string, or NUL in an alias. */
 int scan_terms(struct scanner *scanner, struct terms *terms, char end);
 
+/* Whether it is "field=?". */
+bool term_is_parameter(const struct term *term);
 /* Fail because the value of @term is no number, or is above @most. */
 int term_refuse_value(const struct term *term, u64 most, struct pmukit_error *err);
 

@@ -150,16 +150,18 @@ static int no_such_event(const struct selection *selection, struct pmukit_error 
 	common_event_offer(&nearest);
 	array_for_each(pmu, &selection->sysfs->pmus) {
 		if (pmu_matches(*pmu, name, true))
-			return error_set(err, EINVAL,
-					 "missing '/': '%.80s' is a PMU, so write %.80s// or %.80s/TERMS/",
-					 name, name, name);
+			return error_set(
+				err, EINVAL,
+				"missing '/': '%.80s' is a PMU, so write %.80s// or %.80s/TERMS/",
+				name, name, name);
 		array_for_each(alias, &(*pmu)->aliases)
 			nearest_offer(&nearest, alias->name);
 	}
 	if (nearest.best)
-		return error_set(err, ENOENT,
-				 "no PMU has an event '%.80s'; did you mean '%s'? " NO_VENDOR_TABLES,
-				 name, nearest.best);
+		return error_set(
+			err, ENOENT,
+			"no PMU has an event '%.80s'; did you mean '%s'? " NO_VENDOR_TABLES, name,
+			nearest.best);
 	return error_set(err, ENOENT, "no PMU has an event '%.80s'. " NO_VENDOR_TABLES, name);
 }
 

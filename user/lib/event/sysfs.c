@@ -128,7 +128,8 @@ int sysfs_find_in_any_case(struct pmukit_sysfs *sysfs, const char *name, struct 
 		if (strcasecmp((*pmu)->name, name) && (!second || strcasecmp(second, name)))
 			continue;
 		if (*found)
-			return error_set(err, ENOENT, "'%s' could be PMU '%s' or '%s'; match the case of one",
+			return error_set(err, ENOENT,
+					 "'%s' could be PMU '%s' or '%s'; match the case of one",
 					 name, (*found)->name, (*pmu)->name);
 		*found = *pmu;
 	}

@@ -6,9 +6,9 @@
 #include "event/name.h"
 #include "event/pmu.h"
 
-#define SYSFS_PMUS     "bus/event_source/devices"
+#define SYSFS_PMUS	  "bus/event_source/devices"
 #define SYSFS_ONLINE_CPUS "devices/system/cpu/online"
-#define SYSFS_MAX_FILE 65536
+#define SYSFS_MAX_FILE	  65536
 
 struct pmukit_sysfs {
 	char *root;

@@ -42,11 +42,6 @@ static int blame(struct build *build, const struct term *term, enum pmukit_sette
 	return ret;
 }
 
-static bool is_parameter(const struct term *term)
-{
-	return term->value.text && !strcmp(term->value.text, "?");
-}
-
 bool pmu_has_event(const struct pmukit_pmu *pmu, const char *name)
 {
 	struct common_event common;
@@ -96,10 +91,12 @@ static int resolve(const struct pmukit_pmu *pmu, struct step *step, struct pmuki
 	if (step->field && !strcmp(step->field->name, name))
 		return 0;
 	if (plain && is_builtin(name, true))
-		return !step->field ? 0 :
-				      error_set(err, ENOENT,
-						"'%s' could be the field '%s' or a built-in term; match the case of one",
-						name, step->field->name);
+		return !step->field ?
+			       0 :
+			       error_set(
+				       err, ENOENT,
+				       "'%s' could be the field '%s' or a built-in term; match the case of one",
+				       name, step->field->name);
 	if (step->field)
 		return 0;
 	if (pmu_alias(pmu, name))
@@ -229,7 +226,7 @@ static int apply_field(struct build *build, struct step *step)
 	const struct format *format = &step->field->format;
 	struct step *source = step;
 	u64 value;
-	int ret = is_parameter(&step->term) ? find_argument(build, step->field, &source) : 0;
+	int ret = term_is_parameter(&step->term) ? find_argument(build, step->field, &source) : 0;
 
 	if (ret)
 		return blame(build, &step->term, step->setter, ret);
