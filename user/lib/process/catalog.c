@@ -20,7 +20,7 @@ void catalog_init(struct catalog *catalog)
 {
 	catalog->by_identity = MAP_OF(struct identity);
 	catalog->build_ids = MAP_OF(struct path_id);
-	names_init(&catalog->paths);
+	interned_init(&catalog->paths);
 }
 
 void catalog_free(struct catalog *catalog)
@@ -30,7 +30,7 @@ void catalog_free(struct catalog *catalog)
 	array_free(&catalog->images);
 	map_free(&catalog->by_identity);
 	map_free(&catalog->build_ids);
-	names_free(&catalog->paths);
+	interned_free(&catalog->paths);
 	array_free(&catalog->vdso);
 }
 
@@ -83,7 +83,7 @@ static struct image *add_mapped(struct catalog *catalog, const char *path, enum 
 	image->start = mmap->start;
 	image->end = mmap->start + mmap->size;
 	if (kind == IMAGE_KIND_KERNEL) {
-		image->anchor = names_add(&catalog->paths, mmap->path + strlen(KERNEL_PATH));
+		image->anchor = intern(&catalog->paths, mmap->path + strlen(KERNEL_PATH));
 		image->start = mmap->offset;
 		catalog->kernel = image;
 	}
@@ -93,8 +93,8 @@ static struct image *add_mapped(struct catalog *catalog, const char *path, enum 
 struct image *catalog_image(struct catalog *catalog, const struct process_mmap *mmap)
 {
 	enum image_kind kind = kind_of(mmap);
-	const char *path = names_add(&catalog->paths,
-				     kind == IMAGE_KIND_KERNEL ? KERNEL_PATH : mmap->path);
+	const char *path = intern(&catalog->paths,
+				  kind == IMAGE_KIND_KERNEL ? KERNEL_PATH : mmap->path);
 	struct identity wanted = { .key = { .path = path, .kind = kind } };
 	struct identity *identity;
 
@@ -109,8 +109,7 @@ struct image *catalog_image(struct catalog *catalog, const struct process_mmap *
 
 struct image *catalog_memory(struct catalog *catalog, const char *name, const void *data, u64 size)
 {
-	struct image *image = add_image(catalog, names_add(&catalog->paths, name),
-					IMAGE_KIND_MEMORY);
+	struct image *image = add_image(catalog, intern(&catalog->paths, name), IMAGE_KIND_MEMORY);
 
 	if (image) {
 		image->elf.data = data;
@@ -121,7 +120,7 @@ struct image *catalog_memory(struct catalog *catalog, const char *name, const vo
 
 int catalog_set_build_id(struct catalog *catalog, const char *path, const struct build_id *id)
 {
-	const char *key = names_add(&catalog->paths, path);
+	const char *key = intern(&catalog->paths, path);
 	struct path_id *entry = key ? map_get(&catalog->build_ids, &key) : NULL;
 
 	if (!entry)

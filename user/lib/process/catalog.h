@@ -7,7 +7,7 @@
 
 #include "base/array.h"
 #include "process/elf_file.h"
-#include "process/names.h"
+#include "process/intern.h"
 #include "process/process.h"
 
 #define KERNEL_PATH "[kernel.kallsyms]"
@@ -16,7 +16,7 @@ struct catalog {
 	ARRAY(struct image *) images;
 	struct map by_identity;
 	struct map build_ids;
-	struct names paths;
+	struct interned paths;
 	const char *hints[NR_IMAGE_HINTS];
 	struct bytes vdso;
 	struct image *kernel;
@@ -63,7 +63,7 @@ struct image {
 	struct elf_file debug;
 	ARRAY(struct symbol) symbols;
 	ARRAY(struct source_line) lines;
-	struct names names; /* of PLT entries and source files */
+	struct interned names; /* of PLT entries and source files */
 };
 
 void catalog_init(struct catalog *catalog);

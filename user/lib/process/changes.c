@@ -11,7 +11,7 @@ struct process_table *process_table_new(void)
 	table->threads = MAP_OF(struct history);
 	table->spaces = MAP_OF(struct history);
 	catalog_init(&table->catalog);
-	names_init(&table->comms);
+	interned_init(&table->comms);
 	return table;
 }
 
@@ -30,7 +30,7 @@ void process_table_free(struct process_table *table)
 	free_histories(&table->spaces);
 	array_free(&table->layouts.nodes);
 	catalog_free(&table->catalog);
-	names_free(&table->comms);
+	interned_free(&table->comms);
 	array_free(&table->waiting);
 	array_for_each(item, &table->owned)
 		free(*item);
@@ -64,7 +64,7 @@ int process_add_comm(struct process_table *table, u64 time, s32 pid, s32 tid, co
 	struct change change = { .time = time, .pid = pid, .tid = tid };
 
 	change.kind = exec ? CHANGE_EXEC : CHANGE_COMM;
-	change.comm = names_add(&table->comms, comm);
+	change.comm = intern(&table->comms, comm);
 	return change.comm ? add_change(table, change) : -ENOMEM;
 }
 
@@ -137,7 +137,7 @@ int process_add_vdso(struct process_table *table, const void *data, size_t size)
 
 int process_set_search(struct process_table *table, enum image_hint hint, const char *value)
 {
-	table->catalog.hints[hint] = value ? names_add(&table->catalog.paths, value) : NULL;
+	table->catalog.hints[hint] = value ? intern(&table->catalog.paths, value) : NULL;
 	return value && !table->catalog.hints[hint] ? -ENOMEM : 0;
 }
 

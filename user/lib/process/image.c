@@ -12,7 +12,7 @@ struct image *image_new(const struct catalog *catalog, const char *path, enum im
 	image->path = path;
 	image->kind = kind;
 	pthread_mutex_init(&image->lock, NULL);
-	names_init(&image->names);
+	interned_init(&image->names);
 	return image;
 }
 
@@ -46,7 +46,7 @@ void image_close(struct image *image)
 	}
 	array_free(&image->symbols);
 	array_free(&image->lines);
-	names_free(&image->names);
+	interned_free(&image->names);
 	elf_file_close(&image->debug);
 	elf_file_close(&image->elf);
 	pthread_mutex_destroy(&image->lock);

@@ -26,7 +26,7 @@ static const char *source_path(struct unit *unit, const char *name)
 		name += 2;
 	if (bytes_printf(&path, "%s%s%s", relative ? unit->directory : "", relative ? "/" : "",
 			 name))
-		unit->last_path = names_add(&unit->image->names, (const char *)path.items);
+		unit->last_path = intern(&unit->image->names, (const char *)path.items);
 	array_free(&path);
 	return unit->last_path;
 }

@@ -49,7 +49,7 @@ struct process_table {
 	struct map spaces; /* struct history */
 	struct layouts layouts;
 	struct catalog catalog;
-	struct names comms;
+	struct interned comms;
 	ARRAY(struct change) waiting;
 	u64 nr_changes;
 	ARRAY(void *) owned; /* threads and mappings */

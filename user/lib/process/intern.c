@@ -1,19 +1,19 @@
 // SPDX-License-Identifier: MIT
 #include <stdlib.h>
 
-#include "process/names.h"
+#include "process/intern.h"
 
 struct name {
 	u64 key; /* the text's hash, or the next free number after it */
 	char *text;
 };
 
-void names_init(struct names *names)
+void interned_init(struct interned *names)
 {
 	names->map = MAP_OF(struct name);
 }
 
-const char *names_add(struct names *names, const char *text)
+const char *intern(struct interned *names, const char *text)
 {
 	for (u64 key = hash_bytes(text, strlen(text));; key++) {
 		struct name *name = map_get(&names->map, &key);
@@ -27,7 +27,7 @@ const char *names_add(struct names *names, const char *text)
 	}
 }
 
-void names_free(struct names *names)
+void interned_free(struct interned *names)
 {
 	map_for_each(struct name, name, &names->map)
 		free(name->text);
