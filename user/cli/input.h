@@ -55,6 +55,10 @@ enum {
 	{ "min-latency", required_argument, NULL, OPTION_MIN_LATENCY }
 /* clang-format on */
 
+#define INPUT_TEXT                                                                   \
+	"INPUT is a perf.data file or directory, - for standard input, an OpenCSD\n" \
+	"snapshot directory, or bare bytes with --raw.\n"
+
 #define INPUT_HELP                                                             \
 	"      --raw spe          INPUT is bare SPE bytes\n"                   \
 	"      --buffer NAME      decode only this buffer of a snapshot\n"     \
@@ -82,10 +86,14 @@ enum {
 struct input {
 	struct trace_options options;
 	bool strict;
+	bool streams; /* the command prints while it decodes */
 };
 
 /* Take an option that cli_option() returned and the command does not know; exits if it is bad. */
 void input_option(struct input *input, int option);
+
+/* Its part for FILTER_OPTIONS. */
+void filter_option(struct trace_filter *filter, int option);
 
 /* The one operand; exits with STATUS_USAGE if there is none, or more. */
 const char *input_operand(int argc, char **argv);
@@ -99,6 +107,10 @@ struct trace *input_open(struct input *input, const char *path);
  */
 int input_verdict(const struct input *input, const struct trace *trace, int ret,
 		  const struct pmukit_error *err);
+
+/* For a command that tells of loss in its own way: the two other halves of input_verdict(). */
+void input_end_progress(void);
+int input_status(const struct input *input, const struct trace *trace);
 
 void input_free(struct input *input);
 

@@ -4,11 +4,8 @@
 
 #include "spe/record.h"
 
-/* A MIDR without its variant and revision. */
-#define MODEL_MASK		 0xff0ffff0
 #define MODEL(implementer, part) ((u32)(implementer) << 24 | 0xf << 16 | (part) << 4)
 #define ARM(part)		 MODEL(0x41, part)
-#define NEOVERSE_N1		 ARM(0xd0c)
 
 #define NR_SOURCES 19
 
@@ -53,7 +50,7 @@ static const char *const hip12_sources[NR_SOURCES] = {
 
 static const char *const *sources_of(u64 midr)
 {
-	switch (midr & MODEL_MASK) {
+	switch (midr & SPE_MODEL_MASK) {
 	case ARM(0xd4d): /* Cortex-A715 */
 	case ARM(0xd81): /* Cortex-A720 */
 	case ARM(0xd89): /* Cortex-A720AE */
@@ -64,7 +61,7 @@ static const char *const *sources_of(u64 midr)
 	case ARM(0xd4e): /* Cortex-X3 */
 	case ARM(0xd82): /* Cortex-X4 */
 	case ARM(0xd85): /* Cortex-X925 */
-	case NEOVERSE_N1:
+	case SPE_NEOVERSE_N1:
 	case ARM(0xd49): /* Neoverse N2 */
 	case ARM(0xd40): /* Neoverse V1 */
 	case ARM(0xd4f): /* Neoverse V2 */
@@ -89,7 +86,7 @@ const char *spe_source_name(u64 source, u64 midr)
 
 const char *spe_event_name(unsigned int bit, u64 midr)
 {
-	if (BIT(bit) == SPE_EV_LATE_PREFETCH && (midr & MODEL_MASK) == NEOVERSE_N1)
+	if (BIT(bit) == SPE_EV_LATE_PREFETCH && (midr & SPE_MODEL_MASK) == SPE_NEOVERSE_N1)
 		return "LATE-PREFETCH";
 	return bit < ARRAY_SIZE(event_names) ? event_names[bit] : NULL;
 }

@@ -70,6 +70,10 @@ extern const char *const spe_operation_names[];
 /* Whether the operation is an SVE or SME one that a predicate governs. */
 bool spe_is_predicated(const struct spe_record *record);
 
+/* A MIDR without its variant and revision names a model. */
+#define SPE_MODEL_MASK	0xff0ffff0
+#define SPE_NEOVERSE_N1 0x410fd0c0
+
 /* perf's name for an event bit, such as "L1D-REFILL"; NULL if it has none on the CPU @midr. */
 const char *spe_event_name(unsigned int bit, u64 midr);
 

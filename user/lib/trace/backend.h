@@ -9,6 +9,7 @@
 
 struct trace {
 	struct trace_options options;
+	struct mapped_file input; /* empty for a snapshot */
 	struct recording recording; /* empty for a snapshot */
 	struct process_table *processes; /* committed before a protocol's open() */
 	struct trace_summary summary;
@@ -38,12 +39,13 @@ struct trace_worker {
 	unsigned int number;
 	size_t job;
 	u64 rows_passed;
+	u64 unreported;
 };
 
 /*
  * A protocol cuts the trace up three ways, the same for any number of workers. Counting all chunks
  * and reading all streams each add every byte to a tally, except those that open() put in
- * trace->opened; dumping may. Calls return 0 or a negative errno; a message in worker->err is
+ * trace->opened; dumping need not. Calls return 0 or a negative errno; a message in worker->err is
  * optional. Damage is loss, never an error.
  */
 struct trace_protocol {
@@ -68,6 +70,8 @@ struct trace_protocol {
 	void (*close)(struct trace *trace);
 };
 
+u64 spe_trace_midr(const struct trace *trace, s32 cpu);
+
 /* Each sets the protocol's part of @trace. Once .protocol is set, its close() will be called. */
 int spe_trace_open(struct trace *trace, struct pmukit_error *err);
 int etm_trace_open(struct trace *trace, struct pmukit_error *err) __attribute__((weak));
@@ -84,9 +88,7 @@ int worker_emit_edges(struct trace_worker *worker, struct trace_edge *edges, siz
 
 static inline bool trace_wants_time(const struct trace *trace, u64 time)
 {
-	const struct trace_filter *filter = &trace->options.filter;
-
-	return !filter->has_times || (time != TRACE_NO_TIME && span_holds(&filter->times, time));
+	return filter_allows_time(&trace->options.filter, time);
 }
 
 /* In a long dump(), call this now and then: past a megabyte it waits its turn, and writes. */

@@ -55,6 +55,10 @@ struct loss {
 	u64 time; /* of the first, or TRACE_NO_TIME */
 };
 
+void loss_merge(struct loss *sum, const struct loss *loss);
+/* By reason, then subject; for qsort(). */
+int loss_compare_causes(const void *left, const void *right);
+
 /* Each worker fills its own; decoded, padding and undecodable bytes add up to the trace's. */
 struct tally {
 	u64 decoded;

@@ -23,6 +23,7 @@ struct aux_record {
 	u64 size;
 	u64 flags;
 	u64 time;
+	u64 when; /* what to look threads and mappings up at: see recording.timed */
 	s32 cpu, pid, tid;
 };
 
@@ -36,6 +37,7 @@ struct cpu_switch {
 	u64 time;
 	s32 cpu;
 	s32 tid;
+	s32 previous; /* the thread before it, or -1 */
 	u32 sequence;
 };
 
@@ -48,6 +50,8 @@ struct recording {
 	ARRAY(struct aux_record) aux_records;
 	ARRAY(struct aux_hw_id) hw_ids;
 	ARRAY(struct cpu_switch) switches; /* by CPU, then time */
+	/* If the records have no times, their numbers in the file stand in for those. */
+	bool timed;
 	bool has_time_conv;
 	struct perfdata_time_conv time_conv;
 	u64 record_counts[PERFDATA_COMPRESSED2 + 1]; /* by type */

@@ -11,7 +11,10 @@
 #include "trace/row.h"
 
 #define TRACE_MAX_WORKERS 256
+/* More would cost memory, and only wait for the disk or the output. */
+#define TRACE_DEFAULT_MAX_WORKERS 32
 
+struct recording;
 struct trace;
 
 enum trace_kind {
@@ -20,8 +23,8 @@ enum trace_kind {
 	TRACE_ETM,
 };
 
-struct number_list {
-	u64 *items;
+struct span_list {
+	struct span *items;
 	size_t nr;
 	size_t room;
 };
@@ -34,7 +37,7 @@ struct name_list {
 
 /* A row must pass every test that is set, and may match any item of a list. Zeroed, all pass. */
 struct trace_filter {
-	struct number_list cpus, pids, tids;
+	struct span_list cpus, pids, tids;
 	struct name_list comms;
 	struct name_list programs; /* paths or base names */
 	struct name_list symbols; /* demangled or not */
@@ -45,6 +48,11 @@ struct trace_filter {
 	u64 events; /* all of these must be set */
 	u32 min_latency;
 };
+
+static inline bool filter_allows_time(const struct trace_filter *filter, u64 time)
+{
+	return !filter->has_times || (time != TRACE_NO_TIME && span_holds(&filter->times, time));
+}
 
 /* What the pointers lead to must outlast the trace. */
 struct trace_options {
@@ -77,6 +85,8 @@ void trace_close(struct trace *trace);
 
 const struct trace_summary *trace_summary(const struct trace *trace);
 struct process_table *trace_processes(const struct trace *trace);
+/* Empty for a snapshot. */
+const struct recording *trace_recording(const struct trace *trace);
 /* For spe_source_name() and spe_event_name(); @cpu may be -1. 0 if not known. */
 u64 trace_midr(const struct trace *trace, s32 cpu);
 /* Callbacks get a worker number below this, and one number never runs twice at once. */

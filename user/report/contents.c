@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: MIT
+#include <stdio.h>
+
+#include "event/event.h"
+#include "report/contents.h"
+#include "trace/recording.h"
+
+/* No PMU has nearly so many, and each field that is added costs a search. */
+#define MAX_FORMATS 1024
+
+static int load_images(__maybe_unused void *arg, __maybe_unused unsigned int worker,
+		       const struct trace_row *rows, size_t nr)
+{
+	const struct mapping *last = NULL;
+
+	for (size_t i = 0; i < nr; i++) {
+		if (rows[i].place.mapping && rows[i].place.mapping != last) {
+			last = rows[i].place.mapping;
+			image_load(last->image);
+		}
+	}
+	return 0;
+}
+
+int contents_survey(struct trace *trace, struct pmukit_error *err)
+{
+	return trace_count(trace, &(struct trace_sink){ .records = load_images }, err);
+}
+
+static bool add_formats(struct pmukit_pmu *pmu, const struct perfdata *file)
+{
+	const size_t prefix = strlen(PERFDATA_FORMAT_CAP);
+
+	array_for_each(cap, &file->pmu_caps) {
+		if (pmu->fields.nr < MAX_FORMATS && !strcmp(cap->pmu, pmu->name) &&
+		    !strncmp(cap->name, PERFDATA_FORMAT_CAP, prefix) &&
+		    pmu_add_field(pmu, cap->name + prefix, cap->value, NULL))
+			return false;
+	}
+	return true;
+}
+
+char *contents_event(const struct trace *trace, size_t index)
+{
+	const struct perfdata *file = &trace_recording(trace)->file;
+	const struct perfdata_event *event = &file->events.items[index];
+	const char *name = perfdata_pmu_name(file, event->type);
+	char number[sizeof("type4294967295")];
+	union event_attr attr;
+	struct pmukit_pmu *pmu;
+	char *text = NULL;
+
+	snprintf(number, sizeof(number), "type%u", event->type);
+	pmu = pmu_new(name ?: number, event->type);
+	if (!pmu)
+		return NULL;
+	attr_import(&attr, event->attr, event->attr_size);
+	if (add_formats(pmu, file))
+		text = attr_describe(pmu, &attr);
+	pmu_free(pmu);
+	return text;
+}
+
+const char *contents_record_name(u32 type)
+{
+#define KERNEL(name) [PERF_RECORD_##name] = #name
+#define TOOL(name)   [PERFDATA_##name] = #name
+	static const char *const names[] = {
+		KERNEL(MMAP),
+		KERNEL(LOST),
+		KERNEL(COMM),
+		KERNEL(EXIT),
+		KERNEL(FORK),
+		KERNEL(SAMPLE),
+		KERNEL(MMAP2),
+		KERNEL(AUX),
+		KERNEL(ITRACE_START),
+		KERNEL(LOST_SAMPLES),
+		KERNEL(SWITCH),
+		KERNEL(SWITCH_CPU_WIDE),
+		KERNEL(AUX_OUTPUT_HW_ID),
+		TOOL(AUXTRACE_INFO),
+		TOOL(AUXTRACE),
+		TOOL(AUXTRACE_ERROR),
+		TOOL(TIME_CONV),
+		TOOL(COMPRESSED),
+		TOOL(COMPRESSED2),
+	};
+
+	return type < ARRAY_SIZE(names) ? names[type] : NULL;
+}
+
+const char *contents_decoder(const struct trace_summary *summary)
+{
+	if (summary->tally.fast_bytes)
+		return summary->tally.opencsd_bytes ? "fast path and OpenCSD" : "fast path";
+	return summary->tally.opencsd_bytes ? "OpenCSD" : NULL;
+}
+
+const char *contents_kind(const struct trace_summary *summary)
+{
+	static const char *const names[] = {
+		[TRACE_NONE] = "none",
+		[TRACE_SPE] = "spe",
+		[TRACE_ETM] = "etm",
+	};
+
+	return names[summary->kind];
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* All that "info" says of a recording. */
+#ifndef REPORT_CONTENTS_H
+#define REPORT_CONTENTS_H
+
+#include "trace/trace.h"
+
+/* The most losses that are listed one by one. Their totals are always whole. */
+#define CONTENTS_MAX_LOSSES 10000
+/* Likewise for the events, each of which may need all of its PMU's formats. */
+#define CONTENTS_MAX_EVENTS 1000
+
+/* Decode @trace, and look for every program that it passes through. */
+int contents_survey(struct trace *trace, struct pmukit_error *err);
+
+/* The event's attribute by field name, for the caller to free. NULL if memory ran out. */
+char *contents_event(const struct trace *trace, size_t index);
+
+/* "COMM" and so on; NULL for a type with no name here. */
+const char *contents_record_name(u32 type);
+
+/* "fast path", "OpenCSD" or both; NULL if no ETM trace was decoded. */
+const char *contents_decoder(const struct trace_summary *summary);
+
+const char *contents_kind(const struct trace_summary *summary);
+
+#endif /* REPORT_CONTENTS_H */
