@@ -1,0 +1,374 @@
+// SPDX-License-Identifier: MIT
+#include <ctype.h>
+#include <limits.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/events.h"
+#include "record/record.h"
+
+/* Far above any ring that a kernel grants, and low enough that sizes cannot overflow. */
+#define RING_MAX (UINT64_C(1) << 40)
+
+enum {
+	OPT_PER_THREAD = 256,
+	OPT_FILTER,
+	OPT_KCORE
+};
+
+static const struct option longs[] = {
+	{ "event", required_argument, NULL, 'e' },
+	{ "output", required_argument, NULL, 'o' },
+	{ "pid", required_argument, NULL, 'p' },
+	{ "tid", required_argument, NULL, 't' },
+	{ "all-cpus", no_argument, NULL, 'a' },
+	{ "cpu", required_argument, NULL, 'C' },
+	{ "per-thread", no_argument, NULL, OPT_PER_THREAD },
+	{ "no-inherit", no_argument, NULL, 'i' },
+	{ "count", required_argument, NULL, 'c' },
+	{ "freq", required_argument, NULL, 'F' },
+	{ "timestamp", no_argument, NULL, 'T' },
+	{ "data", no_argument, NULL, 'd' },
+	{ "mmap-pages", required_argument, NULL, 'm' },
+	{ "snapshot", optional_argument, NULL, 'S' },
+	{ "filter", required_argument, NULL, OPT_FILTER },
+	{ "kcore", no_argument, NULL, OPT_KCORE },
+	{ "quiet", no_argument, NULL, 'q' },
+	{},
+};
+
+struct arguments {
+	struct record_options options;
+	struct bytes events;
+	struct bytes filters;
+	struct cpus cpus;
+	bool quiet;
+};
+
+/* The arguments themselves stay whole, as the recording stores them. */
+static char *copy_of(const char *text)
+{
+	char *copy = strdup(text);
+
+	if (!copy)
+		exit(cli_error("out of memory"));
+	return copy;
+}
+
+static const char *add_to_list(struct bytes *list, const char *text)
+{
+	if (!bytes_printf(list, "%s%s", list->nr ? "," : "", text))
+		exit(cli_error("out of memory"));
+	return (char *)list->items;
+}
+
+static void add_pids(struct pids *pids, const char *option, const char *text)
+{
+	char *copy = copy_of(text), *rest = text_trim(copy);
+
+	/* Spaces and newlines too, as pidof and pgrep print them. */
+	while (rest) {
+		if (!array_reserve(pids, 1))
+			exit(cli_error("out of memory"));
+		pids->items[pids->nr++] = (pid_t)cli_number(option, strsep(&rest, ", \r\n"), 1,
+							    INT_MAX);
+		if (rest)
+			rest += strspn(rest, " \r\n");
+	}
+	free(copy);
+}
+
+/* A number of @unit bytes, or of bytes with B, K, M or G after it. 0 for an empty text. */
+static u64 parse_size(const char *option, char *text, u64 unit)
+{
+	static const char suffixes[] = "BKMG";
+	size_t length = strlen(text = text_trim(text));
+	const char *suffix = length ? strchr(suffixes, toupper((u8)text[length - 1])) : NULL;
+
+	if (!length)
+		return 0;
+	if (suffix && length > 1 && !(*suffix == 'B' && toupper((u8)text[1]) == 'X')) {
+		unit = UINT64_C(1) << 10 * (suffix - suffixes);
+		text[length - 1] = '\0';
+	}
+	return cli_number(option, text, 1, RING_MAX / unit) * unit;
+}
+
+static void parse_rings(struct record_options *options, const char *text)
+{
+	char *copy = copy_of(text), *aux = copy;
+	u64 page = sysconf(_SC_PAGESIZE);
+
+	options->data_size = parse_size("-m", strsep(&aux, ","), page);
+	options->aux_size = aux ? parse_size("-m", aux, page) : 0;
+	free(copy);
+}
+
+static void parse_snapshot(struct record_options *options, const char *text)
+{
+	char *copy = copy_of(text ?: "");
+
+	options->snapshot = true;
+	options->snapshot_on_exit = copy[0] == 'e';
+	options->snapshot_size = parse_size("-S", copy + options->snapshot_on_exit, 1);
+	free(copy);
+}
+
+static void parse_cpus(struct arguments *args, const char *text)
+{
+	struct pmukit_error err;
+
+	if (cpus_parse(&args->cpus, text, &err))
+		exit(cli_usage("-C: %s", err.message));
+	if (!cpus_count(&args->cpus))
+		exit(cli_usage("-C takes a list of CPUs, such as 0-3,8"));
+	args->options.cpus = &args->cpus;
+}
+
+static void take_option(struct arguments *args, int option)
+{
+	struct record_options *options = &args->options;
+
+	switch (option) {
+	case 'e':
+		options->events = add_to_list(&args->events, optarg);
+		break;
+	case 'o':
+		options->output = optarg;
+		break;
+	case 'p':
+		add_pids(&options->processes, "-p", optarg);
+		break;
+	case 't':
+		add_pids(&options->threads, "-t", optarg);
+		break;
+	case 'C':
+		parse_cpus(args, optarg);
+		break;
+	case 'c':
+		options->period = cli_number("-c", optarg, 1, INT64_MAX);
+		break;
+	case 'F':
+		options->frequency = cli_number("-F", optarg, 1, INT_MAX);
+		break;
+	case 'm':
+		parse_rings(options, optarg);
+		break;
+	case 'S':
+		parse_snapshot(options, optarg);
+		break;
+	case OPT_FILTER:
+		options->filter = add_to_list(&args->filters, optarg);
+		break;
+	default:
+		options->all_cpus |= option == 'a';
+		options->per_thread |= option == OPT_PER_THREAD;
+		options->no_inherit |= option == 'i';
+		options->timestamps |= option == 'T';
+		options->data_mappings |= option == 'd';
+		options->kcore |= option == OPT_KCORE;
+		args->quiet |= option == 'q';
+	}
+}
+
+static const char *misuse(const struct record_options *options)
+{
+	bool tasks = options->processes.nr || options->threads.nr;
+	bool cpus = options->all_cpus || options->cpus;
+
+	if (!options->events)
+		return "give an event with -e; 'pmukit doctor' suggests one";
+	if (!options->output[0])
+		return "-o takes a file name, or - for standard output";
+	if (!options->command && !tasks && !cpus)
+		return "give a command to record, or -p, -t, -a or -C";
+	if (options->all_cpus && tasks)
+		return "-a records every task, so it cannot go with -p or -t";
+	if (options->per_thread && cpus)
+		return "--per-thread follows threads, so it cannot go with -a or -C";
+	if (options->period && options->frequency)
+		return "give -c or -F, not both";
+	return NULL;
+}
+
+struct size_text {
+	char text[32];
+};
+
+static struct size_text size_text(u64 bytes)
+{
+	struct size_text size;
+
+	if (bytes < 1 << 20)
+		snprintf(size.text, sizeof(size.text), "%" PRIu64 " bytes", bytes);
+	else
+		snprintf(size.text, sizeof(size.text), "%.1f MiB", (double)bytes / (1 << 20));
+	return size;
+}
+
+/* The cursor goes back to the start, so that what the command prints replaces the line. */
+static void show_progress(const struct record_totals *totals)
+{
+	fprintf(stderr, "\033[Kpmukit: recording, %s so far%s\r",
+		size_text(totals->file_bytes).text,
+		totals->truncations || totals->lost_records ? ", with loss" : "");
+}
+
+static void clear_progress(void)
+{
+	if (isatty(STDERR_FILENO))
+		fputs("\033[K", stderr);
+}
+
+static void show_note(const char *text)
+{
+	clear_progress();
+	cli_warn("%s", text);
+}
+
+static const char *plural(u64 count)
+{
+	return count == 1 ? "" : "s";
+}
+
+static bool show_losses(const struct record_result *result)
+{
+	const struct record_totals *totals = &result->totals;
+	bool spe = result->trace == RECORD_SPE;
+
+	if (totals->truncations)
+		cli_warn("lost trace: it was truncated %" PRIu64
+			 " time%s; try a larger AUX ring (-m ,%" PRIu64 "K), or %s",
+			 totals->truncations, plural(totals->truncations), result->aux_size >> 8,
+			 spe ? "a longer period (-c)" : "trace less code (--filter)");
+	if (totals->collisions)
+		cli_warn("lost trace: %" PRIu64 " buffer%s had a collision; %s", totals->collisions,
+			 plural(totals->collisions),
+			 spe ? "try a longer period (-c)" :
+			       "try a larger AUX ring (-m), or --filter");
+	if (totals->partial_records)
+		cli_warn("lost trace: %" PRIu64
+			 " buffer%s ended in a partial record; try a larger AUX ring (-m)",
+			 totals->partial_records, plural(totals->partial_records));
+	if (totals->lost_records)
+		cli_warn("lost %" PRIu64 " record%s of the data ring; try a larger one (-m %" PRIu64
+			 "K)",
+			 totals->lost_records, plural(totals->lost_records),
+			 result->data_size >> 8);
+	return totals->truncations || totals->collisions || totals->partial_records ||
+	       totals->lost_records;
+}
+
+static const char *why_empty(const struct record_options *options,
+			     const struct record_result *result)
+{
+	if (result->trace == RECORD_NO_TRACE)
+		return "the events write none (SPE with discard=1 and a test PMU with stream=0 do not)";
+	if (options->snapshot && !result->totals.snapshots)
+		return "no snapshot was taken; send SIGUSR2, or use -Se for one at the end";
+	if (result->trace == RECORD_SPE)
+		return "the target ran too briefly on these CPUs, or no operation passed the filters";
+	return "the target ran no code that passed the filters, or no sink took it; see 'pmukit doctor'";
+}
+
+static void show_result(const struct arguments *args, const struct record_result *result,
+			bool complete)
+{
+	const struct record_totals *totals = &result->totals;
+	const char *output = strcmp(args->options.output, "-") ? args->options.output :
+								 "standard output";
+	bool lossy = show_losses(result);
+
+	if (!complete) {
+		cli_warn("%s is cut short, but the %s in it can be decoded", output,
+			 size_text(totals->file_bytes).text);
+		return;
+	}
+	if (args->quiet)
+		return;
+	if (!totals->trace_bytes)
+		cli_warn("no trace: %s", why_empty(&args->options, result));
+	cli_warn("wrote %" PRIu64 " bytes to %s, with %s of trace%s", totals->file_bytes, output,
+		 size_text(totals->trace_bytes).text, lossy ? "" : "; nothing was lost");
+}
+
+static int record(struct arguments *args)
+{
+	struct record_result result;
+	struct pmukit_error err;
+	int ret;
+
+	args->options.privileged = !geteuid();
+	args->options.note = show_note;
+	if (!args->quiet && isatty(STDERR_FILENO))
+		args->options.progress = show_progress;
+	ret = record_run(&args->options, &result, &err);
+	clear_progress();
+	if (ret)
+		cli_event_fail(args->options.events, &err);
+	if (result.started)
+		show_result(args, &result, !ret);
+	return ret ? STATUS_FAILED : result.command_status;
+}
+
+static int run(int argc, char **argv)
+{
+	struct arguments args = { .options.output = "perf.data" };
+	char **cmdline = calloc(argc + 2, sizeof(*cmdline));
+	const char *problem;
+	int option, status;
+
+	if (!cmdline)
+		return cli_error("out of memory");
+	cmdline[0] = program_invocation_name;
+	memcpy(cmdline + 1, argv, argc * sizeof(*argv));
+	args.options.cmdline = cmdline;
+
+	/* The first operand starts the command, whose options are its own. */
+	while ((option = cli_option(argc, argv, "+e:o:p:t:aC:ic:F:Tdm:S::q", longs)) != -1)
+		take_option(&args, option);
+	if (optind < argc)
+		args.options.command = argv + optind;
+	problem = misuse(&args.options);
+	status = problem ? cli_usage("%s", problem) : record(&args);
+
+	array_free(&args.options.processes);
+	array_free(&args.options.threads);
+	array_free(&args.events);
+	array_free(&args.filters);
+	free(cmdline);
+	return status;
+}
+
+const struct command record_command = {
+	.name = "record",
+	.summary = "Record SPE or ETM trace to a perf.data",
+	.help = "Usage: pmukit record -e EVENTS [OPTION]... [--] COMMAND [ARG]...\n"
+		"Usage: pmukit record -e EVENTS [OPTION]... -p PIDS | -t TIDS | -a | -C CPUS\n"
+		"\n"
+		"Record events and their trace until the command or the target ends, or Ctrl-C.\n"
+		"The options are those of perf record, and the status is the command's.\n"
+		"With both a target and a command, the target is recorded while the command runs.\n"
+		"\n"
+		"Options:\n"
+		"  -e, --event EVENTS  what to record, such as arm_spe// or cs_etm//u\n"
+		"  -o, --output FILE  where to, or - for standard output (default perf.data)\n"
+		"  -p, --pid PIDS  record these running processes\n"
+		"  -t, --tid TIDS  record these running threads\n"
+		"  -a, --all-cpus  record all that runs on every CPU\n"
+		"  -C, --cpu CPUS  record on these CPUs only, such as 0-3,8\n"
+		"      --per-thread  use a ring for each thread, not each CPU; implies -i\n"
+		"  -i, --no-inherit  leave out new threads and child processes\n"
+		"  -c, --count PERIOD  take a sample every PERIOD operations or events\n"
+		"  -F, --freq RATE  samples a second, for events that are not trace\n"
+		"  -T, --timestamp  keep times even with --per-thread\n"
+		"  -d, --data  record data mappings as well as code\n"
+		"  -m, --mmap-pages DATA[,AUX]  ring sizes, in pages or with B, K, M or G\n"
+		"  -S, --snapshot[=[e][SIZE]]  keep only the latest trace, and save it at SIGUSR2;\n"
+		"        with e, also at the end\n"
+		"      --filter FILTER  trace only some code, such as 'filter main @./program'\n"
+		"      --kcore  make FILE a directory that also holds the kernel's code\n"
+		"  -q, --quiet  print only warnings and losses\n",
+	.run = run,
+};

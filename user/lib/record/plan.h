@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The set-up of a recording: sysfs and an event string in, attributes and trace metadata out.
+ * Nothing here opens an event, so any sysfs tree will do.
+ */
+#ifndef RECORD_PLAN_H
+#define RECORD_PLAN_H
+
+#include "event/event.h"
+#include "event/sysfs.h"
+#include "record/record.h"
+
+struct plan_event {
+	struct pmukit_event *source; /* NULL for the tracking event */
+	enum record_trace trace;
+	bool has_aux; /* false for trace that is discarded */
+	union event_attr attr;
+	struct cpus cpus;
+};
+
+struct plan {
+	const struct record_options *options;
+	struct pmukit_sysfs *sysfs;
+	struct pmukit_events *parsed;
+
+	struct cpus online;
+	struct cpus wanted;
+	/* In the user's order; the last is a dummy that tracks tasks and mappings. */
+	ARRAY(struct plan_event) events;
+	const struct plan_event *tracer; /* the first with an AUX ring, or NULL */
+	ARRAY(u64) info; /* the words of AUXTRACE_INFO */
+
+	u64 data_size;
+	u64 aux_size;
+	u64 snapshot_size; /* 0 unless the AUX rings overwrite */
+};
+
+/* @options and @sysfs must outlive @plan. Release it even after a failure. */
+int plan_make(struct plan *plan, const struct record_options *options, struct pmukit_sysfs *sysfs,
+	      struct pmukit_error *err);
+void plan_free(struct plan *plan);
+
+/* Whether the events follow CPUs rather than tasks; and whether the command is what they follow. */
+bool plan_is_system_wide(const struct plan *plan);
+bool plan_follows_command(const struct plan *plan);
+bool plan_sees_kernel(const struct plan *plan);
+
+/* 0 where the kernel does not say. */
+u64 plan_midr(const struct plan *plan, int cpu);
+__printf(2, 3) void plan_note(const struct plan *plan, const char *format, ...);
+
+/* For each kind of trace: give @event its defaults and check it; then fill in @plan->info. */
+int plan_spe_event(struct plan *plan, struct plan_event *event, struct pmukit_error *err);
+int plan_spe_info(struct plan *plan, struct pmukit_error *err);
+int plan_etm_event(struct plan *plan, struct plan_event *event, struct pmukit_error *err);
+int plan_etm_info(struct plan *plan, struct pmukit_error *err);
+bool plan_has_tracers(const struct pmukit_pmu *pmu, const struct cpus *cpus);
+
+int plan_add_info(struct plan *plan, const u64 *words, size_t nr, struct pmukit_error *err);
+
+#endif /* RECORD_PLAN_H */
