@@ -1,0 +1,180 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The recorder's options, files, signals and statuses, which the kernel's cpu-clock event can show.
+# shellcheck source=selftests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+teardown() {
+	jobs -p | xargs -r kill 2>/dev/null || true
+}
+
+need_events() {
+	perf stat -e cpu-clock:u true 2>/dev/null || skip "this user cannot open perf events"
+}
+
+record() {
+	pmukit record -e cpu-clock:u "$@"
+}
+
+# In the background, as process $recorder; returns once it records.
+start_recorder() {
+	pmukit record -e cpu-clock:u "$@" 2>messages &
+	recorder=$!
+	wait_until test -e perf.data
+}
+
+size_exceeds() {
+	(($(stat -c %s perf.data) > $1))
+}
+
+has_threads() {
+	local tasks=("/proc/$1/task"/*)
+
+	((${#tasks[@]} == $2))
+}
+
+# The functions of spinner that perf finds in a recording.
+work() {
+	perf script -i "${1:-perf.data}" -F ip,sym | grep -o '[a-z]*_work' | sort -u | xargs
+}
+
+test_wrong_usage() {
+	expect_failure 2 'give an event' pmukit record true
+	expect_failure 2 'give a command' record
+	expect_failure 2 'cannot go with -p' record -a -p 1
+	expect_failure 2 'cannot go with -a or -C' record --per-thread -C 0 true
+	expect_failure 2 'not both' record -c 1 -F 1 true
+	expect_failure 2 "-m takes a number.*'lots'" record -m 4,lots true
+	expect_failure 2 "-S takes a number.*'0'" record -Se0 true
+	expect_failure 2 "-p takes a number.*'x'" record -p 1,x
+	expect_failure 2 '-C' record -C 3-1 true
+	expect_failure 2 '-C takes a list' record -C '' true
+	expect_failure 2 '-o takes a file' record -o '' true
+}
+
+test_failure_changes_nothing() {
+	need_events
+	echo precious >perf.data
+	echo older >perf.data.old
+	mkdir folder
+	expect_failure 1 "no PMU is named 'absent'" pmukit record -e absent// touch ran
+	expect_failure 1 'cannot run ./absent: No such file' record ./absent
+	expect_failure 1 'no process 2147483647' record -p 2147483647 touch ran
+	expect_failure 1 'no thread 2147483647' record -t 2147483647 touch ran
+	expect_failure 1 'CPU 8000 is not online' record -C 8000 touch ran
+	expect_failure 1 'needs an event that writes trace' record --filter 'start 1' touch ran
+	expect_failure 1 'cannot create absent/file' record -o absent/file touch ran
+	expect_failure 1 'folder is a directory' record -o folder touch ran
+	expect_failure 1 'No space left' record -o /dev/full touch ran
+	expect_failure 1 'makes a directory' record --kcore -o - touch ran
+	expect_eq "$(echo *)" 'folder perf.data perf.data.old'
+	expect_eq "$(cat perf.data perf.data.old | xargs)" 'precious older'
+}
+
+test_earlier_recording_is_kept() {
+	need_events
+	echo precious >perf.data
+	umask 0
+	record true
+	expect_eq "$(<perf.data.old)" precious
+	expect_eq "$(stat -c %a perf.data)" 600
+	: >perf.data
+	record true
+	expect_eq "$(<perf.data.old)" precious 'after an empty file'
+
+	mkdir -p with-kcore/kcore_dir with-kcore.old/kcore_dir
+	touch with-kcore/data with-kcore.old/{data,kcore_dir/kcore}
+	ln -s with-kcore link
+	record -o link true
+	[[ -L link && -f with-kcore && ! -e with-kcore.old/kcore_dir/kcore ]] || fail "$(ls -lR)"
+}
+
+test_status_is_the_commands() {
+	need_events
+	expect_failure 7 'wrote [0-9]+ bytes to perf.data' record sh -c 'exit 7'
+	expect_match "$(record true 2>&1)" "wrote $(stat -c %s perf.data) bytes"
+	expect_failure 137 wrote record sh -c 'kill -KILL $$'
+	(
+		trap '' CHLD
+		expect_failure 7 '^$' record -q sh -c 'exit 7'
+	)
+}
+
+test_command_keeps_its_surroundings() {
+	local show='grep ^Sig[BI] /proc/self/status; ls /proc/self/fd; ulimit -n; cat'
+
+	need_events
+	ulimit -Sn 200
+	expect_eq "$(echo input | record sh -c "$show")" "$(echo input | sh -c "$show")"
+}
+
+test_pipe() {
+	need_events
+	record -o - sh -c 'echo noise; spinner 30' 2>messages >piped
+	expect_match "$(<messages)" 'noise.*standard output'
+	expect_eq "$(work - <piped)" main_work
+}
+
+test_inheritance() {
+	need_events
+	record spinner 30 2
+	expect_eq "$(work)" 'main_work thread_work'
+	record --per-thread spinner 30 2
+	expect_eq "$(work)" main_work
+}
+
+test_running_tasks() {
+	local spinner tid
+
+	need_events
+	spinner 0 2 &
+	spinner=$!
+	wait_until has_threads "$spinner" 2
+	start_recorder -d -p "$spinner, $spinner"
+	wait_until size_exceeds $(($(stat -c %s perf.data) + 20000))
+	kill -INT "$recorder"
+	wait "$recorder"
+	expect_eq "$(work)" 'main_work thread_work'
+	expect_match "$(perf script --show-mmap-events)" '<[0-9a-f]{40}>.*/spinner.*\[stack\]'
+
+	rm perf.data
+	tid=$(find "/proc/$spinner/task" -mindepth 1 -maxdepth 1 ! -name "$spinner" -printf %f)
+	start_recorder -t "$tid"
+	wait_until size_exceeds $(($(stat -c %s perf.data) + 2000))
+	kill "$spinner"
+	wait "$recorder"
+	expect_eq "$(work)" thread_work
+}
+
+test_signal_ends_the_command_too() {
+	need_events
+	start_recorder sh -c 'echo $$ >pid; exec spinner 0'
+	wait_until size_exceeds 20000
+	kill -USR2 "$recorder"
+	wait_until grep -q 'snapshots need -S' messages
+	kill -TERM "$recorder"
+	wait "$recorder"
+	[[ ! -d /proc/$(<pid) ]] || fail "the command still runs"
+	expect_eq "$(work)" main_work
+}
+
+test_losses_at_the_very_end_are_reported() {
+	need_events
+	# shellcheck disable=SC2016
+	start_recorder -m 1 sh -c 'until [ -e go ]; do sleep 0.01; done; exec spinner 200'
+	kill -STOP "$recorder"
+	touch go
+	wait_until pgrep -P "$recorder" -r Z
+	kill -CONT "$recorder"
+	wait "$recorder"
+	expect_match "$(<messages)" 'lost [0-9]+ records.*-m 16K'
+	expect_match "$(perf script --show-lost-events 2>&1)" PERF_RECORD_LOST
+}
+
+test_progress_on_a_terminal() {
+	need_events
+	expect_match "$(script -qec 'pmukit record -e cpu-clock:u sleep 0.3' /dev/null)" 'so far.*wrote'
+	expect_match "$(script -qc 'pmukit record -e cpu-clock:u -o - true' /dev/null)" 'a terminal'
+}
+
+run_tests
