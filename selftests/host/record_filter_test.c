@@ -7,8 +7,9 @@
 #include "selftests/random.h"
 
 /* The code is at address 0x401000 and file offset 0x1000. */
-static const char program[] = "trace etm\nprogram app\n"
-			      "function first\nnop 4\nfunction second\nnop 2\nfunction third\nret\n";
+static const char program[] =
+	"trace etm\nprogram app\n"
+	"function first\nnop 4\nfunction second\nnop 2\nfunction third\nret\n";
 
 FIXTURE(filter)
 {
@@ -49,7 +50,7 @@ TEST_F(filter, resolves)
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		ASSERT_EQ(0, filters_resolve(&self->filters, cases[i][0], &self->err))
-			TH_LOG("%s", self->err.message);
+		TH_LOG("%s", self->err.message);
 		EXPECT_STREQ(cases[i][1], self->filters.text);
 		EXPECT_EQ(!!strchr(cases[i][0], '@'), self->filters.names_file);
 		free(self->filters.text);
@@ -80,7 +81,7 @@ TEST_F(filter, refuses)
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		ASSERT_GT(0, filters_resolve(&self->filters, cases[i][0], &self->err));
 		EXPECT_NE(NULL, strstr(self->err.message, cases[i][1]))
-			TH_LOG("%s: %s", cases[i][0], self->err.message);
+		TH_LOG("%s: %s", cases[i][0], self->err.message);
 		EXPECT_EQ(NULL, self->filters.text);
 	}
 }

@@ -141,20 +141,20 @@ static int make(tree_t *self, const char *events)
 #define INFO(at) (self->plan.info.items[at])
 #define CONFIGR	 INFO(CS_INFO_WORDS + CS_CPU_WORDS)
 
-#define MAKE(events) ASSERT_EQ(0, make(self, events)) TH_LOG("%s", self->err.message)
+#define MAKE(events)		ASSERT_EQ(0, make(self, events)) TH_LOG("%s", self->err.message)
 #define EXPECT_TEXT(text, part) EXPECT_NE(NULL, strstr(text, part)) TH_LOG("got: %s", text)
 #define EXPECT_REFUSED(events, part)                  \
 	do {                                          \
 		ASSERT_GT(0, make(self, events));     \
 		EXPECT_TEXT(self->err.message, part); \
 	} while (0)
-#define EXPECT_INFO(...)                                                               \
-	do {                                                                           \
-		static const u64 words[] = { __VA_ARGS__ };                            \
-                                                                                       \
-		ASSERT_EQ(ARRAY_SIZE(words), self->plan.info.nr);                      \
-		for (size_t i = 0; i < ARRAY_SIZE(words); i++)                         \
-			EXPECT_EQ(words[i], INFO(i)) TH_LOG("word %zu differs", i);    \
+#define EXPECT_INFO(...)                                          \
+	do {                                                      \
+		static const u64 words[] = { __VA_ARGS__ };       \
+                                                                  \
+		ASSERT_EQ(ARRAY_SIZE(words), self->plan.info.nr); \
+		for (size_t i = 0; i < ARRAY_SIZE(words); i++)    \
+			EXPECT_EQ(words[i], INFO(i));             \
 	} while (0)
 
 FIXTURE_SETUP(tree)
@@ -191,7 +191,7 @@ TEST_F(tree, spe_defaults_give_way_to_the_user)
 	EXPECT_EQ(2, ATTR(0).perf.config);
 	EXPECT_EQ(5000, ATTR(0).perf.sample_period);
 	EXPECT_TRUE(ATTR(0).perf.sample_type & PERF_SAMPLE_PHYS_ADDR);
-	EXPECT_TRUE(ATTR(0).perf.exclude_kernel);
+	EXPECT_TRUE(!!ATTR(0).perf.exclude_kernel);
 
 	MAKE("arm_spe_0/config=0,period=777/");
 	EXPECT_EQ(0, ATTR(0).perf.config);
@@ -204,7 +204,7 @@ TEST_F(tree, spe_per_thread_has_no_times)
 	self->options.per_thread = true;
 	MAKE("arm_spe_0//");
 	EXPECT_EQ(0, ATTR(0).perf.config);
-	EXPECT_FALSE(ATTR(0).perf.inherit);
+	EXPECT_FALSE(!!ATTR(0).perf.inherit);
 	EXPECT_FALSE(ATTR(1).perf.sample_type & PERF_SAMPLE_TIME);
 }
 
@@ -355,7 +355,7 @@ TEST_F(tree, mixed_tracers)
 
 TEST_F(tree, one_lesser_tracer_is_named)
 {
-	static const char *const fields[] = { "timestamp", "cycacc",	 "retstack",
+	static const char *const fields[] = { "timestamp",  "cycacc",	  "retstack",
 					      "contextid1", "contextid2", "branch_broadcast" };
 	char event[64], message[64];
 
@@ -438,7 +438,7 @@ TEST_F(tree, events_that_cannot_be_recorded)
 	EXPECT_REFUSED("cpu-clock:S", "modifiers");
 	MAKE("cpu-clock,cs_etm//");
 	EXPECT_EQ(&self->plan.events.items[1], self->plan.tracer);
-	EXPECT_TRUE(ATTR(0).perf.freq);
+	EXPECT_TRUE(!!ATTR(0).perf.freq);
 }
 
 TEST_HARNESS_MAIN

@@ -2,6 +2,7 @@
 /* Rings in plain memory, filled as drivers fill them, through the writer and back. */
 #include <sys/mman.h>
 
+#include "base/file.h"
 #include "kselftest_harness.h"
 #include "perfdata/reader.h"
 #include "record/ring.h"
@@ -120,12 +121,12 @@ static int read_back(ring_t *self)
 #define FINISH() ASSERT_EQ(0, writer_finish(self->sink.writer, NULL) ?: read_back(self))
 
 /* The last buffer holds the @bytes that were sent last. */
-#define EXPECT_LATEST(bytes)                                                        \
-	do {                                                                        \
-		ASSERT_EQ(bytes, self->last.size);                                  \
-		EXPECT_EQ(self->sent.nr - (bytes), self->last.offset);              \
-		EXPECT_EQ(0, memcmp(self->trace.items + self->trace.nr - (bytes),   \
-				    self->sent.items + self->last.offset, bytes));  \
+#define EXPECT_LATEST(bytes)                                                       \
+	do {                                                                       \
+		ASSERT_EQ(bytes, self->last.size);                                 \
+		EXPECT_EQ(self->sent.nr - (bytes), self->last.offset);             \
+		EXPECT_EQ(0, memcmp(self->trace.items + self->trace.nr - (bytes),  \
+				    self->sent.items + self->last.offset, bytes)); \
 	} while (0)
 
 TEST_F(ring, every_byte_comes_through_many_wraps)
