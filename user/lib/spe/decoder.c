@@ -2,13 +2,15 @@
 #include "spe/decoder.h"
 
 #define TOP_BYTE GENMASK(63, 56)
+/* The CPU does not prefetch across a page by itself. */
+#define PREFETCH_BYTES 1024
 
 /* A code address has no top byte. As in perf, non-secure EL1 and EL2 are the kernel's half. */
 static inline u64 code_address(u64 payload)
 {
-	u64 ns_el = payload >> 61;
+	static const u64 top_bytes[8] = { [4 + 1] = TOP_BYTE, [4 + 2] = TOP_BYTE };
 
-	return (payload & SPE_ADDR_BITS) | (-(u64)(ns_el - 5 <= 1) & TOP_BYTE);
+	return (payload & SPE_ADDR_BITS) | top_bytes[wire_get(SPE_ADDR_NS | SPE_ADDR_EL, payload)];
 }
 
 static inline u64 data_address(u64 payload)
@@ -170,7 +172,7 @@ static inline struct spe_record *output_at(const struct spe_output *output, size
 }
 
 /* Records of known layouts, from the @nr-th of @output on. Returns the new number. */
-static size_t decode_quickly(struct spe_counts *counts, const struct spe_layouts *layouts,
+static noinline size_t decode_quickly(struct spe_counts *counts, const struct spe_layouts *layouts,
 			     struct spe_bytes *bytes, struct spe_output output, size_t nr)
 {
 	const u8 *p = bytes->at, *end = bytes->end;
@@ -188,6 +190,7 @@ static size_t decode_quickly(struct spe_counts *counts, const struct spe_layouts
 			p += zeros;
 			continue;
 		}
+		__builtin_prefetch(p + PREFETCH_BYTES);
 		layout = spe_layouts_match(layouts, p);
 		if (!layout)
 			break;

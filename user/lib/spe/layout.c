@@ -2,7 +2,7 @@
 #include "spe/layout.h"
 
 /* A full cache takes a new layout only this rarely, so that many layouts cannot make it thrash. */
-#define MISSES_PER_EVICTION 64
+#define MISSES_PER_EVICTION 256
 
 enum spe_field spe_field_of(const struct spe_packet *packet)
 {
@@ -47,9 +47,59 @@ static void add_packet(struct spe_layout *layout, const u8 *p, const struct spe_
 	layout->size += packet->size;
 }
 
+/* The first place at which the layouts in @set, a bit each, do not all have the same header. */
+static size_t first_difference(const struct spe_layouts *layouts, u32 set)
+{
+	const u8 *first = layouts->list[__builtin_ctz(set)].headers;
+	size_t at = SPE_LAYOUT_BYTES;
+
+	for (; set; set &= set - 1) {
+		const u8 *other = layouts->list[__builtin_ctz(set)].headers;
+		size_t same = 0;
+
+		while (same < at && first[same] == other[same])
+			same++;
+		at = same;
+	}
+	return at;
+}
+
+/* Remove from @set, and return, the layouts that have @header at @at. */
+static u32 take_matching(const struct spe_layouts *layouts, u32 *set, size_t at, u8 header)
+{
+	u32 taken = 0;
+
+	for (unsigned int i = 0; i < layouts->nr; i++)
+		taken |= (u32)(layouts->list[i].headers[at] == header) << i;
+	taken &= *set;
+	*set &= ~taken;
+	return taken;
+}
+
+/* The node that tells @set apart. A byte that fits none leads to layout 0, which will not match. */
+static u8 grow_tree(struct spe_layouts *layouts, u32 set, u8 depth, u8 *nr_nodes)
+{
+	size_t at = first_difference(layouts, set);
+	u8 node = at == SPE_LAYOUT_BYTES ? __builtin_ctz(set) : (*nr_nodes)++;
+
+	memset(layouts->next[node], node < SPE_LAYOUTS ? node : 0, sizeof(layouts->next[node]));
+	layouts->depth = max(layouts->depth, depth);
+	if (node < SPE_LAYOUTS)
+		return node;
+	layouts->look_at[node] = at;
+	while (set) {
+		u8 header = layouts->list[__builtin_ctz(set)].headers[at];
+		u32 branch = take_matching(layouts, &set, at, header);
+
+		layouts->next[node][header] = grow_tree(layouts, branch, depth + 1, nr_nodes);
+	}
+	return node;
+}
+
 void spe_layouts_learn(struct spe_layouts *layouts, struct spe_bytes bytes)
 {
 	struct spe_layout layout = {};
+	u8 nr_nodes = SPE_LAYOUTS;
 
 	if (bytes.end - bytes.at > SPE_LAYOUT_BYTES)
 		return;
@@ -68,4 +118,6 @@ void spe_layouts_learn(struct spe_layouts *layouts, struct spe_bytes bytes)
 		layouts->list[layouts->nr++] = layout;
 	else
 		layouts->list[layouts->misses / MISSES_PER_EVICTION % SPE_LAYOUTS] = layout;
+	layouts->depth = 0;
+	layouts->root = grow_tree(layouts, GENMASK(layouts->nr - 1, 0), 0, &nr_nodes);
 }

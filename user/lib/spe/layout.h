@@ -10,7 +10,7 @@
 #include "spe/record.h"
 
 #define SPE_LAYOUT_BYTES 128
-#define SPE_LAYOUTS	 16
+#define SPE_LAYOUTS 32
 /* How far a match may read. */
 #define SPE_LAYOUT_REACH (SPE_LAYOUT_BYTES + 8)
 
@@ -42,11 +42,19 @@ struct spe_layout {
 	u8 op_class;
 	u8 size;
 	u8 padding;
-};
+} __attribute__((aligned(16)));
 
 /* Zeroed, it is empty. It holds nothing of any one stream, so a thread needs only one. */
 struct spe_layouts {
 	struct spe_layout list[SPE_LAYOUTS];
+	/*
+	 * Two layouts agree up to some header, so a few bytes tell all of them apart. In this tree
+	 * the first nodes stand for the layouts and lead only to themselves, so that every search
+	 * can take @depth steps and has no branch to mispredict.
+	 */
+	u8 next[2 * SPE_LAYOUTS][256];
+	u8 look_at[2 * SPE_LAYOUTS];
+	u8 root, depth;
 	unsigned int nr;
 	unsigned int misses;
 };
@@ -58,13 +66,14 @@ enum spe_field spe_field_of(const struct spe_packet *packet);
 void spe_layouts_learn(struct spe_layouts *layouts, struct spe_bytes bytes);
 
 /* SSE2 on x86-64 and NEON on arm64, which every such CPU has. */
-typedef u64 spe_vector __attribute__((vector_size(16), aligned(1), may_alias));
+typedef u64 spe_vector __attribute__((vector_size(16), may_alias));
+typedef spe_vector spe_loose_vector __attribute__((aligned(1)));
 
 static inline bool spe_half_matches(const struct spe_layout *layout, const u8 *p, size_t at)
 {
 	const spe_vector *mask = (const spe_vector *)(layout->mask + at);
 	const spe_vector *headers = (const spe_vector *)(layout->headers + at);
-	const spe_vector *bytes = (const spe_vector *)(p + at);
+	const spe_loose_vector *bytes = (const spe_loose_vector *)(p + at);
 	spe_vector differs = ((bytes[0] & mask[0]) ^ headers[0]) |
 			     ((bytes[1] & mask[1]) ^ headers[1]) |
 			     ((bytes[2] & mask[2]) ^ headers[2]) |
@@ -78,13 +87,15 @@ static inline const struct spe_layout *spe_layouts_match(const struct spe_layout
 							 const u8 *p)
 {
 	const size_t half = SPE_LAYOUT_BYTES / 2;
+	const struct spe_layout *layout;
+	size_t node = layouts->root;
 
-	for (const struct spe_layout *layout = layouts->list; layout < layouts->list + layouts->nr;
-	     layout++) {
-		if (spe_half_matches(layout, p, 0) &&
-		    (layout->size <= half || spe_half_matches(layout, p, half)))
-			return layout;
-	}
+	for (unsigned int steps = layouts->depth; steps; steps--)
+		node = layouts->next[node][p[layouts->look_at[node]]];
+	layout = &layouts->list[node];
+	if (layouts->nr && spe_half_matches(layout, p, 0) &&
+(layout->size <= half || spe_half_matches(layout, p, half)))
+		return layout;
 	return NULL;
 }
 

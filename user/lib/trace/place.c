@@ -1,24 +1,47 @@
 // SPDX-License-Identifier: MIT
 #include "trace/place.h"
 
-void place_fill_thread(const struct place_cache *cache, struct thread_slot *slot, s32 tid, u64 time)
+void place_cache_init(struct place_cache *cache, const struct trace *trace)
 {
-	const struct thread *thread = NULL;
-
-	slot->times = (struct span){ 0, UINT64_MAX };
-	if (tid >= 0)
-		thread = process_find_thread(cache->trace->processes, tid, time, &slot->times);
-	slot->thread = thread ? *thread : (struct thread){ .pid = -1, .tid = tid };
-	slot->filled = true;
+	cache->trace = trace;
+	/* No query has this CPU. */
+	for (size_t i = 0; i < PLACE_SLOTS; i++)
+		cache->slots[i].query.cpu = INT32_MIN;
 }
 
-void place_fill_mapping(const struct place_cache *cache, struct mapping_slot *slot, u64 time,
-			u64 address)
+static void narrow(struct span *span, struct span other)
 {
-	const struct process_table *table = cache->trace->processes;
+	span->first = max(span->first, other.first);
+	span->last = min(span->last, other.last);
+}
 
-	if (slot->lookup == PLACE_EXACT)
-		slot->answer = process_find_mapping(table, slot->pid, time, address);
+void place_fill(const struct trace *trace, struct place_slot *slot, struct place_query query,
+		u64 time, u64 address)
+{
+	struct trace_place place = { .cpu = query.cpu, .pid = -1, .tid = -1 };
+	struct span times = { 0, UINT64_MAX };
+	const struct thread *thread = NULL;
+	struct mapping_answer answer;
+
+	slot->times = times;
+	if (query.by_switches)
+		place.tid = recording_running(&trace->recording, query.cpu, time, &slot->times);
+	if (place.tid < 0)
+		place.tid = max(query.tid, -1);
+	if (place.tid >= 0)
+		thread = process_find_thread(trace->processes, place.tid, time, &times);
+	if (thread) {
+		place.pid = thread->pid;
+		place.comm = thread->comm;
+	}
+	if (query.guessed)
+		answer = process_find_mapping_from(trace->processes, place.pid, time, address);
 	else
-		slot->answer = process_find_mapping_from(table, slot->pid, time, address);
+		answer = process_find_mapping(trace->processes, place.pid, time, address);
+	place.mapping = answer.mapping;
+	narrow(&slot->times, times);
+	narrow(&slot->times, answer.times);
+	slot->query = query;
+	slot->addresses = answer.addresses;
+	slot->place = place;
 }

@@ -68,15 +68,18 @@ void recording_free(struct recording *recording);
 /* The thread on @cpu at @time, by switch and ITRACE_START records, or -1; @times says how long. */
 s32 recording_running(const struct recording *recording, s32 cpu, u64 time, struct span *times);
 
-/* A counter value in perf's nanoseconds; unchanged if the file has no TIME_CONV. */
-static inline u64 recording_time(const struct recording *recording, u64 counter)
+static inline u64 time_from_counter(const struct perfdata_time_conv *conv, u64 counter)
 {
-	const struct perfdata_time_conv *conv = &recording->time_conv;
-
 	if (conv->cap_user_time_short)
 		counter = conv->cycles + ((counter - conv->cycles) & conv->mask);
 	return conv->zero + (counter >> conv->shift) * conv->mult +
 	       (((counter & (BIT(conv->shift) - 1)) * conv->mult) >> conv->shift);
+}
+
+/* A counter value in perf's nanoseconds; unchanged if the file has no TIME_CONV. */
+static inline u64 recording_time(const struct recording *recording, u64 counter)
+{
+	return time_from_counter(&recording->time_conv, counter);
 }
 
 #endif /* TRACE_RECORDING_H */

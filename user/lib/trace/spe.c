@@ -39,7 +39,7 @@ static struct spe_state *state_of(struct trace_worker *worker)
 	if (!state) {
 		state = calloc(1, sizeof(*state));
 		if (state)
-			state->places.trace = worker->trace;
+			place_cache_init(&state->places, worker->trace);
 		worker->state = state;
 	}
 	return state;
@@ -184,6 +184,7 @@ static void place_rows(struct trace_worker *worker, struct spe_reader *reader,
 		       const struct spe_piece *piece, struct trace_row *rows, size_t nr)
 {
 	const struct recording *recording = &worker->trace->recording;
+	const struct perfdata_time_conv conv = recording->time_conv;
 	struct spe_state *state = worker->state;
 	u64 context = reader->context, last_time = reader->last_time;
 	u64 events = 0, unknown = 0;
@@ -191,39 +192,29 @@ static void place_rows(struct trace_worker *worker, struct spe_reader *reader,
 	if (!context && nr && !(rows->spe.has & SPE_HAS_CONTEXT))
 		context = context_before(worker->trace->decoder, &state->layouts, reader->chunk);
 	for (struct trace_row *row = rows; row < rows + nr; row++) {
-		enum place_lookup lookup = PLACE_GUESSED;
-		const struct thread *thread;
-		s32 tid = piece->guessed_tid;
-		u64 when = piece->when;
+		struct place_query query = { piece->cpu, piece->guessed_tid, false, true };
+		u64 when = piece->when, time = TRACE_NO_TIME;
+		u16 has = row->spe.has;
 
-		if (row->spe.has & SPE_HAS_CONTEXT)
+		if (has & SPE_HAS_CONTEXT)
 			context = CONTEXT_SET | row->spe.context;
-		row->time = TRACE_NO_TIME;
-		if (row->spe.has & SPE_HAS_TIMESTAMP)
-			row->time = last_time = recording_time(recording, row->spe.timestamp);
-		if (row->spe.has & SPE_HAS_TIMESTAMP && recording->timed) {
-			when = row->time;
-			lookup = recording->has_time_conv ? PLACE_EXACT : PLACE_GUESSED;
-			if (context == CONTEXT_NONE)
-				tid = place_running(&state->places, piece->cpu, when);
+		if (has & SPE_HAS_TIMESTAMP)
+			time = last_time = time_from_counter(&conv, row->spe.timestamp);
+		if (has & SPE_HAS_TIMESTAMP && recording->timed) {
+			when = time;
+			query = (struct place_query){ piece->cpu, piece->buffer_tid, true,
+						      !recording->has_time_conv };
 		}
-		if (context != CONTEXT_NONE)
-			tid = max((s32)context, -1);
-		else if (tid < 0)
-			tid = piece->buffer_tid;
-		thread = place_thread(&state->places, tid, when);
+		if (context != CONTEXT_NONE) {
+			query.tid = (s32)context;
+			query.by_switches = false;
+		}
+		events |= row->spe.events;
+		unknown += !!(has & SPE_HAS_UNKNOWN);
+		row->place = *place_find(&state->places, query, when, row->spe.pc);
+		row->time = time;
 		row->order = last_time ?: piece->order;
 		row->kind = ROW_SPE;
-		row->place = (struct trace_place){
-			.mapping = place_mapping(&state->places, thread->pid, when, row->spe.pc,
-						 lookup),
-			.comm = thread->comm,
-			.cpu = piece->cpu,
-			.pid = thread->pid,
-			.tid = tid,
-		};
-		events |= row->spe.events;
-		unknown += !!(row->spe.has & SPE_HAS_UNKNOWN);
 	}
 	reader->context = context;
 	reader->last_time = last_time;
