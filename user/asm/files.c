@@ -2,6 +2,7 @@
 /* From a text file to an output file and its programs. */
 #include <fcntl.h>
 #include <libgen.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -73,13 +74,26 @@ static int check_names(const struct assembly *assembly, const char *directory, c
 	return ret;
 }
 
+static int save_program(const struct asm_program *program, const char *directory,
+			struct pmukit_error *err)
+{
+	char *path;
+	int ret;
+
+	if (asprintf(&path, "%s/%s", directory, program->name) < 0)
+		return error_nomem(err);
+	ret = make_directories(path, err) ?: save_bytes(path, &program->elf, err);
+	free(path);
+	return ret;
+}
+
 static int save(const struct assembly *assembly, const char *directory, const char *output,
 		struct pmukit_error *err)
 {
 	int ret = check_names(assembly, directory, output, err);
 
 	array_for_each(program, &assembly->programs)
-		ret = ret ?: save_below(directory, program->name, &program->elf, err);
+		ret = ret ?: save_program(program, directory, err);
 	return ret ?: save_bytes(output, &assembly->output, err);
 }
 

@@ -32,24 +32,18 @@ int save_bytes(const char *path, const struct bytes *bytes, struct pmukit_error 
 	return ret;
 }
 
-int save_below(const char *directory, const char *name, const struct bytes *bytes,
-	       struct pmukit_error *err)
+int make_directories(const char *path, struct pmukit_error *err)
 {
-	struct bytes text = {};
-	char *path;
-	int ret = 0;
+	char *copy = strdup(path);
+	int ret = copy ? 0 : error_nomem(err);
 
-	if (!bytes_printf(&text, "%s/%s", directory, name))
-		return error_nomem(err);
-	path = (char *)text.items;
-	for (char *slash = strchr(path + 1, '/'); slash && !ret; slash = strchr(slash + 1, '/')) {
-		*slash = '\0';
-		if (mkdir(path, 0777) && errno != EEXIST)
-			ret = error_errno(err, "cannot create the directory %s", path);
-		*slash = '/';
+	for (char *end = copy; !ret && *end && (end = strchr(end + 1, '/'));) {
+		*end = '\0';
+		if (mkdir(copy, 0777) && errno != EEXIST)
+			ret = error_errno(err, "cannot create the directory %s", copy);
+		*end = '/';
 	}
-	ret = ret ?: save_bytes(path, bytes, err);
-	array_free(&text);
+	free(copy);
 	return ret;
 }
 

@@ -9,9 +9,8 @@
 /* Make @path hold exactly @bytes. "-" is standard output. */
 int save_bytes(const char *path, const struct bytes *bytes, struct pmukit_error *err);
 
-/* Likewise for the relative path @name, making @directory and those below it as needed. */
-int save_below(const char *directory, const char *name, const struct bytes *bytes,
-	       struct pmukit_error *err);
+/* Make the directories that lead to the file @path, where they do not exist. */
+int make_directories(const char *path, struct pmukit_error *err);
 
 /* Whether both paths lead to one regular file. */
 bool same_file(const char *path, const char *other);

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: MIT
+#include "base/save.h"
+#include "cli/commands.h"
+#include "cli/input.h"
+#include "export/export.h"
+
+static void wrote(const char *program, const char *path)
+{
+	cli_warn("wrote %s for %s", path, program);
+}
+
+static void read_options(int argc, char **argv, struct input *input, struct export_options *export)
+{
+	static const struct option options[] = {
+		{ "to", required_argument, NULL, 't' },
+		{ "binary", required_argument, NULL, 'b' },
+		{ "output", required_argument, NULL, 'o' },
+		{ "first-segment", no_argument, NULL, 'f' },
+		INPUT_OPTIONS,
+		FILTER_OPTIONS,
+		{},
+	};
+	int option;
+
+	while ((option = cli_option(argc, argv, "o:" INPUT_SHORTS, options)) != -1) {
+		if (option == 't')
+			export->to = cli_choice("--to", optarg, export_names);
+		else if (option == 'b')
+			export->binary = optarg;
+		else if (option == 'o')
+			export->output = strcmp(optarg, "-") ? optarg : NULL;
+		else if (option == 'f')
+			export->first_segment = true;
+		else
+			input_option(input, option);
+	}
+}
+
+static int check_usage(const struct export_options *export, char **paths)
+{
+	if (!*paths)
+		return cli_usage("name at least one recording");
+	if (export->to == NR_EXPORTS)
+		return cli_usage(
+			"choose a format with --to: bolt, autofdo, llvm-profgen, lcov, folded or perfetto");
+	if (export->first_segment && export->to != EXPORT_AUTOFDO)
+		return cli_usage("--first-segment is only for --to autofdo");
+	if (export->output && !*export->output)
+		return cli_usage("the path after -o is empty");
+	for (; export->output && *paths; paths++) {
+		if (same_file(*paths, export->output))
+			return cli_error("the output would overwrite the recording %s", *paths);
+	}
+	return STATUS_OK;
+}
+
+static int add_input(struct exporter *exporter, struct input *input, const char *path)
+{
+	struct trace *trace = input_open(input, path);
+	struct pmukit_error err;
+	int status;
+
+	if (!trace)
+		return STATUS_FAILED;
+	status = input_verdict(input, trace, exporter_add(exporter, trace, &err), &err);
+	exporter_release(exporter, trace);
+	return status;
+}
+
+static int export_all(const struct export_options *export, struct input *input, char **paths)
+{
+	struct exporter *exporter = exporter_new(export);
+	struct pmukit_error err;
+	int status = exporter ? STATUS_OK : cli_error("out of memory");
+
+	for (char **path = paths; *path && !status; path++) {
+		status = add_input(exporter, input, *path);
+		if (status && paths[1])
+			cli_error("nothing was exported, because of %s", *path);
+	}
+	if (!status && exporter_save(exporter, &err))
+		status = cli_fail(&err);
+	exporter_free(exporter);
+	return status;
+}
+
+static int run(int argc, char **argv)
+{
+	struct export_options export = { .to = NR_EXPORTS, .wrote = wrote };
+	struct input input = {};
+	int status;
+
+	read_options(argc, argv, &input, &export);
+	status = check_usage(&export, argv + optind) ?: export_all(&export, &input, argv + optind);
+	input_free(&input);
+	return status;
+}
+
+const struct command export_command = {
+	.name = "export",
+	.summary = "write profiles for compilers, coverage, flame graphs and timelines",
+	.help = "Usage: pmukit export INPUT... --to FORMAT [--binary NAME] [-o PATH]\n"
+		"\n"
+		"Merge recordings into a profile for another tool. FORMAT is bolt, autofdo or\n"
+		"llvm-profgen, from ETM or from SPE branch records; or lcov, folded or perfetto,\n"
+		"from ETM. With --binary, that program's profile goes to PATH. Without it PATH is\n"
+		"a folder, with a file for each program; but a PATH that ends in .info, .folded or\n"
+		".json is one such file for them all. Without -o it goes to standard output.\n"
+		"\n"
+		"Options:\n"
+		"      --to FORMAT        what to write\n"
+		"      --binary NAME      the program, by path or base name\n"
+		"  -o, --output PATH      the file, or the folder\n"
+		"      --first-segment    autofdo: count from the first segment, as 0.19 does\n" INPUT_HELP
+			FILTER_HELP,
+	.run = run,
+};

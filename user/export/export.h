@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: MIT */
+/* Profiles for other tools, merged from any number of recordings. */
+#ifndef EXPORT_EXPORT_H
+#define EXPORT_EXPORT_H
+
+#include "trace/trace.h"
+
+enum export_to {
+	EXPORT_BOLT,
+	EXPORT_AUTOFDO,
+	EXPORT_LLVM_PROFGEN,
+	EXPORT_LCOV,
+	EXPORT_FOLDED,
+	EXPORT_PERFETTO,
+	NR_EXPORTS
+};
+
+/* By enum export_to, then NULL. */
+extern const char *const export_names[];
+
+struct export_options {
+	enum export_to to;
+	const char *binary; /* a path or a base name; NULL for every program */
+	bool first_segment; /* AutoFDO: count from the first segment, not in the file */
+	const char *output; /* NULL for standard output */
+	/* Told of each file that goes into a folder. */
+	void (*wrote)(const char *program, const char *path);
+};
+
+struct exporter;
+
+/* @options must outlast it. NULL if memory ran out. */
+struct exporter *exporter_new(const struct export_options *options);
+void exporter_free(struct exporter *e);
+
+/* Make a pass over @trace. */
+int exporter_add(struct exporter *e, struct trace *trace, struct pmukit_error *err);
+/* Close @trace: now, or with the exporter if that needs its programs. */
+void exporter_release(struct exporter *e, struct trace *trace);
+
+/* If there is nothing to write, this fails with the reason and changes no file. */
+int exporter_save(struct exporter *e, struct pmukit_error *err);
+
+#endif /* EXPORT_EXPORT_H */
