@@ -38,7 +38,7 @@ struct exporter *exporter_new(const struct export_options *options)
 	e->identities = MAP_OF(struct known_profile);
 	e->images = MAP_OF(struct known_profile);
 	e->stacks = MAP_OF(struct stack);
-	names_init(&e->names);
+	interned_init(&e->names);
 	return e;
 }
 
@@ -61,7 +61,7 @@ void exporter_free(struct exporter *e)
 	map_free(&e->identities);
 	map_free(&e->images);
 	map_free(&e->stacks);
-	names_free(&e->names);
+	interned_free(&e->names);
 	timeline_free(e->timeline);
 	free(e);
 }
@@ -102,9 +102,8 @@ static struct profile *identify(struct exporter *e, struct image *image)
 {
 	bool by_id = image_load(image) == IMAGE_FOUND && image_build_id(image)->size;
 	char id[2 * BUILD_ID_MAX + 1];
-	const char *identity = names_add(&e->names,
-					 by_id ? build_id_text(image_build_id(image), id) :
-						 image_path(image));
+	const char *identity = intern(&e->names, by_id ? build_id_text(image_build_id(image), id) :
+							 image_path(image));
 	struct known_profile *known = identity ? map_get(&e->identities, &identity) : NULL;
 
 	if (!known)

@@ -9,7 +9,7 @@
 #include <stdio.h>
 
 #include "export/export.h"
-#include "process/names.h"
+#include "process/intern.h"
 #include "trace/calls.h"
 
 /* One end of a branch that lies in another program. */
@@ -79,7 +79,7 @@ struct exporter {
 	bool needs_trace;
 	ARRAY(struct trace *) traces;
 
-	struct names names;
+	struct interned names;
 	struct map stacks;
 	ARRAY(u32) node_stacks; /* for each call node of the current trace */
 	struct timeline *timeline;

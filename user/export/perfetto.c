@@ -3,6 +3,7 @@
  * A timeline of calls, in the JSON that Perfetto and Chrome open. It grows with the trace, so its
  * events wait in a temporary file and are written without building a document.
  */
+#include "base/digits.h"
 #include "base/text.h"
 #include "export/exporter.h"
 
@@ -118,7 +119,7 @@ static bool name_tracks(struct timeline *t)
 			return false;
 		track->tid = shift + (thread->key > 0 ? thread->key : NAMELESS_IDS - thread->key);
 		track->pid = place->pid > 0 ? shift + place->pid : track->tid;
-		track->comm = names_add(&t->exporter->names, place->comm ?: "[unknown]");
+		track->comm = intern(&t->exporter->names, place->comm ?: "[unknown]");
 		if (!track->comm)
 			return false;
 	}
@@ -186,17 +187,13 @@ static void introduce_track(struct phrases *p, struct track *track, FILE *out)
 			process ? "process" : "thread", phrase(p, offset), phrase(p, comm));
 }
 
-/* printf() would take most of the export's time. */
 static void put_microseconds(u64 ns, FILE *out)
 {
-	char digits[24], *end = digits + sizeof(digits), *p = end;
+	char text[2 * PUT_ROOM], *point = put_decimal(text, ns / 1000);
+	char *end = put_decimal(point, 1000 + ns % 1000);
 
-	for (int place = 0; place < 4 || ns; place++, ns /= 10) {
-		if (place == 3)
-			*--p = '.';
-		*--p = (char)('0' + ns % 10);
-	}
-	fwrite_unlocked(p, 1, end - p, out);
+	*point = '.'; /* over the 1 that kept the leading zeros */
+	fwrite_unlocked(text, 1, end - text, out);
 }
 
 static void put_event(struct timeline *t, struct phrases *p, const struct event *event, FILE *out)
@@ -231,8 +228,6 @@ static void put_events(struct timeline *t, struct phrases *p, FILE *out)
 			put_event(t, p, &events[i], out);
 			joint = ",\n";
 		}
-		if (nr < BATCH)
-			break;
 	}
 }
 

@@ -126,7 +126,7 @@ static bool file_path(struct exporter *e, const struct profile *profile, struct 
 		if (!isalnum((u8)*c) && (c == name || !strchr("+-.", *c)))
 			*c = '_';
 	}
-	key = names_add(&e->names, name);
+	key = intern(&e->names, name);
 	entry = key ? map_get(used, &key) : NULL;
 	return entry && bytes_printf(path, "%s/%s", e->options->output, name) &&
 	       (!entry->count++ || bytes_printf(path, "@%u", entry->count)) &&

@@ -6,7 +6,7 @@
 
 static int add_node(struct exporter *e, const struct call_node *node)
 {
-	struct stack_key key = { .name = names_add(&e->names, call_node_name(node)) };
+	struct stack_key key = { .name = intern(&e->names, call_node_name(node)) };
 	struct stack *stack;
 
 	if (!key.name || !array_reserve(&e->node_stacks, 1))
