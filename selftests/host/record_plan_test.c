@@ -404,6 +404,19 @@ TEST_F(tree, replayed_trace_keeps_its_own_tracers)
 		    0x20001088, 0, 0xcc, UINT64_MAX);
 }
 
+TEST_F(tree, address_filters)
+{
+	put_etm(self, new_etm, 2);
+	self->options.filter = "start 0x10, stop 0x20";
+	EXPECT_REFUSED("cs_etm//", "no address filters");
+	put(self, ETM "/nr_addr_filters=1");
+	EXPECT_REFUSED("cs_etm//", "takes 1 address filters, not 2");
+	self->options.filter = "filter * @/bin/sh";
+	MAKE("cs_etm//");
+	self->options.all_cpus = true;
+	EXPECT_REFUSED("cs_etm//", "not -a or -C");
+}
+
 TEST_F(tree, ring_sizes)
 {
 	u64 page = sysconf(_SC_PAGESIZE);

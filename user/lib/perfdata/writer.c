@@ -75,7 +75,7 @@ static void write_out(struct writer *w, const void *data, size_t size)
 
 		if (done < 0 && errno != EINTR)
 			fail_to_write(w);
-		for (struct iovec *part = parts; done > 0; part++) {
+		for (struct iovec *part = parts; done > 0 && part < parts + 2; part++) {
 			size_t step = min((size_t)done, part->iov_len);
 
 			if (step)

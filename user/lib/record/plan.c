@@ -310,6 +310,29 @@ static int size_rings(struct plan *plan, struct pmukit_error *err)
 	return 0;
 }
 
+static int resolve_filters(struct plan *plan, struct pmukit_error *err)
+{
+	const struct pmukit_pmu *pmu = plan->tracer->source->pmu;
+	u64 most;
+	int ret;
+
+	if (!plan->options->filter)
+		return 0;
+	if (pmu_read_u64(pmu, &most, NULL, "nr_addr_filters") || !most)
+		return error_set(err, EOPNOTSUPP, "%s has no address filters; drop --filter",
+				 pmu->name);
+	ret = filters_resolve(&plan->filters, plan->options->filter, err);
+	if (ret)
+		return ret;
+	if (plan->filters.nr > most)
+		return error_set(err, E2BIG, "%s takes %" PRIu64 " address filters, not %u",
+				 pmu->name, most, plan->filters.nr);
+	if (plan->filters.names_file && plan_is_system_wide(plan))
+		return error_set(err, EOPNOTSUPP,
+				 "a filter on a file needs a command, -p or -t, not -a or -C");
+	return 0;
+}
+
 int plan_make(struct plan *plan, const struct record_options *options, struct pmukit_sysfs *sysfs,
 	      struct pmukit_error *err)
 {
@@ -323,6 +346,9 @@ int plan_make(struct plan *plan, const struct record_options *options, struct pm
 	ret = size_rings(plan, err);
 	if (ret || !plan->tracer)
 		return ret;
+	ret = resolve_filters(plan, err);
+	if (ret)
+		return ret;
 	return plan->tracer->trace == RECORD_SPE ? plan_spe_info(plan, err) :
 						   plan_etm_info(plan, err);
 }
@@ -332,5 +358,6 @@ void plan_free(struct plan *plan)
 	array_free(&plan->events);
 	array_free(&plan->info);
 	pmukit_events_free(plan->parsed);
-	plan->parsed = NULL;
+	free(plan->filters.text);
+	*plan = (struct plan){};
 }

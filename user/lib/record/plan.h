@@ -8,6 +8,7 @@
 
 #include "event/event.h"
 #include "event/sysfs.h"
+#include "record/filter.h"
 #include "record/record.h"
 
 struct plan_event {
@@ -29,6 +30,7 @@ struct plan {
 	ARRAY(struct plan_event) events;
 	const struct plan_event *tracer; /* the first with an AUX ring, or NULL */
 	ARRAY(u64) info; /* the words of AUXTRACE_INFO */
+	struct address_filters filters;
 
 	u64 data_size;
 	u64 aux_size;

@@ -6,7 +6,6 @@
 
 #include "record/command.h"
 #include "record/describe.h"
-#include "record/filter.h"
 #include "record/kernel.h"
 #include "record/output.h"
 #include "record/tasks.h"
@@ -18,7 +17,6 @@ struct recorder {
 	const struct record_options *options;
 	struct record_result *result;
 	struct plan plan;
-	struct address_filters filters;
 	struct signals signals;
 	struct command_process command;
 	struct session session;
@@ -26,30 +24,6 @@ struct recorder {
 	struct build_ids build_ids;
 	struct ring_sink sink;
 };
-
-static int prepare_filters(struct recorder *r, struct pmukit_error *err)
-{
-	const struct pmukit_pmu *pmu;
-	u64 most;
-	int ret;
-
-	if (!r->options->filter)
-		return 0;
-	pmu = r->plan.tracer->source->pmu;
-	if (pmu_read_u64(pmu, &most, NULL, "nr_addr_filters") || !most)
-		return error_set(err, EOPNOTSUPP, "%s has no address filters; drop --filter",
-				 pmu->name);
-	ret = filters_resolve(&r->filters, r->options->filter, err);
-	if (ret)
-		return ret;
-	if (r->filters.nr > most)
-		return error_set(err, E2BIG, "%s takes %" PRIu64 " address filters, not %u",
-				 pmu->name, most, r->filters.nr);
-	if (r->filters.names_file && plan_is_system_wide(&r->plan))
-		return error_set(err, EOPNOTSUPP,
-				 "a filter on a file needs a command, -p or -t, not -a or -C");
-	return 0;
-}
 
 static int prepare_command(struct recorder *r, struct pmukit_error *err)
 {
@@ -67,8 +41,7 @@ static int open_events(struct recorder *r, struct pmukit_error *err)
 	bool by_name = r->options->processes.nr || r->options->threads.nr;
 
 	ret = ret   ?:
-		      session_open(&r->session, &r->plan, by_name ? &named : &single,
-				   r->filters.text, err);
+		      session_open(&r->session, &r->plan, by_name ? &named : &single, err);
 	array_free(&named);
 	return ret ?: session_wake_on(&r->session, r->signals.fd, err);
 }
@@ -126,7 +99,7 @@ static int write_preamble(struct recorder *r, struct pmukit_error *err)
 
 static int start(struct recorder *r, struct pmukit_error *err)
 {
-	int ret = prepare_filters(r, err) ?: prepare_command(r, err) ?: open_events(r, err);
+	int ret = prepare_command(r, err) ?: open_events(r, err);
 
 	ret = ret ?: output_open(&r->output, r->options->output, r->options->kcore, err);
 	ret = ret ?: write_preamble(r, err);
@@ -298,7 +271,6 @@ int record_run(const struct record_options *options, struct record_result *resul
 
 	writer_free(r.sink.writer);
 	build_ids_free(&r.build_ids);
-	free(r.filters.text);
 	plan_free(&r.plan);
 	pmukit_sysfs_close(sysfs);
 	return ret;

@@ -117,6 +117,7 @@ static int open_event(struct session *session, const struct place *place, struct
 static int add_counter(struct session *session, const struct place *place, struct plan_event *event,
 		       struct pmukit_error *err)
 {
+	const char *filter = session->plan->filters.text;
 	struct counter *counter;
 	int fd;
 
@@ -129,10 +130,10 @@ static int add_counter(struct session *session, const struct place *place, struc
 	*counter = (struct counter){ .event = event, .fd = fd };
 	if (ioctl(fd, PERF_EVENT_IOC_ID, &counter->id))
 		return error_errno(err, "cannot read an event's ID");
-	if (event->has_aux && session->filter &&
-	    ioctl(fd, PERF_EVENT_IOC_SET_FILTER, session->filter))
+	if (event->has_aux && filter &&
+	    ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter))
 		return error_errno(err, "%s refuses the address filter '%s'",
-				   event->source->pmu->name, session->filter);
+				   event->source->pmu->name, filter);
 	return 0;
 }
 
@@ -256,12 +257,11 @@ static int open_cpu(struct session *session, int cpu, const struct pids *threads
 	return 0;
 }
 
-int session_open(struct session *session, struct plan *plan, const struct pids *threads,
-		 const char *filter, struct pmukit_error *err)
+int session_open(struct session *session, struct plan *plan, const struct pids *threads, struct pmukit_error *err)
 {
 	int ret = 0;
 
-	*session = (struct session){ .plan = plan, .filter = filter };
+	*session = (struct session){ .plan = plan };
 	session->epoll = epoll_create1(EPOLL_CLOEXEC);
 	if (session->epoll < 0)
 		return error_errno(err, "cannot wait for events");

@@ -15,7 +15,6 @@ struct counter {
 
 struct session {
 	struct plan *plan;
-	const char *filter;
 	ARRAY(struct counter) counters;
 	ARRAY(struct ring) rings;
 	int epoll;
@@ -30,11 +29,10 @@ enum session_events {
 
 /*
  * Open the events, disabled, for each of @threads; -1 stands for all. An attribute that the kernel
- * will only take in a lesser form is changed in @plan. @filter, in the kernel's syntax, may be
- * NULL. Close the session even after a failure.
+ * will only take in a lesser form is changed in @plan.
+ * Close the session even after a failure.
  */
-int session_open(struct session *session, struct plan *plan, const struct pids *threads,
-		 const char *filter, struct pmukit_error *err);
+int session_open(struct session *session, struct plan *plan, const struct pids *threads, struct pmukit_error *err);
 void session_close(struct session *session);
 
 /* @which is a set of enum session_events. */
