@@ -16,7 +16,6 @@
 /* A model numbers its own fields from 0, below this. */
 #define TPMU_MAX_MODEL_FIELDS 32
 
-struct tpmu_core;
 struct tpmu_ring;
 
 /* The ID registers of an ETMv4 or ETE tracer. */
@@ -67,8 +66,8 @@ struct tpmu_event {
 	struct hrtimer timer;
 	u64 tick_left;
 	struct irq_work pause_work;
-	struct list_head writer; /* in this CPU's list while it may write to a ring */
-	const void *buffer; /* identifies that ring */
+	struct hlist_node writer; /* in its CPU's list while an AUX record is open */
+	const void *buffer; /* identifies that record's ring */
 	struct perf_output_handle handle;
 	struct tpmu_ring *ring; /* set while an AUX record is open */
 	size_t used; /* bytes in that record */
