@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The blocks of A64 code that trace has run through, each linked to the blocks that follow it, so
+ * that an atom costs one load and one increment. A block belongs to one scope: see decoder.h.
+ */
+#ifndef ETM_BLOCKS_H
+#define ETM_BLOCKS_H
+
+#include "base/array.h"
+#include "etm/range.h"
+
+/* A block is named by the index of its first exit. These two names are no block's. */
+#define ETM_UNLINKED 0
+#define ETM_NOWHERE  2 /* the trace has yet to give an address */
+
+enum etm_block_state {
+	ETM_BLOCK_UNREAD,
+	ETM_BLOCK_WHOLE, /* its last instruction takes an atom */
+	ETM_BLOCK_CUT, /* the code ends before any does */
+};
+
+struct etm_block {
+	u64 start;
+	const void *source; /* as in struct etm_code */
+	u32 scope;
+	u32 instructions;
+	s32 offset; /* from a direct branch to its target */
+	u8 branch; /* enum branch_kind */
+	u8 state; /* enum etm_block_state */
+	bool conditional;
+};
+
+/* A block has two: for N atoms, then for E atoms. */
+struct etm_exit {
+	u32 next;
+	u32 count;
+};
+
+/* Finds the block at an address: for a scope, or for one indirect branch, whose trips it counts. */
+struct etm_link {
+	u64 address;
+	u32 owner; /* etm_scope_owner(), or the branch's block */
+	u32 next; /* ETM_UNLINKED in a free slot */
+	u32 count;
+};
+
+/* Zeroed, it is empty. */
+struct etm_blocks {
+	ARRAY(struct etm_block) blocks;
+	ARRAY(struct etm_exit) exits;
+	struct etm_link *links;
+	size_t nr_links;
+	size_t nr_slots;
+	u64 bytes_counted; /* of trace; it bounds the counts */
+};
+
+struct etm_tally {
+	struct trace_range range;
+	u64 target; /* ETM_NO_ADDRESS if the branch was not taken, or if the trace did not say */
+	u64 count;
+	const void *source;
+	u32 scope;
+};
+
+/* Whether it is time to drain the blocks, to keep memory bounded and counts from wrapping. */
+bool etm_blocks_full(const struct etm_blocks *blocks);
+/* Pass on every count, up to the first error from @take, and forget all. */
+int etm_blocks_drain(struct etm_blocks *blocks, int (*take)(void *arg, const struct etm_tally *),
+		     void *arg);
+/* Leaves it empty. */
+void etm_blocks_free(struct etm_blocks *blocks);
+
+/* The rest is for the fast path. Each adds what is not there, and fails only for lack of memory. */
+
+/* ETM_UNLINKED on failure. */
+u32 etm_blocks_get(struct etm_blocks *blocks, u32 scope, u64 address);
+/* Count a trip from the indirect branch that ends @from. */
+bool etm_blocks_count_trip(struct etm_blocks *blocks, u32 from, u64 address);
+
+struct trace_range etm_block_range(const struct etm_block *block, bool taken);
+/* Of a direct branch, else ETM_NO_ADDRESS. */
+u64 etm_block_target(const struct etm_block *block);
+
+static inline struct etm_block *etm_block(const struct etm_blocks *blocks, u32 name)
+{
+	return &blocks->blocks.items[name / 2];
+}
+
+/* Odd, as no block's name is. */
+static inline u32 etm_scope_owner(u32 scope)
+{
+	return scope << 1 | 1;
+}
+
+/* The link, or the free slot where it belongs. There must be at least one block. */
+static inline struct etm_link *etm_find_link(const struct etm_blocks *blocks, u32 owner,
+					     u64 address)
+{
+	size_t slot = (address + ((u64)owner << 24)) * UINT64_C(0x9e3779b97f4a7c15) >> 40;
+
+	for (;; slot++) {
+		struct etm_link *link = &blocks->links[slot & (blocks->nr_slots - 1)];
+
+		if (likely(link->address == address && link->owner == owner) || !link->next)
+			return link;
+	}
+}
+
+#endif /* ETM_BLOCKS_H */

@@ -1,0 +1,287 @@
+// SPDX-License-Identifier: MIT
+/* The packet loop: finds sync, vets each packet, and hands it to one engine or the other. */
+#include <errno.h>
+
+#include "etm/flow.h"
+
+/* How far a step may run over, to learn the target of its last branch. */
+#define STEP_SLACK 4096
+/* OpenCSD reads ETMv3 and PTM by itself, in portions this small so that steps can end. */
+#define V3_PORTION 16
+
+struct etm_decoder *etm_decoder_new(const struct etm_client *client)
+{
+	struct etm_decoder *d = calloc(1, sizeof(*d));
+
+	if (d)
+		d->client = *client;
+	return d;
+}
+
+void etm_decoder_free(struct etm_decoder *d)
+{
+	if (!d)
+		return;
+	opencsd_free(&d->opencsd);
+	array_free(&d->events);
+	free(d);
+}
+
+static bool needs_opencsd(const struct etm_decoder *d)
+{
+	return d->client.opencsd || !etm_suits_fast_path(d->stream.tracer);
+}
+
+void etm_decoder_start(struct etm_decoder *d, const struct etm_stream *stream)
+{
+	const struct etm_tracer *tracer = stream->tracer;
+
+	*d = (struct etm_decoder){
+		.client = d->client,
+		.events = d->events,
+		.opencsd = d->opencsd,
+		.stream = *stream,
+		.lockstep = etm_has_v4_packets(tracer) && !tracer->trcidr8,
+		.usage.use = ETM_USE_NO_SYNC,
+	};
+	d->use_opencsd = needs_opencsd(d);
+	/* The first timestamp is the best that is known of the ranges before it. */
+	if (etm_has_v4_packets(tracer) && etm_has_timestamps(tracer))
+		d->state.timestamp = etm_first_timestamp(tracer, stream->bytes, stream->size);
+	d->usage.timestamp = d->state.timestamp;
+	fast_reset(d);
+}
+
+/* Give up on the bytes from the packet in hand to the first A-sync at or after @from. */
+static void skip_to_sync(struct etm_decoder *d, size_t from, enum etm_use why)
+{
+	const struct etm_stream *s = &d->stream;
+	size_t sync = from + etm_find_sync(s->tracer, s->bytes + from, s->size - from);
+
+	if (sync > d->at && etm_is_filler(s->bytes + d->at, sync - d->at)) {
+		flow_reach(d, ETM_NO_ADDRESS);
+		flow_use(d, ETM_USE_PADDING);
+	} else {
+		flow_lose(d, why);
+	}
+	d->at = sync;
+	d->phase = ETM_SEEKING_SYNC;
+}
+
+static void give_up_on_damage(struct etm_decoder *d)
+{
+	/* A packet that lost its end takes the first zeros of the A-sync after it for its own. */
+	size_t reach = etm_has_v4_packets(d->stream.tracer) ? ETM_ASYNC_SIZE : 1;
+	size_t overlap = min(d->at - d->sync_at, reach);
+
+	skip_to_sync(d, d->at + 1 - overlap, ETM_USE_DAMAGED);
+}
+
+static void begin_at_sync(struct etm_decoder *d)
+{
+	const struct etm_tracer *tracer = d->stream.tracer;
+
+	if (d->at == d->stream.size)
+		return;
+	flow_use(d, ETM_USE_DECODED);
+	d->sync_at = d->at;
+	d->phase = etm_has_v4_packets(tracer) ? ETM_AWAITING_INFO : ETM_FOLLOWING;
+	d->open.size = 0;
+	d->has_address = false;
+	d->parser.state.timestamp = d->state.timestamp;
+	etm_parser_reset(&d->parser, tracer);
+	d->state = d->parser.state;
+	d->state_changed = true;
+	fast_reset(d);
+	if (d->use_opencsd && !opencsd_reset(d)) {
+		flow_lose(d, ETM_USE_UNSUPPORTED);
+		d->at = d->stream.size;
+	}
+}
+
+/* Between an exception and its address there can be one context, and a synchronisation. */
+static bool may_come_now(struct etm_decoder *d, const struct etm_packet *packet)
+{
+	if (!d->open.size || packet->kind <= ETM_PACKET_DISCARD)
+		return true;
+	if (d->open.has_context && (packet->has_context || packet->kind == ETM_PACKET_CONTEXT))
+		return false;
+	d->open.has_context = packet->kind == ETM_PACKET_CONTEXT;
+	return packet->kind == ETM_PACKET_CONTEXT || packet->kind == ETM_PACKET_ADDRESS;
+}
+
+static void note_state(struct etm_decoder *d, const struct etm_packet *packet)
+{
+	u64 timestamp = d->state.timestamp;
+
+	if (packet->kind != ETM_PACKET_TIMESTAMP && !packet->has_context)
+		return;
+	if (d->parser.state.timestamp && etm_has_timestamps(d->stream.tracer))
+		timestamp = d->parser.state.timestamp;
+	if (d->lockstep)
+		d->state = d->parser.state;
+	d->state.timestamp = timestamp;
+	d->state_changed = true;
+}
+
+static bool leaves_aarch64(const struct etm_decoder *d)
+{
+	return d->parser.thumb || (d->parser.has_context && !d->parser.aarch64);
+}
+
+static bool run_engine(struct etm_decoder *d, const struct etm_packet *packet)
+{
+	if (d->use_opencsd)
+		return opencsd_packet(d, packet);
+	if (!leaves_aarch64(d))
+		return fast_packet(d, packet);
+	d->use_opencsd = true;
+	d->opencsd_from = d->at;
+	return packet->kind != ETM_PACKET_SOURCE_ADDRESS && opencsd_take_over(d, packet);
+}
+
+static void note_address(struct etm_decoder *d)
+{
+	if (d->open.size && !d->open.at_target)
+		return;
+	flow_reach(d, d->parser.history[0]);
+	if (d->usage.use != ETM_USE_NO_CODE)
+		flow_use(d, ETM_USE_DECODED);
+}
+
+/* Atoms that lead nowhere come before the first address, or show that the code is not what ran. */
+static void note_idle_atoms(struct etm_decoder *d)
+{
+	if (d->usage.use != ETM_USE_NO_CODE)
+		flow_lose(d, flow_has_begun(d) ? ETM_USE_DAMAGED : ETM_USE_NO_SYNC);
+}
+
+static bool follow(struct etm_decoder *d, const struct etm_packet *packet)
+{
+	u64 nr_ranges = d->nr_ranges;
+
+	if (!may_come_now(d, packet))
+		return false;
+	note_state(d, packet);
+	if (d->lockstep && packet->kind == ETM_PACKET_ADDRESS)
+		note_address(d);
+	if (d->lockstep && packet->kind == ETM_PACKET_TRACE_ON)
+		flow_restart(d);
+	if (!run_engine(d, packet))
+		return false;
+	if (packet->kind == ETM_PACKET_EXCEPTION || packet->kind == ETM_PACKET_Q_OPEN)
+		d->open = *packet;
+	else if (packet->kind == ETM_PACKET_ADDRESS)
+		d->open.size = 0;
+	else if (d->lockstep && packet->kind == ETM_PACKET_ATOMS && d->nr_ranges == nr_ranges)
+		note_idle_atoms(d);
+	return true;
+}
+
+/* False if the packet means nothing, since no trace info has come yet. */
+static bool is_informed(struct etm_decoder *d, const struct etm_packet *packet)
+{
+	if (d->phase == ETM_FOLLOWING)
+		return true;
+	if (packet->kind == ETM_PACKET_TRACE_INFO) {
+		d->phase = ETM_FOLLOWING;
+		d->parser.has_context = false;
+	} else if (packet->kind != ETM_PACKET_ASYNC) {
+		if (packet->kind != ETM_PACKET_OTHER)
+			flow_lose(d, ETM_USE_NO_SYNC);
+		return false;
+	}
+	flow_use(d, ETM_USE_DECODED);
+	return true;
+}
+
+static void take_v4_packet(struct etm_decoder *d)
+{
+	struct etm_packet packet = etm_parse(&d->parser, d->stream.bytes + d->at,
+					     d->stream.size - d->at);
+
+	switch (packet.kind) {
+	case ETM_PACKET_BAD:
+		give_up_on_damage(d);
+		break;
+	case ETM_PACKET_CUT:
+		skip_to_sync(d, d->at, ETM_USE_UNFINISHED);
+		break;
+	case ETM_PACKET_IGNORE:
+		d->padding += d->at >= d->usage_at;
+		d->usage_at += d->at++ >= d->usage_at;
+		break;
+	case ETM_PACKET_OVERFLOW:
+	case ETM_PACKET_DISCARD:
+		d->at += packet.size;
+		flow_lose(d,
+			  packet.kind == ETM_PACKET_OVERFLOW ? ETM_USE_OVERFLOW : ETM_USE_NO_SYNC);
+		skip_to_sync(d, d->at, ETM_USE_NO_SYNC);
+		break;
+	default:
+		if (is_informed(d, &packet) && !follow(d, &packet))
+			give_up_on_damage(d);
+		else
+			d->at += packet.size;
+	}
+}
+
+static void take_v3_portion(struct etm_decoder *d)
+{
+	size_t start = d->at, size = min(d->stream.size - start, V3_PORTION);
+
+	/* Each element moves d->at to its own packet. */
+	if (opencsd_feed(d, d->stream.bytes + start, size))
+		d->at = start + size;
+	else
+		give_up_on_damage(d);
+}
+
+static void finish(struct etm_decoder *d)
+{
+	if (d->use_opencsd && d->phase == ETM_FOLLOWING)
+		opencsd_finish(d);
+	d->at = d->stream.size;
+	flow_reach(d, d->stream.next_address);
+	flow_account(d, ETM_USE_PADDING);
+	d->usage.bytes = d->padding;
+	d->client.account(d->client.arg, &d->usage);
+}
+
+static bool goes_on(const struct etm_decoder *d, size_t limit)
+{
+	return d->at < d->stream.size && !d->out_of_memory &&
+	       d->at < limit + (flow_is_waiting(d) ? STEP_SLACK : 0);
+}
+
+int etm_decoder_step(struct etm_decoder *d, size_t bytes, struct etm_step *step)
+{
+	size_t start = d->at, limit = start + bytes;
+
+	d->events.nr = 0;
+	d->scope = ETM_NO_SCOPE;
+	d->state_changed = true;
+	fast_resume(d);
+	if (!start)
+		skip_to_sync(d, 0, ETM_USE_NO_SYNC);
+	while (goes_on(d, limit)) {
+		if (d->phase == ETM_SEEKING_SYNC) {
+			begin_at_sync(d);
+		} else if (!etm_has_v4_packets(d->stream.tracer)) {
+			take_v3_portion(d);
+		} else {
+			take_v4_packet(d);
+			if (d->client.counting && !d->use_opencsd)
+				fast_count(d, limit);
+		}
+	}
+	if (d->at == d->stream.size)
+		finish(d);
+	flow_reach(d, ETM_NO_ADDRESS);
+	fast_suspend(d);
+	d->client.blocks->bytes_counted += d->at - start;
+	*step = (struct etm_step){ d->events.items, d->events.nr, d->at - start, 0 };
+	if (d->use_opencsd)
+		step->opencsd_bytes = d->at - max(start, d->opencsd_from);
+	return d->out_of_memory ? -ENOMEM : d->at < d->stream.size;
+}

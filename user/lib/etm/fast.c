@@ -1,0 +1,404 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The fast path: A64 code, under an ETMv4 or ETE tracer that does not speculate. Where the
+ * architecture leaves room, as it does for trace that breaks its rules, this does as OpenCSD does.
+ */
+#include "etm/flow.h"
+
+static struct etm_block *block_at(struct etm_decoder *d, u32 name)
+{
+	return etm_block(d->client.blocks, name);
+}
+
+static u64 position(struct etm_decoder *d)
+{
+	return d->fast.at == ETM_NOWHERE ? d->fast.address : block_at(d, d->fast.at)->start;
+}
+
+static void stop_at(struct etm_decoder *d, u64 address)
+{
+	d->fast.at = ETM_NOWHERE;
+	d->fast.address = address;
+}
+
+static void go_to(struct etm_decoder *d, u64 address)
+{
+	d->has_address = true;
+	d->fast.at = etm_blocks_get(d->client.blocks, d->fast.scope, address);
+	if (d->fast.at == ETM_UNLINKED) {
+		d->out_of_memory = true;
+		stop_at(d, address);
+	}
+}
+
+void fast_reset(struct etm_decoder *d)
+{
+	d->fast = (struct fast_path){ .at = ETM_NOWHERE, .scope = ETM_NO_SCOPE };
+}
+
+/* Blocks and scopes may be gone by the next step, so only the address is kept. */
+void fast_suspend(struct etm_decoder *d)
+{
+	d->fast.address = position(d);
+}
+
+void fast_resume(struct etm_decoder *d)
+{
+	d->fast.scope = ETM_NO_SCOPE;
+	if (d->fast.at != ETM_NOWHERE)
+		go_to(d, d->fast.address);
+}
+
+static void enter_scope(struct etm_decoder *d)
+{
+	flow_locate(d);
+	if (d->fast.scope == d->scope)
+		return;
+	d->fast.scope = d->scope;
+	if (d->fast.at != ETM_NOWHERE)
+		go_to(d, position(d));
+}
+
+static bool has_return_stack(const struct etm_decoder *d)
+{
+	return d->stream.tracer->config & ETM_TRCCONFIGR_RETURN_STACK;
+}
+
+static void push_return(struct fast_path *fast, u64 address)
+{
+	fast->returns[++fast->top % ETM_RETURN_STACK] = address;
+	fast->depth += fast->depth < ETM_RETURN_STACK;
+}
+
+/* An indirect branch with no address after it went where the latest call would return. */
+static bool pop_return(struct etm_decoder *d)
+{
+	struct fast_path *fast = &d->fast;
+
+	if (!fast->must_return)
+		return true;
+	if (!fast->depth)
+		return false;
+	fast->must_return = false;
+	fast->depth--;
+	go_to(d, fast->returns[fast->top-- % ETM_RETURN_STACK]);
+	return true;
+}
+
+static enum branch_kind branch_of(const struct a64_flow *flow)
+{
+	if (flow->kind == A64_DIRECT)
+		return flow->link ? BRANCH_CALL : BRANCH_JUMP;
+	if (flow->kind != A64_INDIRECT)
+		return BRANCH_NONE;
+	if (flow->returns || flow->exception_return)
+		return flow->returns ? BRANCH_RETURN : BRANCH_EXCEPTION_RETURN;
+	return flow->link ? BRANCH_INDIRECT_CALL : BRANCH_INDIRECT_JUMP;
+}
+
+static bool takes_atom(const struct etm_tracer *tracer, const struct a64_flow *flow)
+{
+	if (flow->kind == A64_WAIT)
+		return tracer->trcidr2 & ETM_TRCIDR2_WFXMODE && etm_version(tracer) >= 0x43;
+	return a64_is_branch(flow) || flow->kind == A64_ISB || flow->kind == A64_TSTART;
+}
+
+static void end_block_with(struct etm_block *block, const struct a64_flow *flow)
+{
+	block->state = ETM_BLOCK_WHOLE;
+	block->branch = branch_of(flow);
+	block->conditional = flow->conditional;
+	block->offset = flow->offset;
+}
+
+static void read_block(struct etm_decoder *d, struct etm_block *block)
+{
+	u64 address = block->start, size;
+	const u8 *code;
+
+	block->source = flow_source(d, address);
+	block->state = ETM_BLOCK_CUT;
+	while ((code = flow_code(d, address, &size)) && size >= A64_INSN_SIZE) {
+		for (; size >= A64_INSN_SIZE; size -= A64_INSN_SIZE, code += A64_INSN_SIZE) {
+			struct a64_flow flow;
+
+			address += A64_INSN_SIZE;
+			block->instructions++;
+			if (!a64_may_change_flow(get_le32(code)))
+				continue;
+			flow = a64_classify(get_le32(code));
+			if (takes_atom(d->stream.tracer, &flow)) {
+				end_block_with(block, &flow);
+				return;
+			}
+		}
+	}
+}
+
+static void emit_block(struct etm_decoder *d, const struct etm_block *block, bool taken)
+{
+	struct trace_range range = etm_block_range(block, taken);
+
+	flow_range(d, &range, etm_block_target(block), block->source);
+}
+
+static u64 block_end(const struct etm_block *block)
+{
+	return block->start + (u64)block->instructions * A64_INSN_SIZE;
+}
+
+static void run_out_of_code(struct etm_decoder *d, const struct etm_block *block)
+{
+	if (block->instructions)
+		emit_block(d, block, false);
+	stop_at(d, block_end(block));
+	flow_no_code(d, block_end(block));
+}
+
+static void leave_block(struct etm_decoder *d, const struct etm_block *block, bool taken)
+{
+	if (!taken || block->branch == BRANCH_NONE) {
+		go_to(d, block_end(block));
+		return;
+	}
+	if (has_return_stack(d) && branch_is_call(block->branch))
+		push_return(&d->fast, block_end(block));
+	if (branch_is_indirect(block->branch)) {
+		stop_at(d, block_end(block));
+		d->fast.must_return = has_return_stack(d);
+	} else {
+		go_to(d, etm_block_target(block));
+	}
+}
+
+static void take_atom(struct etm_decoder *d, bool taken)
+{
+	struct etm_blocks *blocks = d->client.blocks;
+	u32 name = d->fast.at, next = blocks->exits.items[name + taken].next;
+	struct etm_block block;
+
+	if (block_at(d, name)->state == ETM_BLOCK_UNREAD)
+		read_block(d, block_at(d, name));
+	/* A copy, since new blocks move the old. */
+	block = *block_at(d, name);
+	if (block.state == ETM_BLOCK_CUT) {
+		run_out_of_code(d, &block);
+		return;
+	}
+	if (d->client.counting) {
+		flow_advance(d, block.start);
+		blocks->exits.items[name + taken].count++;
+		if (taken && branch_is_indirect(block.branch))
+			d->waiting_block = name;
+	} else {
+		emit_block(d, &block, taken);
+	}
+	if (next > ETM_NOWHERE) {
+		d->fast.at = next;
+		return;
+	}
+	leave_block(d, &block, taken);
+	/* An exit that works the return stack must come this way every time. */
+	if (!taken || !has_return_stack(d) || block.branch <= BRANCH_JUMP)
+		blocks->exits.items[name + taken].next = d->fast.at;
+}
+
+static bool take_atoms(struct etm_decoder *d)
+{
+	u32 atoms = etm_atoms[d->stream.bytes[d->at] - ETM_HDR_ATOM_6];
+
+	if (d->fast.atoms_left) {
+		atoms = d->fast.atoms_left;
+		d->fast.atoms_left = 0;
+		d->nr_ranges++;
+	}
+	enter_scope(d);
+	for (; atoms > 1; atoms >>= 1) {
+		if (!pop_return(d))
+			return false;
+		if (d->fast.at != ETM_NOWHERE && d->parser.has_context)
+			take_atom(d, atoms & 1);
+	}
+	return true;
+}
+
+/* An exception follows the instructions up to its return address, of which none takes an atom. */
+static void run_until(struct etm_decoder *d, u64 end)
+{
+	struct etm_block block = { .start = position(d) };
+	u64 address = block.start, size;
+
+	block.source = flow_source(d, address);
+	while (address < end && flow_code(d, address, &size) && size >= A64_INSN_SIZE)
+		address += min(size & -A64_INSN_SIZE, end - address);
+	block.instructions = (address - block.start) / A64_INSN_SIZE;
+	if (address < end) {
+		run_out_of_code(d, &block);
+		return;
+	}
+	emit_block(d, &block, false);
+	if (d->fast.at == ETM_NOWHERE)
+		stop_at(d, end);
+	else
+		go_to(d, end);
+}
+
+static bool take_exception(struct etm_decoder *d, u64 return_address)
+{
+	enter_scope(d);
+	if (!pop_return(d))
+		return false;
+	if (d->open.at_target)
+		go_to(d, return_address);
+	if (flow_has_begun(d) && position(d) < return_address)
+		run_until(d, return_address);
+	flow_exception(d, d->open.exception, return_address);
+	return true;
+}
+
+/* In place of atoms: the branch at @address was taken, and none before it. */
+static void take_source_address(struct etm_decoder *d, u64 address)
+{
+	bool is_lost = d->fast.at == ETM_NOWHERE || position(d) > address;
+	struct etm_block block = { .start = is_lost ? address : position(d) };
+	struct a64_flow flow;
+	const u8 *code;
+	u64 size;
+
+	code = flow_code(d, address, &size);
+	if (!code || size < A64_INSN_SIZE) {
+		flow_no_code(d, address);
+		return;
+	}
+	flow = a64_classify(get_le32(code));
+	end_block_with(&block, &flow);
+	block.instructions = (address - block.start) / A64_INSN_SIZE + 1;
+	block.source = flow_source(d, block.start);
+	d->has_address = true;
+	emit_block(d, &block, true);
+	d->fast.must_return &= !branch_is_call(block.branch);
+	leave_block(d, &block, true);
+}
+
+bool fast_packet(struct etm_decoder *d, const struct etm_packet *packet)
+{
+	u64 address = d->parser.history[0];
+
+	switch (packet->kind) {
+	case ETM_PACKET_ATOMS:
+		return take_atoms(d);
+	case ETM_PACKET_ADDRESS:
+		if (d->open.size)
+			return take_exception(d, address);
+		d->fast.must_return = false;
+		go_to(d, address);
+		return true;
+	case ETM_PACKET_SOURCE_ADDRESS:
+		enter_scope(d);
+		if (d->parser.has_context)
+			take_source_address(d, address);
+		return true;
+	case ETM_PACKET_TRACE_INFO:
+	case ETM_PACKET_TRACE_ON:
+		d->fast.must_return = false;
+		d->fast.depth = 0;
+		return true;
+	default:
+		return true;
+	}
+}
+
+/* The common forms of address packet: gives the size of the one at @p, or 0 for any other packet. */
+static inline unsigned int peek_address(const u64 *history, const u8 *p, u64 *address)
+{
+	if (*p == ETM_HDR_ADDR_SHORT) {
+		*address = etm_short_address(history[0], p + 1, ETM_IS0);
+		return 2 + (p[1] >> 7);
+	}
+	if (*p >= ETM_HDR_ADDR_MATCH && *p < ETM_HDR_ADDR_MATCH + ETM_ADDRESS_HISTORY) {
+		*address = history[*p - ETM_HDR_ADDR_MATCH];
+		return 1;
+	}
+	if (*p == ETM_HDR_ADDR_32) {
+		*address = (history[0] & GENMASK(63, 32)) | etm_address_low_half(p + 1, ETM_IS0);
+		return 1 + sizeof(u32);
+	}
+	return 0;
+}
+
+struct hot_path {
+	const u8 *p;
+	u32 at;
+	u32 last; /* the exit taken last, if it was taken here */
+	u32 atoms; /* that are left of the packet at @p */
+};
+
+/* Nearly all the time of a count is spent here. Stops at the first link that is not yet made. */
+static void run_hot(struct etm_decoder *d, struct hot_path *hot, const u8 *end)
+{
+	struct etm_blocks *blocks = d->client.blocks;
+	struct etm_exit *exits = blocks->exits.items;
+	u32 scope_owner = etm_scope_owner(d->fast.scope), at = hot->at, last = 0, atoms = 0;
+	const u8 *p = hot->p;
+
+	while (p < end) {
+		struct etm_link *link;
+		unsigned int size;
+		u64 address;
+
+		if (*p >= ETM_HDR_ATOM_6) {
+			atoms = etm_atoms[*p - ETM_HDR_ATOM_6];
+			do {
+				u32 exit = at + (atoms & 1);
+
+				if (unlikely(!exits[exit].next))
+					goto out;
+				exits[exit].count++;
+				at = exits[exit].next;
+				last = exit;
+				atoms >>= 1;
+			} while (atoms > 1);
+			p++;
+			continue;
+		}
+		size = peek_address(d->parser.history, p, &address);
+		if (unlikely(!size))
+			break;
+		link = etm_find_link(blocks, at == ETM_NOWHERE ? last - 1 : scope_owner, address);
+		if (unlikely(!link->next))
+			break;
+		link->count++;
+		at = link->next;
+		etm_push_address(&d->parser, address, ETM_IS0);
+		p += size;
+	}
+out:
+	*hot = (struct hot_path){ p, at, last, atoms };
+}
+
+static bool may_run_hot(const struct etm_decoder *d)
+{
+	return d->phase == ETM_FOLLOWING && d->fast.at != ETM_NOWHERE && !d->open.size &&
+	       !d->state_changed && d->parser.has_context && d->usage.use == ETM_USE_DECODED &&
+	       !d->in_gap && d->nr_ranges && !d->fast.must_return && !flow_is_waiting(d);
+}
+
+void fast_count(struct etm_decoder *d, size_t limit)
+{
+	const u8 *bytes = d->stream.bytes;
+	size_t end = d->stream.size > ETM_PACKET_MAX ? d->stream.size - ETM_PACKET_MAX : 0;
+	struct hot_path hot = { .p = bytes + d->at, .at = d->fast.at };
+
+	if (!may_run_hot(d))
+		return;
+	run_hot(d, &hot, bytes + min(limit, end));
+	d->at = hot.p - bytes;
+	d->fast.at = hot.at;
+	if (hot.at == ETM_NOWHERE) {
+		d->waiting_block = hot.last - 1;
+		d->fast.address = block_end(block_at(d, d->waiting_block));
+	}
+	/* The packet loop takes the next packet, less any atoms that are counted already. */
+	if (hot.atoms > 1 && hot.atoms != etm_atoms[*hot.p - ETM_HDR_ATOM_6])
+		d->fast.atoms_left = hot.atoms;
+}

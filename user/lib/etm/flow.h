@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: MIT */
+/* The decoder's state, shared by its packet loop and the two engines that follow the code. */
+#ifndef ETM_FLOW_H
+#define ETM_FLOW_H
+
+#include <wire/a64.h>
+
+#include "etm/decoder.h"
+
+#define ETM_RETURN_STACK 16
+
+enum etm_phase {
+	ETM_SEEKING_SYNC,
+	ETM_AWAITING_INFO,
+	ETM_FOLLOWING,
+};
+
+struct fast_path {
+	u32 at; /* the block that runs next, or ETM_NOWHERE */
+	u32 scope; /* of that block */
+	/* With ETM_NOWHERE, where the path ended. Between steps, also where it is. */
+	u64 address;
+	u32 atoms_left; /* of the packet in hand, if fast_count() took the others */
+	u64 returns[ETM_RETURN_STACK];
+	unsigned int top, depth;
+	bool must_return; /* unless an address comes first */
+};
+
+struct opencsd {
+	void *tree;
+	struct etm_tracer tracer; /* that the tree was made for */
+	u32 index; /* of the next byte, as OpenCSD counts */
+	bool in_sync;
+	bool failed;
+	size_t silent_packets;
+};
+
+struct etm_decoder {
+	struct etm_client client;
+	struct etm_stream stream;
+	bool out_of_memory;
+
+	size_t at; /* the packet in hand */
+	size_t sync_at;
+	enum etm_phase phase;
+	bool use_opencsd;
+	size_t opencsd_from;
+	/* No speculation: each packet takes effect at once, so the parser's state is the flow's. */
+	bool lockstep;
+	struct etm_parser parser;
+	bool has_address; /* one has come since the sync */
+	struct etm_packet open; /* an exception or Q packet that awaits its address, if .size */
+
+	struct etm_state state;
+	bool state_changed;
+	u32 scope;
+	struct etm_code code; /* the latest that the scope gave */
+
+	struct etm_usage usage; /* of the bytes from @usage_at on */
+	size_t usage_at;
+	u64 padding;
+
+	ARRAY(struct etm_event) events;
+	u64 nr_ranges; /* only its changes matter */
+	bool in_gap;
+	/* A taken branch whose target is not yet known: an event's index + 1, or a block. */
+	size_t waiting_event;
+	u32 waiting_block;
+
+	struct fast_path fast;
+	struct opencsd opencsd;
+};
+
+/* flow.c: what either engine finds goes through these. */
+
+/* From the packet in hand on, bytes have this use. */
+void flow_use(struct etm_decoder *d, enum etm_use use);
+/* The same, even if the use stays as it is. */
+void flow_account(struct etm_decoder *d, enum etm_use use);
+/* Call before anything that needs d->scope. */
+void flow_locate(struct etm_decoder *d);
+/* The code at @address, with how many bytes follow in *@size; NULL if there is none. */
+const u8 *flow_code(struct etm_decoder *d, u64 address, u64 *size);
+const void *flow_source(struct etm_decoder *d, u64 address);
+/* Execution went on at @address, which may be ETM_NO_ADDRESS. */
+void flow_reach(struct etm_decoder *d, u64 address);
+/* A range from @start was followed, and the caller counts it. */
+void flow_advance(struct etm_decoder *d, u64 start);
+void flow_range(struct etm_decoder *d, const struct trace_range *range, u64 target,
+		const void *source);
+void flow_exception(struct etm_decoder *d, u16 number, u64 return_address);
+void flow_restart(struct etm_decoder *d);
+void flow_lose(struct etm_decoder *d, enum etm_use use);
+void flow_no_code(struct etm_decoder *d, u64 address);
+
+/* fast.c */
+void fast_reset(struct etm_decoder *d);
+void fast_resume(struct etm_decoder *d);
+void fast_suspend(struct etm_decoder *d);
+/* False if the trace contradicts itself. */
+bool fast_packet(struct etm_decoder *d, const struct etm_packet *packet);
+/* Count the common packets before @limit, and stop at any other. */
+void fast_count(struct etm_decoder *d, size_t limit);
+
+/* opencsd.c */
+/* Make it ready for an A-sync; false if it cannot decode this tracer's trace. */
+bool opencsd_reset(struct etm_decoder *d);
+/* These three give false for trace that it rejects. */
+bool opencsd_feed(struct etm_decoder *d, const u8 *bytes, size_t size);
+bool opencsd_packet(struct etm_decoder *d, const struct etm_packet *packet);
+/* Go on from the parser's state, in place of the fast path. */
+bool opencsd_take_over(struct etm_decoder *d, const struct etm_packet *packet);
+void opencsd_finish(struct etm_decoder *d);
+void opencsd_free(struct opencsd *opencsd);
+
+/* Whether enough has come since the sync to follow the code. */
+static inline bool flow_has_begun(const struct etm_decoder *d)
+{
+	return (d->has_address && d->parser.has_context) || !etm_has_v4_packets(d->stream.tracer);
+}
+
+static inline bool flow_is_waiting(const struct etm_decoder *d)
+{
+	return d->waiting_event || d->waiting_block;
+}
+
+#endif /* ETM_FLOW_H */

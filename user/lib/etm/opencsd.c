@@ -1,0 +1,301 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Following the code with OpenCSD. It gets ETMv4 and ETE one vetted packet at a time, since some
+ * sequences that break the rules crash it, and is reset at the first sign of damage.
+ */
+#include "etm/flow.h"
+#include "etm/tree.h"
+
+/* OpenCSD holds on to packets until they yield something, so there must be an end to that. */
+#define MAX_SILENT_PACKETS 100000
+
+static u32 read_memory(const void *arg, const ocsd_vaddr_t address,
+		       const ocsd_mem_space_acc_t space __maybe_unused, const u32 wanted, u8 *out)
+{
+	struct etm_decoder *d = (struct etm_decoder *)arg;
+	const u8 *code;
+	u64 size;
+
+	/* A reset leaves its last address behind, and an early exception would walk on from there. */
+	if (!flow_has_begun(d))
+		return 0;
+	flow_locate(d);
+	code = flow_code(d, address, &size);
+	if (!code)
+		return 0;
+	size = min(size, wanted);
+	memcpy(out, code, size);
+	return size;
+}
+
+static enum branch_kind branch_of(const ocsd_generic_trace_elem *element)
+{
+	bool links = element->last_i_subtype == OCSD_S_INSTR_BR_LINK;
+
+	if (element->last_i_type == OCSD_INSTR_BR)
+		return links ? BRANCH_CALL : BRANCH_JUMP;
+	if (element->last_i_type != OCSD_INSTR_BR_INDIRECT)
+		return BRANCH_NONE;
+	switch (element->last_i_subtype) {
+	case OCSD_S_INSTR_V8_RET:
+	case OCSD_S_INSTR_V7_IMPLIED_RET:
+		return BRANCH_RETURN;
+	case OCSD_S_INSTR_V8_ERET:
+		return BRANCH_EXCEPTION_RETURN;
+	default:
+		return links ? BRANCH_INDIRECT_CALL : BRANCH_INDIRECT_JUMP;
+	}
+}
+
+/* OpenCSD does not say where a branch goes. For AArch32, the next range shows it. */
+static u64 direct_target(struct etm_decoder *d, const ocsd_generic_trace_elem *element)
+{
+	u64 branch = element->en_addr - A64_INSN_SIZE, size;
+	const u8 *code;
+
+	if (element->isa != ocsd_isa_aarch64 || element->last_i_type != OCSD_INSTR_BR)
+		return ETM_NO_ADDRESS;
+	code = flow_code(d, branch, &size);
+	if (!code || size < A64_INSN_SIZE)
+		return ETM_NO_ADDRESS;
+	return branch + a64_classify(get_le32(code)).offset;
+}
+
+static void take_range(struct etm_decoder *d, const ocsd_generic_trace_elem *element)
+{
+	bool before_exception = d->lockstep && d->open.kind == ETM_PACKET_EXCEPTION && d->open.size;
+	struct trace_range range = {
+		.start = element->st_addr,
+		.end = element->en_addr,
+		.instructions = element->num_instr_range,
+		.last_size = element->last_instr_sz,
+		.branch = before_exception ? BRANCH_NONE : branch_of(element),
+	};
+	u64 target = direct_target(d, element);
+
+	if (range.branch != BRANCH_NONE) {
+		range.conditional = element->last_instr_cond;
+		range.taken = element->last_instr_exec;
+	}
+	flow_range(d, &range, target, flow_source(d, range.start));
+}
+
+static void take_context(struct etm_decoder *d, const ocsd_pe_context *context)
+{
+	static const u8 securities[] = {
+		[ocsd_sec_secure] = ETM_SECURE,
+		[ocsd_sec_nonsecure] = ETM_NON_SECURE,
+		[ocsd_sec_root] = ETM_ROOT,
+		[ocsd_sec_realm] = ETM_REALM,
+	};
+	const struct etm_state *parsed = &d->parser.state;
+	bool is_v3 = !etm_has_v4_packets(d->stream.tracer);
+	struct etm_state *state = &d->state;
+
+	/* ETMv4's IDs stay valid across a reset, so they count only once this stream has had one. */
+	state->has_context_id = context->ctxt_id_valid && (is_v3 || parsed->has_context_id);
+	state->has_vmid = context->vmid_valid && (is_v3 || parsed->has_vmid);
+	state->context_id = context->context_id;
+	state->vmid = context->vmid;
+	state->el = context->el_valid ? context->exception_level & ETM_CONTEXT_EL : ETM_NO_EL;
+	state->security = securities[context->security_level % ARRAY_SIZE(securities)];
+	d->state_changed = true;
+}
+
+static void take_timestamp(struct etm_decoder *d, u64 timestamp)
+{
+	const struct etm_tracer *tracer = d->stream.tracer;
+
+	if (timestamp && etm_has_timestamps(tracer) && !etm_has_v4_packets(tracer)) {
+		d->state.timestamp = timestamp;
+		d->state_changed = true;
+	}
+}
+
+/* The elements that come of following the code. */
+static void take_path_element(struct etm_decoder *d, const ocsd_generic_trace_elem *element)
+{
+	if (!flow_has_begun(d))
+		return;
+	flow_locate(d);
+	if (element->elem_type == OCSD_GEN_TRC_ELEM_INSTR_RANGE)
+		take_range(d, element);
+	else
+		flow_no_code(d, element->st_addr);
+}
+
+static ocsd_datapath_resp_t take_element(const void *arg, const ocsd_trc_index_t index,
+					 const u8 id __maybe_unused,
+					 const ocsd_generic_trace_elem *element)
+{
+	struct etm_decoder *d = (struct etm_decoder *)arg;
+	struct opencsd *o = &d->opencsd;
+
+	if (o->failed)
+		return OCSD_RESP_FATAL_INVALID_DATA;
+	if (!etm_has_v4_packets(d->stream.tracer) && index <= d->stream.size - d->sync_at)
+		d->at = d->sync_at + index;
+	o->silent_packets = 0;
+	switch (element->elem_type) {
+	case OCSD_GEN_TRC_ELEM_NO_SYNC:
+		o->failed = o->in_sync;
+		break;
+	case OCSD_GEN_TRC_ELEM_INSTR_RANGE:
+	case OCSD_GEN_TRC_ELEM_ADDR_NACC:
+		take_path_element(d, element);
+		break;
+	case OCSD_GEN_TRC_ELEM_EXCEPTION:
+		flow_locate(d);
+		flow_exception(d, element->exception_number,
+			       element->excep_ret_addr ? element->en_addr : ETM_NO_ADDRESS);
+		break;
+	case OCSD_GEN_TRC_ELEM_PE_CONTEXT:
+		if (!d->lockstep)
+			take_context(d, &element->context);
+		break;
+	case OCSD_GEN_TRC_ELEM_TRACE_ON:
+		if (!d->lockstep)
+			flow_restart(d);
+		break;
+	case OCSD_GEN_TRC_ELEM_I_RANGE_NOPATH:
+	case OCSD_GEN_TRC_ELEM_ADDR_UNKNOWN:
+		flow_restart(d);
+		break;
+	case OCSD_GEN_TRC_ELEM_TIMESTAMP:
+		take_timestamp(d, element->timestamp);
+		break;
+	default:
+		break;
+	}
+	o->in_sync = true;
+	return o->failed ? OCSD_RESP_FATAL_INVALID_DATA : OCSD_RESP_CONT;
+}
+
+static bool attach(dcd_tree_handle_t tree, struct etm_decoder *d)
+{
+	if (ocsd_dt_set_gen_elem_outfn(tree, take_element, d) != OCSD_OK ||
+	    ocsd_dt_add_callback_mem_acc(tree, 0, UINT64_MAX, OCSD_MEM_SPACE_ANY, read_memory, d) !=
+		    OCSD_OK)
+		return false;
+#if OCSD_VER_NUM >= 0x010503
+	/* Its cache would outlive a mapping that is replaced between two timestamps. */
+	ocsd_dt_set_mem_acc_cacheing(tree, 0, 0, 0);
+#endif
+	return true;
+}
+
+void opencsd_free(struct opencsd *opencsd)
+{
+	if (!opencsd->tree)
+		return;
+	opencsd_lock();
+	ocsd_destroy_dcd_tree(opencsd->tree);
+	opencsd_unlock();
+	opencsd->tree = NULL;
+}
+
+static void make_tree(struct etm_decoder *d)
+{
+	struct opencsd *o = &d->opencsd;
+	bool attached;
+	u8 id;
+
+	opencsd_free(o);
+	o->tracer = *d->stream.tracer;
+	opencsd_lock();
+	o->tree = opencsd_new_tree(&o->tracer, OCSD_CREATE_FLG_FULL_DECODER, &id);
+	attached = o->tree && attach(o->tree, d);
+	opencsd_unlock();
+	if (!attached)
+		opencsd_free(o);
+}
+
+static bool send(struct etm_decoder *d, ocsd_datapath_op_t op, const u8 *bytes, size_t size)
+{
+	struct opencsd *o = &d->opencsd;
+	ocsd_datapath_resp_t response;
+	u32 taken = 0;
+
+	response = ocsd_dt_process_data(o->tree, op, o->index, size, bytes, &taken);
+	o->index += size;
+	o->failed |= response != OCSD_RESP_CONT || taken != size;
+	return !o->failed;
+}
+
+bool opencsd_reset(struct etm_decoder *d)
+{
+	struct opencsd *o = &d->opencsd;
+
+	if (!o->tree || memcmp(&o->tracer, d->stream.tracer, sizeof(o->tracer)))
+		make_tree(d);
+	*o = (struct opencsd){ .tree = o->tree, .tracer = o->tracer };
+	return o->tree && send(d, OCSD_OP_RESET, NULL, 0);
+}
+
+bool opencsd_feed(struct etm_decoder *d, const u8 *bytes, size_t size)
+{
+	return send(d, OCSD_OP_DATA, bytes, size);
+}
+
+bool opencsd_packet(struct etm_decoder *d, const struct etm_packet *packet)
+{
+	struct opencsd *o = &d->opencsd;
+
+	switch (packet->kind) {
+	case ETM_PACKET_INSTRUMENTATION: /* which older releases take for damage */
+	case ETM_PACKET_TIMESTAMP:
+		return true;
+	case ETM_PACKET_ADDRESS:
+		d->has_address |= !d->open.size || d->open.at_target;
+		break;
+	case ETM_PACKET_SOURCE_ADDRESS:
+		if (!d->parser.has_context)
+			return true;
+		d->has_address = true;
+		break;
+	default:
+		break;
+	}
+	return ++o->silent_packets < MAX_SILENT_PACKETS &&
+	       opencsd_feed(d, d->stream.bytes + d->at, packet->size);
+}
+
+/* The packets that lead a new decoder to the parser's state. */
+static u8 *put_state(u8 *p, const struct etm_parser *parser, const struct etm_packet *exception)
+{
+	struct etm_context context = {
+		.info = parser->state.el | (parser->aarch64 ? ETM_CONTEXT_AARCH64 : 0),
+	};
+
+	p = etm_put_trace_info(etm_put_async(p), 0);
+	if (parser->has_context)
+		p = etm_put_context(p, &context);
+	for (int age = ETM_ADDRESS_HISTORY - 1; age >= 0; age--) {
+		if (!age && exception)
+			p = etm_put_exception(p, exception->exception & ETM_EXC_MAX, true);
+		p = etm_put_address_long(p, parser->history[age], sizeof(u64),
+					 parser->thumb >> age & 1);
+	}
+	return p;
+}
+
+bool opencsd_take_over(struct etm_decoder *d, const struct etm_packet *packet)
+{
+	bool is_address = packet->kind == ETM_PACKET_ADDRESS;
+	u8 bytes[8 * ETM_PACKET_MAX], *end;
+
+	if (!opencsd_reset(d))
+		return false;
+	d->has_address |= is_address;
+	end = put_state(bytes, &d->parser, d->open.size && is_address ? &d->open : NULL);
+	if (d->open.size && !is_address)
+		end = etm_put_exception(end, d->open.exception & ETM_EXC_MAX, true);
+	return opencsd_feed(d, bytes, end - bytes);
+}
+
+/* ETMv3 and PTM hold their last packet back until they know that no exception cancels it. */
+void opencsd_finish(struct etm_decoder *d)
+{
+	if (!etm_has_v4_packets(d->stream.tracer))
+		send(d, OCSD_OP_EOT, NULL, 0);
+}
