@@ -74,10 +74,9 @@ u64 spe_trace_midr(const struct trace *trace, s32 cpu);
 
 /* Each sets the protocol's part of @trace. Once .protocol is set, its close() will be called. */
 int spe_trace_open(struct trace *trace, struct pmukit_error *err);
-int etm_trace_open(struct trace *trace, struct pmukit_error *err) __attribute__((weak));
+int etm_trace_open(struct trace *trace, struct pmukit_error *err);
 /* Also sets trace->summary.trace_bytes, and adds its code to trace->processes and commits it. */
-int snapshot_open(struct trace *trace, const char *dir, struct pmukit_error *err)
-	__attribute__((weak));
+int snapshot_open(struct trace *trace, const char *dir, struct pmukit_error *err);
 
 /*
  * Filter and pass on what count() found; the array is scratch afterwards. Edges have no time, so

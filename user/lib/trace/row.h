@@ -3,42 +3,19 @@
 #ifndef TRACE_ROW_H
 #define TRACE_ROW_H
 
+#include "etm/range.h"
 #include "process/process.h"
 #include "spe/record.h"
 #include "trace/loss.h"
 
-#define TRACE_NO_EL	 UINT8_MAX
-#define TRACE_NO_ADDRESS UINT64_MAX
+#define TRACE_NO_EL	 ETM_NO_EL
+#define TRACE_NO_ADDRESS ETM_NO_ADDRESS
 
 enum row_kind {
 	ROW_SPE,
 	ROW_RANGE, /* instructions that ran one after another */
 	ROW_EXCEPTION, /* start is the preferred return address, or TRACE_NO_ADDRESS */
 	ROW_GAP, /* trace is missing between the rows before and after */
-};
-
-/* What the last instruction of a range is. */
-enum branch_kind {
-	BRANCH_NONE, /* no branch: a barrier, or an exception cut the range short */
-	BRANCH_JUMP,
-	BRANCH_CALL,
-	BRANCH_INDIRECT_JUMP,
-	BRANCH_INDIRECT_CALL,
-	BRANCH_RETURN,
-	BRANCH_EXCEPTION_RETURN,
-};
-
-struct trace_range {
-	u64 start;
-	u64 end; /* exclusive */
-	u32 instructions;
-	u16 exception; /* the number, in a ROW_EXCEPTION */
-	u8 last_size; /* bytes of the last instruction, so a branch is at end - last_size */
-	u8 branch; /* enum branch_kind */
-	bool conditional;
-	bool taken;
-	u8 el; /* or TRACE_NO_EL */
-	u8 trace_id;
 };
 
 /* Who ran the code, and where. Numbers are -1 and pointers NULL where the trace does not say. */

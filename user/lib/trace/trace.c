@@ -73,7 +73,7 @@ static int open_protocol(struct trace *trace, struct pmukit_error *err)
 		trace->summary.kind = TRACE_SPE;
 		return spe_trace_open(trace, err);
 	}
-	if (recording->aux_kind == AUXTRACE_CORESIGHT && etm_trace_open) {
+	if (recording->aux_kind == AUXTRACE_CORESIGHT) {
 		trace->summary.kind = TRACE_ETM;
 		return etm_trace_open(trace, err);
 	}
@@ -164,7 +164,7 @@ static int open_input(struct trace *trace, const char *path, struct pmukit_error
 	array_free(&ini);
 	if (trace->options.raw_spe)
 		return open_raw(trace, path, err);
-	if (snapshot && snapshot_open) {
+	if (snapshot) {
 		trace->summary.kind = TRACE_ETM;
 		return snapshot_open(trace, path, err);
 	}
