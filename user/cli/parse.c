@@ -24,17 +24,6 @@ static const char *const setters[] = {
 	[PMUKIT_SET_BY_USER] = "user",
 };
 
-static u64 bits_in_fields(const struct pmukit_pmu *pmu, unsigned int word)
-{
-	u64 bits = 0;
-
-	array_for_each(field, &pmu->fields) {
-		if (field->format.word == word)
-			bits |= field->format.mask;
-	}
-	return bits;
-}
-
 static void draw_field(const struct pmukit_event *event, const char *name,
 		       const struct format *format, u64 value)
 {
@@ -59,7 +48,7 @@ static void draw_field(const struct pmukit_event *event, const char *name,
 
 static void draw_word(const struct pmukit_event *event, unsigned int word)
 {
-	u64 value = event->attr.words[word], in_fields = bits_in_fields(event->pmu, word);
+	u64 value = event->attr.words[word], in_fields = pmu_bits_in_fields(event->pmu, word);
 	struct format rest = { .word = word, .mask = ~in_fields };
 
 	rest.mask &= event->user_bits[word] | event->default_bits[word];
@@ -185,7 +174,7 @@ static void warn_of_stray_bits(const struct pmukit_event *event)
 		return;
 	for (size_t i = 0; i < NR_CONFIGS; i++) {
 		unsigned int word = attr_configs[i];
-		u64 stray = event->attr.words[word] & ~bits_in_fields(event->pmu, word);
+		u64 stray = event->attr.words[word] & ~pmu_bits_in_fields(event->pmu, word);
 
 		if (stray)
 			cli_warn("warning: no field of PMU '%s' covers bits 0x%" PRIx64 " of %s",

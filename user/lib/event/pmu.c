@@ -91,6 +91,17 @@ int pmu_field_check(const struct pmukit_pmu *pmu, const struct pmu_field *field,
 	return ret;
 }
 
+u64 pmu_bits_in_fields(const struct pmukit_pmu *pmu, unsigned int word)
+{
+	u64 bits = 0;
+
+	array_for_each(field, &pmu->fields) {
+		if (field->format.word == word)
+			bits |= field->format.mask;
+	}
+	return bits;
+}
+
 bool pmu_is_spe(const struct pmukit_pmu *pmu)
 {
 	return !strncmp(pmu->name, "arm_spe_", strlen("arm_spe_"));

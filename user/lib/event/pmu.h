@@ -67,6 +67,9 @@ struct pmu_alias *pmu_alias(const struct pmukit_pmu *pmu, const char *name);
 int pmu_field_check(const struct pmukit_pmu *pmu, const struct pmu_field *field,
 		    struct pmukit_error *err);
 
+/* The bits of a word of the attribute that belong to some field. */
+u64 pmu_bits_in_fields(const struct pmukit_pmu *pmu, unsigned int word);
+
 /* By name, as perf tells them: "arm_spe_*" and "cs_etm". */
 bool pmu_is_spe(const struct pmukit_pmu *pmu);
 bool pmu_is_etm(const struct pmukit_pmu *pmu);
