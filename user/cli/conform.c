@@ -38,12 +38,13 @@ static void report_model(struct bytes *reasons, size_t model, const struct obser
 	verdict_reach(&verdict, own, now);
 	for (size_t i = 0; i < own->pmu->fields.nr; i++) {
 		if (verdict.fields[i].blame)
-			report_field(reasons, &own->pmu->fields.items[i], &now->pmu->fields.items[i],
-				     &verdict.fields[i]);
+			report_field(reasons, &own->pmu->fields.items[i],
+				     &now->pmu->fields.items[i], &verdict.fields[i]);
 	}
 	for (unsigned int word = 0; word < ATTR_WORDS; word++) {
 		if (verdict.stray[word])
-			bytes_printf(reasons, "; bits 0x%" PRIx64 " of %s are set outside any field",
+			bytes_printf(reasons,
+				     "; bits 0x%" PRIx64 " of %s are set outside any field",
 				     verdict.stray[word], attr_word_name(word));
 	}
 	if (verdict.other_count)

@@ -40,13 +40,15 @@ static int create_pmu(struct stage *stage, const struct trial_plan *plan, size_t
 	snprintf(name, sizeof(stage->names[0]), "%s", model_pmus[model]);
 	ret = pmukit_sim_create(stage->sim, &description, err);
 	if (ret == -EEXIST) {
-		snprintf(name, sizeof(stage->names[0]), "conform%d_%s", getpid(), model_names[model]);
+		snprintf(name, sizeof(stage->names[0]), "conform%d_%s", getpid(),
+			 model_names[model]);
 		ret = pmukit_sim_create(stage->sim, &description, err);
 	}
 	if (ret)
 		*name = '\0';
 	else
-		stage->disguises[stage->nr_disguises++] = (struct disguise){ name, model_pmus[model] };
+		stage->disguises[stage->nr_disguises++] = (struct disguise){ name,
+									     model_pmus[model] };
 	return ret;
 }
 
@@ -103,7 +105,8 @@ static int add_sighting(struct observation *seen, const struct pmukit_sim_event 
 }
 
 /* Returns 1 if an open came within @wait_ms. */
-static int take_open(struct trial *trial, struct stage *stage, int wait_ms, struct pmukit_error *err)
+static int take_open(struct trial *trial, struct stage *stage, int wait_ms,
+		     struct pmukit_error *err)
 {
 	const struct pmukit_sim_event *event;
 	int ret = pmukit_sim_next(stage->sim, wait_ms, &event, err);
