@@ -1,0 +1,308 @@
+// SPDX-License-Identifier: MIT
+#include <stdio.h>
+
+#include "report/samples.h"
+
+/* Sources that have no name keep their number up to here. That bounds the classes below 65,536. */
+#define RAW_SOURCES 32
+#define FIRST_ROOM  6 /* what the smallest allocation holds */
+#define FOLD_FROM   192
+
+struct class
+{
+	struct class_key {
+		u32 traits;
+		u32 source;
+	} key;
+};
+
+struct histogram {
+	u64 *counts;
+	size_t nr;
+};
+
+struct folded {
+	struct histogram latencies;
+	struct histogram classes;
+	u64 count;
+};
+
+void classes_init(struct classes *classes)
+{
+	pthread_mutex_init(&classes->lock, NULL);
+	classes->known = MAP_OF(struct class);
+	classes->nr_sources = 1;
+}
+
+void classes_free(struct classes *classes)
+{
+	pthread_mutex_destroy(&classes->lock);
+	map_free(&classes->known);
+}
+
+static u32 trait_if(bool condition, enum trait trait)
+{
+	return (u32)condition << trait;
+}
+
+/* @accessed is followed by its miss, among the traits and among the event bits alike. */
+static u32 level_traits(u64 events, u64 access_event, enum trait accessed)
+{
+	events /= access_event;
+	return trait_if(events & 3, accessed) | trait_if(events & 2, accessed + 1);
+}
+
+static u32 traits_of(const struct spe_record *record)
+{
+	enum spe_operation operation = spe_operation(record);
+	u64 events = record->events;
+	u32 traits = trait_if(operation == SPE_OPERATION_LOAD, TRAIT_LOAD) |
+		     trait_if(operation == SPE_OPERATION_STORE, TRAIT_STORE) |
+		     trait_if(operation == SPE_OPERATION_BRANCH, TRAIT_BRANCH) |
+		     trait_if(record_writes(record), TRAIT_WRITE) |
+		     trait_if(record->has & SPE_HAS_TOTAL_LAT, TRAIT_LATENCY);
+
+	if (!(record->has & SPE_HAS_EVENTS))
+		return traits;
+	traits |= level_traits(events, SPE_EV_L1D_ACCESS, TRAIT_L1) |
+		  level_traits(events, SPE_EV_LLC_ACCESS, TRAIT_LLC) |
+		  level_traits(events, SPE_EV_TLB_ACCESS, TRAIT_TLB);
+	if (operation == SPE_OPERATION_BRANCH)
+		traits |= BIT(TRAIT_OUTCOME) | trait_if(!(events & SPE_EV_NOT_TAKEN), TRAIT_TAKEN) |
+			  trait_if(events & SPE_EV_MISPRED, TRAIT_MISPREDICT);
+	/* An empty predicate sets both events. */
+	if (spe_is_predicated(record))
+		traits |= BIT(TRAIT_PREDICATED) |
+			  (events & SPE_EV_EMPTY_PRED ?
+				   BIT(TRAIT_EMPTY) :
+				   trait_if(events & SPE_EV_PARTIAL_PRED, TRAIT_PARTIAL));
+	return traits;
+}
+
+static u32 source_of(struct classes *classes, const struct spe_record *record, u64 midr)
+{
+	const char *known = spe_source_name(record->source, midr);
+	char name[SOURCE_NAME_SIZE];
+	size_t i;
+
+	if (!(record->has & SPE_HAS_SOURCE))
+		return 0;
+	if (known || record->source >= RAW_SOURCES)
+		snprintf(name, sizeof(name), "%s", known ?: "other");
+	else
+		snprintf(name, sizeof(name), "source_%" PRIu64, record->source);
+	for (i = 1; i < classes->nr_sources; i++) {
+		if (!strcmp(classes->sources[i], name))
+			return i;
+	}
+	if (i == SOURCES_MAX)
+		return 0;
+	memcpy(classes->sources[i], name, sizeof(name));
+	return classes->nr_sources++;
+}
+
+void class_cache_set_midr(struct class_cache *cache, u64 midr)
+{
+	if (cache->midr != midr)
+		memset(cache->signatures, 0, sizeof(cache->signatures));
+	cache->midr = midr;
+}
+
+void class_cache_load(struct class_cache *cache, const struct spe_record *record, size_t slot)
+{
+	struct classes *classes = cache->classes;
+	struct class_key key = { .traits = traits_of(record) };
+	const struct class *class;
+
+	pthread_mutex_lock(&classes->lock);
+	key.source = source_of(classes, record, cache->midr);
+	class = map_get(&classes->known, &key);
+	cache->failed |= !class || classes->known.nr > UINT16_MAX;
+	cache->numbers[slot] = cache->failed ? 0 : map_index(&classes->known, class);
+	pthread_mutex_unlock(&classes->lock);
+	cache->signatures[slot] = record_signature(record);
+}
+
+static bool histogram_reach(struct histogram *histogram, size_t nr)
+{
+	u64 *counts;
+
+	if (nr <= histogram->nr)
+		return true;
+	counts = reallocarray(histogram->counts, nr, sizeof(*counts));
+	if (!counts)
+		return false;
+	memset(counts + histogram->nr, 0, (nr - histogram->nr) * sizeof(*counts));
+	*histogram = (struct histogram){ counts, nr };
+	return true;
+}
+
+static bool histogram_merge(struct histogram *into, const struct histogram *from)
+{
+	if (!histogram_reach(into, from->nr))
+		return false;
+	for (size_t i = 0; i < from->nr; i++)
+		into->counts[i] += from->counts[i];
+	return true;
+}
+
+/* Only if the histograms would be little larger than the samples that they replace. */
+static bool try_fold(struct samples *samples)
+{
+	struct folded *folded = samples->folded;
+	size_t latencies, classes;
+	u32 bits = 0;
+
+	for (u32 i = 0; i < samples->nr; i++)
+		bits |= samples->items[i];
+	latencies = (u16)bits + 1;
+	classes = (bits >> 16) + 1;
+	if (latencies + classes > 2 * (samples->nr + (folded ? folded->count : 0)))
+		return false;
+	folded = samples->folded = folded ?: calloc(1, sizeof(*folded));
+	if (!folded || !histogram_reach(&folded->latencies, latencies) ||
+	    !histogram_reach(&folded->classes, classes))
+		return false;
+	for (const u32 *sample = samples->items, *end = sample + samples->nr; sample < end;
+	     sample++) {
+		folded->latencies.counts[(u16)*sample]++;
+		folded->classes.counts[*sample >> 16]++;
+	}
+	folded->count += samples->nr;
+	samples->nr = 0;
+	return true;
+}
+
+bool samples_make_room(struct samples *samples)
+{
+	u32 room = !samples->room ? FIRST_ROOM :
+				    samples->room * (samples->room < FOLD_FROM / 2 ? 4 : 2);
+	u32 *items;
+
+	if (samples->nr >= FOLD_FROM && try_fold(samples))
+		return true;
+	items = reallocarray(samples->items, room, sizeof(*items));
+	if (!items)
+		return false;
+	samples->items = items;
+	samples->room = room;
+	return true;
+}
+
+u64 samples_count(const struct samples *samples)
+{
+	return samples->nr + (samples->folded ? samples->folded->count : 0);
+}
+
+void samples_free(struct samples *samples)
+{
+	if (samples->folded) {
+		free(samples->folded->latencies.counts);
+		free(samples->folded->classes.counts);
+		free(samples->folded);
+	}
+	free(samples->items);
+	*samples = (struct samples){};
+}
+
+static bool merge_folded(struct samples *into, struct samples *from)
+{
+	if (!into->folded) {
+		into->folded = from->folded;
+		from->folded = NULL;
+	}
+	if (!from->folded)
+		return true;
+	into->folded->count += from->folded->count;
+	return histogram_merge(&into->folded->latencies, &from->folded->latencies) &&
+	       histogram_merge(&into->folded->classes, &from->folded->classes);
+}
+
+bool samples_merge(struct samples *into, struct samples *from)
+{
+	bool ok;
+
+	if (from->room > into->room) {
+		struct samples larger = *from;
+
+		*from = *into;
+		*into = larger;
+	}
+	ok = merge_folded(into, from);
+	for (u32 i = 0; ok && i < from->nr; i++)
+		ok = samples_add(into, from->items[i]);
+	samples_free(from);
+	return ok;
+}
+
+static void count_class(struct figures *figures, const struct classes *classes, size_t number,
+			u64 count)
+{
+	const struct class *class = map_at(&classes->known, number);
+
+	figures->sources[class->key.source] += count;
+	for (u32 traits = class->key.traits; traits; traits &= traits - 1)
+		figures->traits[__builtin_ctz(traits)] += count;
+}
+
+static void count_latency(struct figures_scratch *scratch, u16 latency, u64 count)
+{
+	scratch->counts[latency] += count;
+	scratch->used[latency / 64] |= BIT(latency % 64);
+}
+
+static size_t bucket_of(unsigned int latency)
+{
+	unsigned int power = 31 - __builtin_clz(latency | 1);
+
+	return latency < 2 ? latency : 2 * power + (latency >> (power - 1) & 1);
+}
+
+/* Goes through the latencies in order, and leaves @scratch zeroed. */
+static void rank_latencies(struct figures_scratch *scratch, u16 bound, struct figures *figures)
+{
+	u64 total = figures->traits[TRAIT_LATENCY], below = 0;
+	u64 median_rank = total - total / 2, p99_rank = total - total / 100;
+
+	for (size_t word = 0; word <= bound / 64; word++) {
+		for (u64 *used = &scratch->used[word]; *used; *used &= *used - 1) {
+			unsigned int latency = 64 * word + __builtin_ctzll(*used);
+			u64 count = scratch->counts[latency];
+
+			if (below < median_rank)
+				figures->median = latency;
+			if (below < p99_rank)
+				figures->p99 = latency;
+			below += count;
+			figures->latency_sum += count * latency;
+			figures->buckets[bucket_of(latency)] += count;
+			scratch->counts[latency] = 0;
+		}
+	}
+}
+
+void samples_figures(const struct samples *samples, const struct classes *classes,
+		     struct figures_scratch *scratch, struct figures *figures)
+{
+	static const struct folded nothing;
+	const struct folded *folded = samples->folded ?: &nothing;
+	u16 bound = folded->latencies.nr - !!folded->latencies.nr;
+
+	memset(figures, 0, sizeof(*figures));
+	for (u32 i = 0; i < samples->nr; i++) {
+		count_class(figures, classes, samples->items[i] >> 16, 1);
+		count_latency(scratch, samples->items[i], 1);
+		bound = max(bound, (u16)samples->items[i]);
+	}
+	for (size_t i = 0; i < folded->classes.nr; i++) {
+		if (folded->classes.counts[i])
+			count_class(figures, classes, i, folded->classes.counts[i]);
+	}
+	for (size_t i = 0; i < folded->latencies.nr; i++) {
+		if (folded->latencies.counts[i])
+			count_latency(scratch, i, folded->latencies.counts[i]);
+	}
+	/* Records with no latency were kept with one of 0. */
+	scratch->counts[0] -= samples_count(samples) - figures->traits[TRAIT_LATENCY];
+	rank_latencies(scratch, bound, figures);
+}
