@@ -28,8 +28,10 @@ void flow_locate(struct etm_decoder *d)
 		return;
 	d->state_changed = false;
 	scope = d->client.locate(d->client.arg, &d->state);
-	if (scope != d->scope)
+	if (scope != d->scope) {
 		d->code.size = 0;
+		d->opencsd.code_is_stale = true;
+	}
 	d->scope = scope;
 	d->out_of_memory |= scope == ETM_NO_SCOPE;
 }

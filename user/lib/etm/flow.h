@@ -32,6 +32,7 @@ struct opencsd {
 	u32 index; /* of the next byte, as OpenCSD counts */
 	bool in_sync;
 	bool failed;
+	bool code_is_stale; /* the scope has changed */
 	size_t silent_packets;
 };
 

@@ -173,15 +173,8 @@ static ocsd_datapath_resp_t take_element(const void *arg, const ocsd_trc_index_t
 
 static bool attach(dcd_tree_handle_t tree, struct etm_decoder *d)
 {
-	if (ocsd_dt_set_gen_elem_outfn(tree, take_element, d) != OCSD_OK ||
-	    ocsd_dt_add_callback_mem_acc(tree, 0, UINT64_MAX, OCSD_MEM_SPACE_ANY, read_memory, d) !=
-		    OCSD_OK)
-		return false;
-#if OCSD_VER_NUM >= 0x010503
-	/* Its cache would outlive a mapping that is replaced between two timestamps. */
-	ocsd_dt_set_mem_acc_cacheing(tree, 0, 0, 0);
-#endif
-	return true;
+	return !ocsd_dt_set_gen_elem_outfn(tree, take_element, d) &&
+	       !ocsd_dt_add_callback_mem_acc(tree, 0, UINT64_MAX, OCSD_MEM_SPACE_ANY, read_memory, d);
 }
 
 void opencsd_free(struct opencsd *opencsd)
@@ -237,6 +230,32 @@ bool opencsd_feed(struct etm_decoder *d, const u8 *bytes, size_t size)
 	return send(d, OCSD_OP_DATA, bytes, size);
 }
 
+static u8 *put_context(u8 *p, const struct etm_parser *parser)
+{
+	struct etm_context context = {
+		.info = parser->state.el | (parser->aarch64 ? ETM_CONTEXT_AARCH64 : 0),
+	};
+
+	return parser->has_context ? etm_put_context(p, &context) : p;
+}
+
+/*
+ * OpenCSD caches code until the next context packet, but a timestamp can bring other mappings too.
+ * In AArch32 such a packet would also switch the instruction set.
+ */
+static bool refresh_code(struct etm_decoder *d)
+{
+	u8 bytes[ETM_PACKET_MAX];
+
+	if (!d->lockstep || !d->parser.aarch64)
+		return true;
+	flow_locate(d);
+	if (!d->opencsd.code_is_stale)
+		return true;
+	d->opencsd.code_is_stale = false;
+	return opencsd_feed(d, bytes, put_context(bytes, &d->parser) - bytes);
+}
+
 bool opencsd_packet(struct etm_decoder *d, const struct etm_packet *packet)
 {
 	struct opencsd *o = &d->opencsd;
@@ -252,6 +271,11 @@ bool opencsd_packet(struct etm_decoder *d, const struct etm_packet *packet)
 		if (!d->parser.has_context)
 			return true;
 		d->has_address = true;
+		fallthrough;
+	case ETM_PACKET_ATOMS:
+	case ETM_PACKET_EXCEPTION:
+		if (!refresh_code(d))
+			return false;
 		break;
 	default:
 		break;
@@ -263,13 +287,7 @@ bool opencsd_packet(struct etm_decoder *d, const struct etm_packet *packet)
 /* The packets that lead a new decoder to the parser's state. */
 static u8 *put_state(u8 *p, const struct etm_parser *parser, const struct etm_packet *exception)
 {
-	struct etm_context context = {
-		.info = parser->state.el | (parser->aarch64 ? ETM_CONTEXT_AARCH64 : 0),
-	};
-
-	p = etm_put_trace_info(etm_put_async(p), 0);
-	if (parser->has_context)
-		p = etm_put_context(p, &context);
+	p = put_context(etm_put_trace_info(etm_put_async(p), 0), parser);
 	for (int age = ETM_ADDRESS_HISTORY - 1; age >= 0; age--) {
 		if (!age && exception)
 			p = etm_put_exception(p, exception->exception & ETM_EXC_MAX, true);

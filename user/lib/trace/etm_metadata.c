@@ -159,7 +159,7 @@ static int claim(struct etm_plan *plan, const struct etm_source *source, bool mu
 		return 0;
 	return error_set(
 		err, EINVAL,
-		"conflicting trace IDs: CPUs %d and %d both have ID %#x in one sink, so their trace cannot be told apart; record fewer CPUs, or with a kernel and perf that give IDs for each sink",
+		"conflicting trace IDs: CPUs %d and %d both have trace ID %#x in one sink, so their trace cannot be told apart; record fewer CPUs, or with a kernel and perf that give IDs for each sink",
 		plan->sources.items[holder].cpu, source->cpu, source->trace_id);
 }
 
