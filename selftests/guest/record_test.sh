@@ -1,0 +1,29 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The recorder on every kernel, with the generic model.
+# shellcheck source=selftests/guest/recorder.sh
+. "$(dirname "$0")/recorder.sh"
+
+test_profile() {
+	load_module
+	pmukit record -e test_pmu/stream=1,load_filter=1/u spinner 100
+	expect_fact '.kind == "spe" and .simulated and .records > 10 and .loss == []'
+	expect_eq "$(hottest)" main_work
+	expect_match "$(pmukit info perf.data)" 'load_filter=(0x)?1.*ts_enable=(0x)?1'
+}
+
+# The kernel disables the event at each truncation, so only a restart brings a second one.
+test_goes_on_after_truncation() {
+	load_module
+	pmukit sim fault test_pmu truncate
+	start_recorder -e test_pmu/stream=1/ --per-thread -m ,2 spinner 0
+	wait_until truncated_thrice
+	stop_recorder
+	expect_match "$(<messages)" 'truncated [0-9]+ times; try a larger AUX ring'
+}
+
+truncated_thrice() {
+	(($(pmukit sim list test_pmu --json | jq '.[0].faults') >= 3))
+}
+
+run_tests
