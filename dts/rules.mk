@@ -16,7 +16,11 @@ $(BUILD)/dts/example.dtb: $(BINDING)
 	@mkdir -p $(@D)
 	$(Q)dt-extract-example $< | dtc -q -I dts -O dtb -o $@
 
-$(BUILD)/dts/checked: $(BINDING) $(BUILD)/dts/example.dtb $(OVERLAYS)
+# dt-schema compares the id with the path below a directory of this name.
+$(BUILD)/dts/bindings/%.yaml: dts/%.yaml
+	$(Q)install -D -m 644 $< $@
+
+$(BUILD)/dts/checked: $(BINDING:dts/%=$(BUILD)/dts/bindings/%) $(BUILD)/dts/example.dtb $(OVERLAYS)
 	$(call say,LINT,dts)
 	$(Q)$(call silently,dt-doc-validate $<)
 	$(Q)$(call silently,dt-mk-schema -j -o $@.json $<)
