@@ -12,18 +12,18 @@ $(BUILD)/dts/%.dtbo: dts/%.dtso
 	@mkdir -p $(@D)
 	$(Q)$(call silently,dtc -I dts -O dtb -o $@ $<)
 
+# dt-validate goes by the file name.
+$(BUILD)/dts/%.dtb: $(BUILD)/dts/%.dtbo
+	$(Q)cp $< $@
+
 $(BUILD)/dts/example.dtb: $(BINDING)
 	@mkdir -p $(@D)
 	$(Q)dt-extract-example $< | dtc -q -I dts -O dtb -o $@
 
-# dt-schema compares the id with the path below a directory of this name.
-$(BUILD)/dts/bindings/%.yaml: dts/%.yaml
-	$(Q)install -D -m 644 $< $@
-
-$(BUILD)/dts/checked: $(BINDING:dts/%=$(BUILD)/dts/bindings/%) $(BUILD)/dts/example.dtb $(OVERLAYS)
+$(BUILD)/dts/checked: $(BINDING) $(BUILD)/dts/example.dtb $(OVERLAYS:.dtbo=.dtb)
 	$(call say,LINT,dts)
-	$(Q)$(call silently,dt-doc-validate $<)
-	$(Q)$(call silently,dt-mk-schema -j -o $@.json $<)
+	$(Q)$(call silently,dt-doc-validate -u dts $<)
+	$(Q)$(call silently,dt-mk-schema -j -o $@.json dts)
 	$(Q)$(call silently,dt-validate -l pmukit -s $@.json $(filter-out $<,$^))
 	@touch $@
 
