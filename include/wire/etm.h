@@ -349,7 +349,7 @@ static inline u8 *etm_put_atoms(u8 *p, u64 atoms, unsigned int count)
 	while (count) {
 		unsigned int n = count < ETM_ATOMS_MAX ? count : ETM_ATOMS_MAX;
 
-		while (!etm_atom_header((u32)atoms, n))
+		while (n > 3 && !etm_atom_header((u32)atoms, n))
 			n--;
 		*p++ = etm_atom_header((u32)atoms, n);
 		atoms >>= n;

@@ -4,7 +4,8 @@
 
 #include "asm/assembler.h"
 
-#define PAD_MAX (1 << 20)
+#define PAD_MAX	  (1 << 20)
+#define RING_COST 512 /* about the memory that an empty one takes */
 
 static bool is_framed(const struct assembler *a, const struct asm_ring *ring)
 {
@@ -39,10 +40,13 @@ static void settle(struct assembler *a, struct asm_ring *ring, bool whole)
 
 static struct asm_ring *current_ring(struct assembler *a)
 {
+	size_t known = a->rings.nr;
 	struct asm_ring *ring = map_get(&a->rings, a->setup.per_thread ? &a->tid : &a->cpu);
 
 	if (!asm_allocated(a, ring))
 		return NULL;
+	if (a->rings.nr > known)
+		asm_charge(a, RING_COST);
 	if (ring->pending.nr && (ring->trace_id != a->trace_id || ring->cpu != a->cpu))
 		settle(a, ring, false);
 	ring->trace_id = a->trace_id;

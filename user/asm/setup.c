@@ -217,17 +217,17 @@ static void add_metadata(const struct asm_setup *setup, struct words *words)
 
 	for (u32 i = 0; i < setup->nr_cpus; i++)
 		present += !setup->cpus[i].absent;
-	if (setup->is_etm) {
+	if (!setup->is_etm && setup->version == 1) {
+		add_words(words, (u64[]){ PMU_TYPE, !setup->per_thread }, SPE_INFO_V1_WORDS);
+		return;
+	}
+	if (setup->is_etm)
 		add_words(words,
 			  (u64[]){ setup->version, (u64)PMU_TYPE << 32 | present, setup->snapshot },
 			  CS_INFO_WORDS);
-	} else if (setup->version == 1) {
-		add_words(words, (u64[]){ PMU_TYPE, !setup->per_thread }, SPE_INFO_V1_WORDS);
-		return;
-	} else {
+	else
 		add_words(words, (u64[]){ setup->version, SPE_INFO_WORDS, PMU_TYPE, present },
 			  SPE_INFO_WORDS);
-	}
 	for (u32 i = 0; i < setup->nr_cpus; i++) {
 		if (setup->cpus[i].absent)
 			continue;

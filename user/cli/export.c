@@ -4,7 +4,7 @@
 #include "cli/input.h"
 #include "export/export.h"
 
-static void wrote(const char *program, const char *path)
+static void tell_of_file(const char *program, const char *path)
 {
 	cli_warn("wrote %s for %s", path, program);
 }
@@ -86,7 +86,7 @@ static int export_all(const struct export_options *export, struct input *input, 
 
 static int run(int argc, char **argv)
 {
-	struct export_options export = { .to = NR_EXPORTS, .wrote = wrote };
+	struct export_options export = { .to = NR_EXPORTS, .wrote = tell_of_file };
 	struct input input = {};
 	int status;
 

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The call stacks of several recordings, merged by name. */
 #include "export/exporter.h"
-
-#define BATCH 256
+#include "trace/walk.h"
 
 static int add_node(struct exporter *e, const struct call_node *node)
 {
@@ -30,23 +29,19 @@ int export_stack_of(struct exporter *e, const struct calls *calls, size_t node, 
 	return 0;
 }
 
+static int visit(void *calls, const struct trace_row *rows, size_t nr)
+{
+	return calls_add(calls, rows, nr);
+}
+
 int export_follow_calls(struct exporter *e, struct trace *trace, struct calls *calls,
 			struct pmukit_error *err)
 {
-	struct trace_cursor *cursor = trace_cursor_open(trace, err);
-	struct trace_row rows[BATCH];
-	int ret = -EIO;
 	u32 stack;
+	int ret;
 
 	e->node_stacks.nr = 0;
-	while (cursor && (ret = trace_cursor_read(cursor, rows, BATCH, err)) > 0) {
-		if (calls_add(calls, rows, ret)) {
-			ret = error_nomem(err);
-			break;
-		}
-	}
-	if (cursor)
-		trace_cursor_close(cursor);
+	ret = trace_walk(trace, visit, calls, err);
 	if (ret)
 		return ret;
 	calls_finish(calls);
