@@ -12,9 +12,10 @@ $(BUILD)/dts/%.dtbo: dts/%.dtso
 	@mkdir -p $(@D)
 	$(Q)$(call silently,dtc -I dts -O dtb -o $@ $<)
 
-# dt-validate goes by the file name.
+# dt-validate does not look inside an overlay, so apply each to an empty tree.
 $(BUILD)/dts/%.dtb: $(BUILD)/dts/%.dtbo
-	$(Q)cp $< $@
+	$(Q)echo "/dts-v1/; / {};" | dtc -I dts -O dtb -o $@.empty
+	$(Q)fdtoverlay -i $@.empty -o $@ $<
 
 $(BUILD)/dts/example.dtb: $(BINDING)
 	@mkdir -p $(@D)
