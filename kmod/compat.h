@@ -87,4 +87,7 @@ static inline void tpmu_wait_for_closing_events(const atomic_t *open)
 #endif
 }
 
+/* Whether the real cs_etm has a timestamp field of four bits; the older single bit suits any perf. */
+#define TPMU_ETM_TIMESTAMP_LEVELS (LINUX_VERSION_CODE >= KERNEL_VERSION(7, 0, 0))
+
 #endif /* TPMU_COMPAT_H */

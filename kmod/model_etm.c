@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The etm model: the sysfs and the rules of CoreSight's cs_etm PMU. */
+#include <linux/stringhash.h>
+
+#include <wire/etm.h>
+
+#include "model_etm.h"
+
+#define ETM_NAME_SIZE 40
+
+/* Trace IDs of the form that every perf knows run out after this many CPUs. */
+#define ETM_CPUS_PER_SHARED_SINK 48
+
+enum etm_layout {
+	ETM_LAYOUT_OF_KERNEL,
+	ETM_LAYOUT_OLD,
+	ETM_LAYOUT_NEW,
+};
+
+/* A PMU has the sinks from its default one on: only ETE can write to a TRBE. */
+static const struct etm_sink_kind etm_sink_kinds[] = {
+	{ "trbe", 1, TEST_PMU_TRACE_ETM_RAW },
+	{ "tmc_etr", ETM_CPUS_PER_SHARED_SINK, TEST_PMU_TRACE_ETM_FRAMES },
+	{ "tmc_etf", ETM_CPUS_PER_SHARED_SINK, TEST_PMU_TRACE_ETM_FRAMES },
+};
+
+struct etm_pmu {
+	const struct etm_sink_kind *default_sink;
+};
+
+static const struct {
+	const char *name;
+	const char *spec;
+} etm_fields[ETM_NR_FIELDS] = {
+	[ETM_PRESET] = { "preset", "config:0-3" },
+	[ETM_BRANCH_BROADCAST] = { "branch_broadcast", "config:8" },
+	[ETM_CYCACC] = { "cycacc", "config:12" },
+	[ETM_CONTEXTID1] = { "contextid1", "config:14" },
+	[ETM_CONTEXTID2] = { "contextid2", "config:15" },
+	[ETM_RETSTACK] = { "retstack", "config:29" },
+	[ETM_SINKID] = { "sinkid", "config2:0-31" },
+	[ETM_CONFIGID] = { "configid", "config2:32-63" },
+	[ETM_CC_THRESHOLD] = { "cc_threshold", "config3:0-11" },
+};
+
+u32 etm_sink_id(const struct etm_sink_kind *kind, unsigned int number)
+{
+	char name[ETM_NAME_SIZE];
+
+	snprintf(name, sizeof(name), "%s%u", kind->prefix, number);
+	return hashlen_hash(hashlen_string(NULL, name));
+}
+
+static unsigned int etm_nr_sinks(const struct etm_sink_kind *kind)
+{
+	return DIV_ROUND_UP(nr_cpu_ids, kind->nr_cpus);
+}
+
+bool etm_reaches_sink(const struct etm_event *ee, int cpu)
+{
+	return ee->sink < 0 || ee->sink == cpu / ee->sink_kind->nr_cpus;
+}
+
+/* An unknown @id selects the default sink, as 0 does. */
+static void etm_select_sink(struct etm_event *ee, const struct etm_pmu *etm, u32 id)
+{
+	const struct etm_sink_kind *end = etm_sink_kinds + ARRAY_SIZE(etm_sink_kinds);
+
+	for (ee->sink_kind = etm->default_sink; id && ee->sink_kind < end; ee->sink_kind++)
+		for (ee->sink = 0; ee->sink < etm_nr_sinks(ee->sink_kind); ee->sink++)
+			if (etm_sink_id(ee->sink_kind, ee->sink) == id)
+				return;
+	ee->sink_kind = etm->default_sink;
+	ee->sink = -1;
+}
+
+/* The comparators do either ranges or start and stop addresses, never both at once. */
+static int etm_filters_validate(struct list_head *filters)
+{
+	unsigned int ranges = 0, addresses = 0;
+	struct perf_addr_filter *filter;
+
+	list_for_each_entry(filter, filters, entry) {
+		if (!filter->size)
+			addresses++;
+		else if (filter->action == PERF_ADDR_FILTER_ACTION_FILTER)
+			ranges++;
+		else
+			return -EOPNOTSUPP;
+	}
+	return (ranges && addresses) || ranges + addresses > ETM_MAX_FILTERS ? -EOPNOTSUPP : 0;
+}
+
+static void etm_filters_sync(struct perf_event *event)
+{
+	const struct perf_addr_filter_range *range = event->addr_filter_ranges;
+	struct etm_event *ee = to_tpmu_event(event)->priv;
+	struct perf_addr_filter *filter;
+
+	ee->nr_filters = 0;
+	list_for_each_entry(filter, &perf_event_addr_filters(event)->list, entry) {
+		ee->filters[ee->nr_filters++] = (struct etm_filter){ filter->action, range->start,
+								     range->size };
+		range++;
+	}
+}
+
+static int etm_declare_fields(struct tpmu *tpmu, bool old)
+{
+	int thread_id = is_kernel_in_hyp_mode() ? ETM_CONTEXTID2 : ETM_CONTEXTID1;
+	int err = tpmu_declare_field(tpmu, ETM_CONTEXTID, "contextid", etm_fields[thread_id].spec);
+
+	for (int id = 0; !err && id < ETM_NR_FIELDS; id++)
+		if (etm_fields[id].name)
+			err = tpmu_declare_field(tpmu, id, etm_fields[id].name,
+						 etm_fields[id].spec);
+	/* The new driver still honours the bit that older tools set without asking. */
+	if (!err && !old)
+		err = tpmu_declare_field(tpmu, ETM_OLD_TIMESTAMP, NULL, "config:28");
+	if (err)
+		return err;
+	return tpmu_declare_field(tpmu, ETM_TIMESTAMP, "timestamp",
+				  old ? "config:28" : "config:4-7");
+}
+
+static int etm_probe(struct tpmu *tpmu)
+{
+	static const char *const tracers[] = { "etm4", "ete", NULL };
+	static const char *const layouts[] = { "kernel", "old", "new", NULL };
+	struct etm_pmu *etm = tpmu->priv;
+	int ete, layout;
+
+	ete = tpmu_option_choice(tpmu, "tracer", tracers);
+	if (ete < 0)
+		return ete;
+	layout = tpmu_option_choice(tpmu, "layout", layouts);
+	if (layout < 0)
+		return layout;
+	if (layout == ETM_LAYOUT_OF_KERNEL)
+		layout = TPMU_ETM_TIMESTAMP_LEVELS ? ETM_LAYOUT_NEW : ETM_LAYOUT_OLD;
+
+	etm->default_sink = &etm_sink_kinds[ete ? 0 : 1];
+	tpmu->tracer = (struct tpmu_tracer){
+		.trcidr0 = ETM_DEFAULT_TRCIDR0,
+		.trcidr1 = ete ? ETE_DEFAULT_TRCIDR1 : ETM_DEFAULT_TRCIDR1,
+		.trcidr2 = ETM_DEFAULT_TRCIDR2,
+		.trcauthstatus = ETM_DEFAULT_TRCAUTHSTATUS,
+		.trcdevarch = ete ? ETE_DEFAULT_TRCDEVARCH : ETM_DEFAULT_TRCDEVARCH,
+		.ts_source = 1, /* the virtual counter */
+	};
+	tpmu->pmu.capabilities = PERF_PMU_CAP_EXCLUSIVE | PERF_PMU_CAP_ITRACE |
+				 PERF_PMU_CAP_AUX_PAUSE;
+	tpmu->pmu.nr_addr_filters = ETM_MAX_FILTERS;
+	tpmu->pmu.addr_filters_validate = etm_filters_validate;
+	tpmu->pmu.addr_filters_sync = etm_filters_sync;
+	return etm_declare_fields(tpmu, layout == ETM_LAYOUT_OLD);
+}
+
+static int etm_publish_sinks(struct tpmu *tpmu, const struct etm_sink_kind *kind)
+{
+	char path[ETM_NAME_SIZE];
+	int err = 0;
+
+	for (unsigned int i = 0; !err && i < etm_nr_sinks(kind); i++) {
+		snprintf(path, sizeof(path), "sinks/%s%u", kind->prefix, i);
+		err = tpmu_add_file(tpmu, path, "0x%016x", etm_sink_id(kind, i));
+	}
+	return err;
+}
+
+/* The ID registers that no decoder reads. Only the third has anything to say. */
+static int etm_publish_registers(struct tpmu *tpmu, int cpu)
+{
+	static const u8 numbers[] = { 3, 4, 5, 9, 10, 11, 12, 13 };
+	char path[ETM_NAME_SIZE];
+	int err = 0;
+
+	for (int i = 0; !err && i < ARRAY_SIZE(numbers); i++) {
+		snprintf(path, sizeof(path), "cpu%d/trcidr/trcidr%d", cpu, numbers[i]);
+		err = tpmu_add_file(tpmu, path, "0x%x", numbers[i] == 3 ? ETM_MIN_CC_THRESHOLD : 0);
+	}
+	return err;
+}
+
+static int etm_publish(struct tpmu *tpmu)
+{
+	const struct etm_pmu *etm = tpmu->priv;
+	const struct etm_sink_kind *kind = etm->default_sink;
+	int cpu, err = 0;
+
+	for (; !err && kind < etm_sink_kinds + ARRAY_SIZE(etm_sink_kinds); kind++)
+		err = etm_publish_sinks(tpmu, kind);
+	for_each_cpu(cpu, tpmu->cpus)
+		err = err ?: etm_publish_registers(tpmu, cpu);
+	return err;
+}
+
+static int etm_event_init(struct tpmu_event *ev)
+{
+	struct etm_event *ee = ev->priv;
+
+	etm_select_sink(ee, ev->tpmu->priv, ev->values[ETM_SINKID]);
+	ev->trace = ee->sink_kind->trace;
+	return etm_live_open(ev);
+}
+
+/* No system configuration is loaded, so every configid is unknown. */
+static bool etm_accepts_ring(struct tpmu_event *ev, int nr_pages, bool overwrite)
+{
+	int cpu = ev->event->cpu;
+
+	if (ev->values[ETM_CONFIGID] || (cpu >= 0 && !etm_reaches_sink(ev->priv, cpu)))
+		return false;
+	return ev->trace != TEST_PMU_TRACE_ETM_RAW || nr_pages >= 2;
+}
+
+const struct tpmu_model tpmu_etm_model = {
+	.name = "etm",
+	.pmu_name = "cs_etm",
+	.options = (const char *const[]){ "tracer", "layout", NULL },
+	.traces = BIT(TEST_PMU_TRACE_ETM_FRAMES) | BIT(TEST_PMU_TRACE_ETM_RAW),
+	.keeps_fields = true,
+	.pmu_size = sizeof(struct etm_pmu),
+	.event_size = sizeof(struct etm_event),
+	.probe = etm_probe,
+	.publish = etm_publish,
+	.event_init = etm_event_init,
+	.accepts_ring = etm_accepts_ring,
+#ifdef CONFIG_ARM64
+	.init = etm_live_init,
+	.exit = etm_live_exit,
+	.event_destroy = etm_live_close,
+	.start = etm_live_start,
+	.stop = etm_live_stop,
+#endif
+};
