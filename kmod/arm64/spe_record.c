@@ -64,7 +64,7 @@ static enum spe_version version_of(const struct tpmu_event *ev)
 
 static u8 sve_length_bits(void)
 {
-	return wire_prep(SPE_SVE_EVL, order_base_2(task_get_sve_vl(current) / 4));
+	return wire_prep(SPE_SVE_EVL, order_base_2(thread_get_sve_vl(&current->thread) / 4));
 }
 
 static void describe_branch(struct tpmu_event *ev, struct spe_sample *s, u32 insn,
@@ -168,7 +168,7 @@ static void describe(struct tpmu_event *ev, struct spe_sample *s, u32 insn,
 		.events = SPE_EV_RETIRED,
 		.issue = 1 + spe_random_below(ev, ISSUE_CYCLES_MAX),
 		.source = -1,
-		.access = a64_access(insn, regs, task_get_sve_vl(current)),
+		.access = a64_access(insn, regs, thread_get_sve_vl(&current->thread)),
 	};
 	s->total = s->issue + 1;
 	if (a64_is_branch(&flow))

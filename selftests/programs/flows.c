@@ -259,11 +259,11 @@ static struct {
 
 static void *contend(void *unused)
 {
-	uint64_t value, failed;
+	uint64_t value, status;
 
 	for (long i = 0; i < 5 * size; i++) {
 		asm volatile("1: ldxr %0, %2; add %0, %0, 1; stxr %w1, %0, %2; cbnz %w1, 1b"
-			     : "=&r"(value), "=&r"(failed), "+Q"(shared.added));
+			     : "=&r"(value), "=&r"(status), "+Q"(shared.added));
 		INCREMENT(shared.byte, "b", "w");
 		INCREMENT(shared.half, "h", "w");
 		INCREMENT(shared.added, "", "x");
