@@ -13,7 +13,7 @@ static const struct tpmu_model *const models[] = {
 const struct tpmu_model *tpmu_find_model(const char *name, struct tpmu_refusal *why)
 {
 	for (int i = 0; i < ARRAY_SIZE(models); i++) {
-		if (models[i] && !strcasecmp(name, models[i]->name))
+		if (!strcasecmp(name, models[i]->name))
 			return models[i];
 	}
 	tpmu_explain(why, -EINVAL, "no model '%.80s': choose generic, spe or etm", name);
@@ -31,7 +31,7 @@ static void exit_models(int nr)
 static int __init init_models(void)
 {
 	for (int i = 0; i < ARRAY_SIZE(models); i++) {
-		int err = models[i] && models[i]->init ? models[i]->init() : 0;
+		int err = models[i]->init ? models[i]->init() : 0;
 
 		if (err) {
 			exit_models(i);

@@ -123,8 +123,8 @@ struct tpmu_model {
 };
 
 extern const struct tpmu_model tpmu_generic_model;
-extern const struct tpmu_model tpmu_spe_model __weak;
-extern const struct tpmu_model tpmu_etm_model __weak;
+extern const struct tpmu_model tpmu_spe_model;
+extern const struct tpmu_model tpmu_etm_model;
 
 static inline struct tpmu_event *to_tpmu_event(const struct perf_event *event)
 {
