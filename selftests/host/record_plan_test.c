@@ -449,6 +449,7 @@ TEST_F(tree, events_that_cannot_be_recorded)
 	EXPECT_REFUSED("arm_spe/freq=100/", "no frequency");
 	EXPECT_REFUSED("arm_spe/@etr/", "only ETM");
 	EXPECT_REFUSED("cpu-clock:S", "modifiers");
+	EXPECT_REFUSED("arm_spe/overwrite/", "use -S");
 	MAKE("cpu-clock,cs_etm//");
 	EXPECT_EQ(&self->plan.events.items[1], self->plan.tracer);
 	EXPECT_TRUE(!!ATTR(0).perf.freq);

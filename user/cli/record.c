@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include <ctype.h>
 #include <limits.h>
+#include <linux/capability.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -285,12 +287,20 @@ static void show_result(const struct arguments *args, const struct record_result
 			 size_text(totals->file_bytes).text);
 		return;
 	}
+	if (!totals->trace_bytes && (result->trace || !args->quiet))
+		cli_warn("no trace: %s", why_empty(&args->options, result));
 	if (args->quiet)
 		return;
-	if (!totals->trace_bytes)
-		cli_warn("no trace: %s", why_empty(&args->options, result));
 	cli_warn("wrote %" PRIu64 " bytes to %s, with %s of trace%s", totals->file_bytes, output,
 		 size_text(totals->trace_bytes).text, lossy ? "" : "; nothing was lost");
+}
+
+static bool may_lock_memory(void)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {};
+
+	return !syscall(SYS_capget, &header, sets) && sets[0].effective & CAP_TO_MASK(CAP_IPC_LOCK);
 }
 
 static int record(struct arguments *args)
@@ -299,7 +309,7 @@ static int record(struct arguments *args)
 	struct pmukit_error err;
 	int ret;
 
-	args->options.privileged = !geteuid();
+	args->options.privileged = may_lock_memory();
 	args->options.note = show_note;
 	if (!args->quiet && isatty(STDERR_FILENO))
 		args->options.progress = show_progress;
@@ -345,30 +355,29 @@ const struct command record_command = {
 	.name = "record",
 	.summary = "Record SPE or ETM trace to a perf.data",
 	.help = "Usage: pmukit record -e EVENTS [OPTION]... [--] COMMAND [ARG]...\n"
-		"Usage: pmukit record -e EVENTS [OPTION]... -p PIDS | -t TIDS | -a | -C CPUS\n"
+		"       pmukit record -e EVENTS [OPTION]... -p PIDS | -t TIDS | -a | -C CPUS\n"
 		"\n"
 		"Record events and their trace until the command or the target ends, or Ctrl-C.\n"
 		"The options are those of perf record, and the status is the command's.\n"
 		"With both a target and a command, the target is recorded while the command runs.\n"
 		"\n"
 		"Options:\n"
-		"  -e, --event EVENTS  what to record, such as arm_spe// or cs_etm//u\n"
-		"  -o, --output FILE  where to, or - for standard output (default perf.data)\n"
-		"  -p, --pid PIDS  record these running processes\n"
-		"  -t, --tid TIDS  record these running threads\n"
-		"  -a, --all-cpus  record all that runs on every CPU\n"
-		"  -C, --cpu CPUS  record on these CPUs only, such as 0-3,8\n"
-		"      --per-thread  use a ring for each thread, not each CPU; implies -i\n"
-		"  -i, --no-inherit  leave out new threads and child processes\n"
-		"  -c, --count PERIOD  take a sample every PERIOD operations or events\n"
-		"  -F, --freq RATE  samples a second, for events that are not trace\n"
-		"  -T, --timestamp  keep times even with --per-thread\n"
-		"  -d, --data  record data mappings as well as code\n"
+		"  -e, --event EVENTS           what to record, such as arm_spe// or cs_etm//u\n"
+		"  -o, --output FILE            where to; - is standard output (default: perf.data)\n"
+		"  -p, --pid PIDS               record these running processes\n"
+		"  -t, --tid TIDS               record these running threads\n"
+		"  -a, --all-cpus               record all that runs on every CPU\n"
+		"  -C, --cpu CPUS               record on these CPUs only, such as 0-3,8\n"
+		"      --per-thread             a ring for each thread, not each CPU; implies -i\n"
+		"  -i, --no-inherit             leave out new threads and child processes\n"
+		"  -c, --count PERIOD           take a sample every PERIOD operations or events\n"
+		"  -F, --freq RATE              samples a second, for events that are not trace\n"
+		"  -T, --timestamp              keep times even with --per-thread\n"
+		"  -d, --data                   record data mappings as well as code\n"
 		"  -m, --mmap-pages DATA[,AUX]  ring sizes, in pages or with B, K, M or G\n"
-		"  -S, --snapshot[=[e][SIZE]]  keep only the latest trace, and save it at SIGUSR2;\n"
-		"        with e, also at the end\n"
-		"      --filter FILTER  trace only some code, such as 'filter main @./program'\n"
-		"      --kcore  make FILE a directory that also holds the kernel's code\n"
-		"  -q, --quiet  print only warnings and losses\n",
+		"  -S, --snapshot[=[e][SIZE]]   save only the latest trace, at SIGUSR2 (e: and exit)\n"
+		"      --filter FILTER          trace only some code, as in 'filter main @./app'\n"
+		"      --kcore                  make FILE a directory, with the kernel's code too\n"
+		"  -q, --quiet                  print only warnings and losses\n",
 	.run = run,
 };

@@ -115,6 +115,10 @@ static int check_event(const struct plan *plan, const struct plan_event *event,
 	if (asked->max_precise || asked->sample_read || asked->bpf_counter || asked->retire_latency)
 		return error_set(err, EOPNOTSUPP,
 				 "%s: record does not take the modifiers P, S, b, R", source->name);
+	if (source->attr.perf.write_backward)
+		return error_set(err, EOPNOTSUPP,
+				 "%s: record has no overwrite term; for trace, use -S",
+				 source->name);
 	if (source->sink && event->trace != RECORD_ETM)
 		return error_set(err, EINVAL, "%s: only ETM trace has a sink; drop @%s",
 				 source->name, source->sink);

@@ -40,8 +40,7 @@ static int open_events(struct recorder *r, struct pmukit_error *err)
 	int ret = tasks_find_threads(r->options, &named, err);
 	bool by_name = r->options->processes.nr || r->options->threads.nr;
 
-	ret = ret   ?:
-		      session_open(&r->session, &r->plan, by_name ? &named : &single, err);
+	ret = ret ?: session_open(&r->session, &r->plan, by_name ? &named : &single, err);
 	array_free(&named);
 	return ret ?: session_wake_on(&r->session, r->signals.fd, err);
 }

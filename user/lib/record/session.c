@@ -130,8 +130,7 @@ static int add_counter(struct session *session, const struct place *place, struc
 	*counter = (struct counter){ .event = event, .fd = fd };
 	if (ioctl(fd, PERF_EVENT_IOC_ID, &counter->id))
 		return error_errno(err, "cannot read an event's ID");
-	if (event->has_aux && filter &&
-	    ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter))
+	if (event->has_aux && filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter))
 		return error_errno(err, "%s refuses the address filter '%s'",
 				   event->source->pmu->name, filter);
 	return 0;
@@ -257,7 +256,8 @@ static int open_cpu(struct session *session, int cpu, const struct pids *threads
 	return 0;
 }
 
-int session_open(struct session *session, struct plan *plan, const struct pids *threads, struct pmukit_error *err)
+int session_open(struct session *session, struct plan *plan, const struct pids *threads,
+		 struct pmukit_error *err)
 {
 	int ret = 0;
 

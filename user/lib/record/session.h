@@ -32,7 +32,8 @@ enum session_events {
  * will only take in a lesser form is changed in @plan.
  * Close the session even after a failure.
  */
-int session_open(struct session *session, struct plan *plan, const struct pids *threads, struct pmukit_error *err);
+int session_open(struct session *session, struct plan *plan, const struct pids *threads,
+		 struct pmukit_error *err);
 void session_close(struct session *session);
 
 /* @which is a set of enum session_events. */
