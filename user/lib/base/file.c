@@ -23,11 +23,12 @@ int file_open(int dir, const char *path, struct pmukit_error *err)
 	return fd < 0 ? error_errno(err, "cannot open %s", path) : fd;
 }
 
-static int map_fd(struct mapped_file *file, int fd, const char *path, struct pmukit_error *err)
+int file_map_fd(struct mapped_file *file, int fd, const char *path, struct pmukit_error *err)
 {
 	struct stat st;
 	void *data;
 
+	*file = (struct mapped_file){ .data = (const u8 *)"" };
 	if (fstat(fd, &st))
 		return error_errno(err, "cannot read %s", path);
 	if (!st.st_size)
@@ -44,10 +45,10 @@ int file_map(struct mapped_file *file, int dir, const char *path, struct pmukit_
 	int fd = file_open(dir, path, err);
 	int ret;
 
-	*file = (struct mapped_file){ .data = (const u8 *)"" };
+	*file = (struct mapped_file){};
 	if (fd < 0)
 		return fd;
-	ret = map_fd(file, fd, path, err);
+	ret = file_map_fd(file, fd, path, err);
 	close(fd);
 	return ret;
 }

@@ -14,6 +14,8 @@ struct mapped_file {
 int file_open(int dir, const char *path, struct pmukit_error *err);
 
 int file_map(struct mapped_file *file, int dir, const char *path, struct pmukit_error *err);
+/* @path is for messages. */
+int file_map_fd(struct mapped_file *file, int fd, const char *path, struct pmukit_error *err);
 void file_unmap(struct mapped_file *file);
 
 /*

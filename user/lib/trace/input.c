@@ -15,18 +15,6 @@ const char *input_name(const char *path)
 	return strcmp(path, "-") ? path : "standard input";
 }
 
-static int file_map_fd(struct mapped_file *file, int fd, const char *name, struct pmukit_error *err)
-{
-	off_t size = lseek(fd, 0, SEEK_END);
-	void *data = size > 0 ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0) : file;
-
-	if (size < 0 || data == MAP_FAILED)
-		return error_errno(err, "cannot map %s", name);
-	if (size)
-		*file = (struct mapped_file){ .data = data, .size = size };
-	return 0;
-}
-
 /* Short only at the end of the input. */
 static ssize_t read_block(int fd, u8 *block, size_t size)
 {
