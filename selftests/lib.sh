@@ -43,6 +43,16 @@ expect_failure() {
 	expect_match "$message" "$2"
 }
 
+# wait_until COMMAND...: until it succeeds; the limit allows for a slow, busy emulator.
+wait_until() {
+	local deadline=$((SECONDS + 120))
+
+	until "$@"; do
+		((SECONDS < deadline)) || fail "gave up waiting for: $*"
+		sleep 0.05
+	done
+}
+
 need_corpus() {
 	[[ -d ${PMUKIT_CORPUS:-}/snapshots ]] || skip "no corpus; set PMUKIT_CORPUS"
 }

@@ -32,8 +32,9 @@ use_archive() {
 	mkdir -p "$state"/{lists/partial,empty} "$CACHE/debs"
 	touch "$state/status"
 	write_sources "$1" >"$state/sources.list"
+	# Trixie's own static libelf lacks some of its functions.
 	cat >"$state/preferences" <<-EOF
-		Package: src:linux src:linux-signed-$2
+		Package: src:linux src:linux-signed-$2 src:elfutils
 		Pin: release n=trixie-backports
 		Pin-Priority: 990
 	EOF
