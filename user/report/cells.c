@@ -61,7 +61,7 @@ static const char *const kind_names[] = {
 	[ROW_GAP] = "gap",
 };
 
-static const char *const branch_names[] = {
+const char *const branch_kind_names[] = {
 	[BRANCH_JUMP] = "jump",
 	[BRANCH_CALL] = "call",
 	[BRANCH_INDIRECT_JUMP] = "indirect-jump",
@@ -293,7 +293,7 @@ static INLINE char *put_cell(struct row_writer *writer, char *p, enum row_format
 	case COLUMN_TAKEN:
 		return put_flag(p, format, range->branch, range->taken);
 	case COLUMN_BRANCH:
-		return put_name(writer, p, branch_names[range->branch]);
+		return put_name(writer, p, branch_kind_names[range->branch]);
 	case COLUMN_CONDITIONAL:
 		return put_flag(p, format, range->branch, range->conditional);
 	case COLUMN_EXCEPTION:

@@ -48,6 +48,9 @@ struct column_info {
 
 extern const struct column_info column_infos[NR_COLUMNS];
 
+/* For each enum branch_kind; NULL for BRANCH_NONE. */
+extern const char *const branch_kind_names[];
+
 /* It remembers the names that it has escaped, and belongs to one thread. */
 struct row_writer;
 

@@ -1,0 +1,5 @@
+# SPDX-License-Identifier: GPL-2.0
+
+.PHONY: check-damage
+check-damage: ## decode 2,000 seeded cuts and corruptions of recordings, within limits
+	$(Q)DAMAGE_RUNS=2000 $(MAKE) check-host T=damage
