@@ -260,7 +260,7 @@ static bool take_exception(struct etm_decoder *d, u64 return_address)
 static void take_source_address(struct etm_decoder *d, u64 address)
 {
 	bool is_lost = d->fast.at == ETM_NOWHERE || position(d) > address;
-	struct etm_block block = { .start = is_lost ? address : position(d) };
+	struct etm_block block = { .start = is_lost ? address : position(d), .instructions = 1 };
 	struct a64_flow flow;
 	const u8 *code;
 	u64 size;
@@ -272,10 +272,15 @@ static void take_source_address(struct etm_decoder *d, u64 address)
 	}
 	flow = a64_classify(get_le32(code));
 	end_block_with(&block, &flow);
-	block.instructions = (address - block.start) / A64_INSN_SIZE + 1;
-	block.source = flow_source(d, block.start);
 	d->has_address = true;
-	emit_block(d, &block, true);
+	if (address - block.start < ETM_MAX_LEAP) {
+		block.instructions += (address - block.start) / A64_INSN_SIZE;
+		block.source = flow_source(d, block.start);
+		emit_block(d, &block, true);
+	} else {
+		block.start = address;
+		flow_lose(d, ETM_USE_DAMAGED);
+	}
 	d->fast.must_return &= !branch_is_call(block.branch);
 	leave_block(d, &block, true);
 }

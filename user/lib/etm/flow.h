@@ -8,6 +8,8 @@
 #include "etm/decoder.h"
 
 #define ETM_RETURN_STACK 16
+/* A source address is not checked against the code before it. One this far on is damage. */
+#define ETM_MAX_LEAP (16 << 20)
 
 enum etm_phase {
 	ETM_SEEKING_SYNC,

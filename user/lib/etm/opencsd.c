@@ -9,6 +9,20 @@
 /* OpenCSD holds on to packets until they yield something, so there must be an end to that. */
 #define MAX_SILENT_PACKETS 100000
 
+static bool is_taking_exception(const struct etm_decoder *d)
+{
+	return d->lockstep && d->open.kind == ETM_PACKET_EXCEPTION && d->open.size;
+}
+
+/*
+ * To reach an exception, OpenCSD walks on from its last address, even one from before a reset.
+ * Release 1.3.3 also does so from beyond the exception, to the end of the code.
+ */
+static bool is_astray(const struct etm_decoder *d, u64 address)
+{
+	return !flow_has_begun(d) || (is_taking_exception(d) && address >= d->parser.history[0]);
+}
+
 static u32 read_memory(const void *arg, const ocsd_vaddr_t address,
 		       const ocsd_mem_space_acc_t space __maybe_unused, const u32 wanted, u8 *out)
 {
@@ -16,8 +30,7 @@ static u32 read_memory(const void *arg, const ocsd_vaddr_t address,
 	const u8 *code;
 	u64 size;
 
-	/* A reset leaves its last address behind, and an early exception would walk on from there. */
-	if (!flow_has_begun(d))
+	if (is_astray(d, address))
 		return 0;
 	flow_locate(d);
 	code = flow_code(d, address, &size);
@@ -63,13 +76,12 @@ static u64 direct_target(struct etm_decoder *d, const ocsd_generic_trace_elem *e
 
 static void take_range(struct etm_decoder *d, const ocsd_generic_trace_elem *element)
 {
-	bool before_exception = d->lockstep && d->open.kind == ETM_PACKET_EXCEPTION && d->open.size;
 	struct trace_range range = {
 		.start = element->st_addr,
 		.end = element->en_addr,
 		.instructions = element->num_instr_range,
 		.last_size = element->last_instr_sz,
-		.branch = before_exception ? BRANCH_NONE : branch_of(element),
+		.branch = is_taking_exception(d) ? BRANCH_NONE : branch_of(element),
 	};
 	u64 target = direct_target(d, element);
 
@@ -77,7 +89,10 @@ static void take_range(struct etm_decoder *d, const ocsd_generic_trace_elem *ele
 		range.conditional = element->last_instr_cond;
 		range.taken = element->last_instr_exec;
 	}
-	flow_range(d, &range, target, flow_source(d, range.start));
+	if (range.end - range.start > ETM_MAX_LEAP)
+		flow_lose(d, ETM_USE_DAMAGED);
+	else
+		flow_range(d, &range, target, flow_source(d, range.start));
 }
 
 static void take_context(struct etm_decoder *d, const ocsd_pe_context *context)
@@ -115,7 +130,7 @@ static void take_timestamp(struct etm_decoder *d, u64 timestamp)
 /* The elements that come of following the code. */
 static void take_path_element(struct etm_decoder *d, const ocsd_generic_trace_elem *element)
 {
-	if (!flow_has_begun(d))
+	if (is_astray(d, element->st_addr))
 		return;
 	flow_locate(d);
 	if (element->elem_type == OCSD_GEN_TRC_ELEM_INSTR_RANGE)

@@ -16,6 +16,7 @@
 #define DSTREAM_BLOCK  512
 #define DSTREAM_FOOTER 8
 
+#define NR_SPACES 16
 #define SPACE(security, el) (1u << (4 * (security) + (el)))
 #define SPACES(security)    (SPACE(security, 1) | SPACE(security, 2) | SPACE(security, 3))
 
@@ -32,6 +33,7 @@ struct device {
 };
 
 struct snapshot {
+	char *path;
 	int dir;
 	struct ini_file index;
 	struct ini_file metadata;
@@ -57,6 +59,7 @@ void snapshot_free(struct snapshot *s)
 	array_free(&s->copies);
 	ini_file_free(&s->index);
 	ini_file_free(&s->metadata);
+	free(s->path);
 	free(s);
 }
 
@@ -156,30 +159,51 @@ static u32 spaces_named(const char *name)
 	return 0;
 }
 
+/* With no @data, the file at @mmap->path is missing, and trace that needs it will say so. */
+static int map_dump(struct trace *trace, struct process_mmap *mmap, const u8 *data, u32 spaces)
+{
+	int ret = 0;
+
+	mmap->size = min(mmap->size, UINT64_MAX - mmap->start);
+	for (s32 space = PROCESS_KERNEL; space < NR_SPACES && mmap->size && !ret; space++) {
+		if (space == PROCESS_KERNEL ? spaces != 0 : !(spaces & BIT(space)))
+			continue;
+		mmap->pid = space;
+		ret = data ? process_add_memory(trace->processes, space, mmap->path, mmap->start,
+						data, mmap->size) :
+			     process_add_mmap(trace->processes, mmap);
+	}
+	return ret;
+}
+
 static int add_dump(struct trace *trace, struct snapshot *s, const struct ini_file *ini,
 		    const struct ini_entry *file, struct pmukit_error *err)
 {
 	u32 spaces = spaces_named(ini_get(ini, file->section, "space"));
-	u64 address = 0, offset = 0, length = UINT64_MAX;
+	struct process_mmap mmap = { .path = file->value };
 	struct mapped_file bytes;
+	struct bytes path = {};
+	u64 offset = 0;
 	int ret;
 
-	ret = ini_get_number(ini, file->section, "address", true, &address, err);
+	ret = ini_get_number(ini, file->section, "address", true, &mmap.start, err);
 	ret = ret ?: ini_get_number(ini, file->section, "offset", false, &offset, err);
-	ret = ret ?: ini_get_number(ini, file->section, "length", false, &length, err);
-	ret = ret ?: map_file(s, file->value, &bytes, err);
+	ret = ret ?: ini_get_number(ini, file->section, "length", false, &mmap.size, err);
+	if (ret)
+		return ret;
+	if (faccessat(s->dir, file->value, F_OK, 0)) {
+		ret = bytes_printf(&path, "%s/%s", s->path, file->value) ? 0 : -ENOMEM;
+		mmap.path = (char *)path.items;
+		ret = ret ?: map_dump(trace, &mmap, NULL, spaces);
+		array_free(&path);
+		return ret ? error_nomem(err) : 0;
+	}
+	ret = map_file(s, file->value, &bytes, err);
 	if (ret || offset >= bytes.size)
 		return ret;
-	length = min(length ?: UINT64_MAX, bytes.size - offset);
-	length = min(length, UINT64_MAX - address);
-	for (s32 space = PROCESS_KERNEL; space < 16 && length; space++) {
-		if (space == PROCESS_KERNEL ? spaces != 0 : !(spaces & BIT(space)))
-			continue;
-		if (process_add_memory(trace->processes, space, file->value, address,
-				       bytes.data + offset, length))
-			return error_nomem(err);
-	}
-	return 0;
+	if (!mmap.size || mmap.size > bytes.size - offset)
+		mmap.size = bytes.size - offset;
+	return map_dump(trace, &mmap, bytes.data + offset, spaces) ? error_nomem(err) : 0;
 }
 
 /* All cores see all dumps, as they do in OpenCSD's own reader. */
@@ -447,7 +471,9 @@ int snapshot_open(struct trace *trace, const char *dir, struct pmukit_error *err
 	if (!plan || !plan->snapshot)
 		return error_nomem(err);
 	plan->snapshot->dir = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (plan->snapshot->dir < 0)
+	if (plan->snapshot->dir >= 0)
+		plan->snapshot->path = realpath(dir, NULL);
+	if (!plan->snapshot->path)
 		return error_errno(err, "cannot open %s", dir);
 	ret = read_snapshot(trace, plan, err);
 	if (ret) {

@@ -1,0 +1,118 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# CoreSight recordings that are too large, or too odd, to be text traces with their output.
+# shellcheck source=selftests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+# assemble OPTIONS STATEMENT...: main calls through a register, and helper returns.
+assemble() {
+	printf '%s\n' "trace etm context $1" 'program app' 'function main' blr 'b main' \
+		'function helper' nop ret 'thread 100 app' 'map app' "${@:2}" | pmukit asm - -o perf.data
+}
+
+info() {
+	pmukit info --json perf.data | jq -r "$1"
+}
+
+losses() {
+	info '[.loss_totals[] | "\(.reason) \(.bytes)"] | join(", ")'
+}
+
+# A call whose target comes only after a sync, and the way back.
+SYNCED_CALL=('atoms E' sync info 'address helper id=100' 'atoms E' 'address main+4' 'atoms E')
+
+check_cut_buffer() {
+	local jobs
+
+	expect_eq "$(info '"\(.ranges) \(.undecodable_bytes)"')" "$1 0"
+	pmukit decode perf.data --format csv --fields kind,cpu,start -j 1 >rows
+	expect_eq "$(grep -c '^range' rows) $(grep -c '^gap' rows)" "$1 0"
+	for jobs in 1 2 7; do
+		pmukit decode perf.data --format csv --fields kind,cpu,start -j $jobs | cmp - rows
+		# No cut may lose the target of the call before it.
+		expect_eq "$(pmukit export perf.data --to llvm-profgen --binary app -j $jobs |
+			grep -c -- "->.*:$(($1 / 3))$")" 3
+	done
+}
+
+test_one_large_raw_buffer_is_cut_without_loss() {
+	assemble unframed 'start main' 'repeat 8000' "${SYNCED_CALL[@]}" 'done'
+	check_cut_buffer 24000
+}
+
+test_interleaved_sources_are_cut_without_loss() {
+	assemble cpus=2 'start main' 'trace-id 0x12' 'start main' 'repeat 6000' \
+		'trace-id 0x10' "${SYNCED_CALL[@]}" 'trace-id 0x12' "${SYNCED_CALL[@]}" 'done'
+	check_cut_buffer 36000
+}
+
+test_a_sync_with_atoms_before_its_address_is_no_place_to_cut() {
+	assemble '' 'start main' 'repeat 8000' sync info 'atoms E' 'address helper id=100' \
+		'atoms E' 'address main+4' 'atoms E' 'done'
+	check_cut_buffer 24000
+}
+
+test_more_threads_than_the_cache_holds() {
+	assemble unframed 'start main' 'repeat 70000 n' 'clone 1000+n' 'context id=1000+n' \
+		'atoms E' 'address helper' 'atoms E' 'address main+4' 'atoms E' 'done'
+	expect_eq "$(info '"\(.ranges) \(.undecodable_bytes)"')" "210000 0"
+	expect_eq "$(pmukit decode perf.data --format csv --fields tid | uniq -c |
+		grep -c '^ *3 ')" 70000
+}
+
+test_time_filter_counts_only_the_ranges_within() {
+	assemble timestamps 'start main' 'repeat 10 n' 'timestamp 1000+100*n' "${SYNCED_CALL[@]}" 'done'
+	expect_eq "$(pmukit report perf.data --time 1200ns,1450ns --format csv | cut -d, -f1,3 |
+		sort | xargs)" "helper,6 main,6 symbol,count"
+}
+
+test_a_cut_file_keeps_the_frames_that_are_whole() {
+	local size
+
+	pmukit asm - --pipe -o perf.data <<<$'trace etm\nstart 0x1000\nrepeat 99\nevent 1\ndone'
+	size=$(stat -c %s perf.data)
+	truncate -s $((size - 40)) perf.data
+	expect_match "$(losses)" 'cut_file 0.*unfinished 8|unfinished 8.*cut_file 0'
+}
+
+test_flagged_trace_ids_hold_only_where_no_other_does() {
+	printf '%s\n' 'trace etm cpus=4' 'cpu 0 trctraceidr=0x80000010' 'cpu 1 trctraceidr=0x10' \
+		'cpu 2 trctraceidr=0x80000014' 'cpu 3 trctraceidr=0x7f' 'cpu 0' 'trace-id 0x10' \
+		'start 0x1000' 'atoms E' 'trace-id 0x14' 'start 0x1000' 'atoms E' | pmukit asm - -o perf.data
+	expect_eq "$(info '[.loss[].cpu] | sort | join(" ")')" "1 2"
+}
+
+test_data_trace_is_named_and_skipped() {
+	assemble 'unframed trcconfigr=0x46' 'start main' 'atoms E'
+	expect_eq "$(losses)" "unsupported 30"
+}
+
+test_dump_counts_on_across_cuts() {
+	assemble unframed 'start main' 'repeat 2000' "${SYNCED_CALL[@]}" 'done'
+	pmukit dump perf.data >packets
+	expect_eq "$(grep -c 'CoreSight ETMv4' packets) $(grep -c I_ASYNC packets)" "1 2001"
+	expect_match "$(tail -n 1 packets)" "Idx:$(($(info .decoded_bytes) - 1));.*I_ATOM_F1"
+}
+
+test_simpleperf_recordings_say_which_program_they_lack() {
+	local name
+
+	need_corpus
+	for name in perf_etm perf_header_v0 perf_with_unformatted_trace; do
+		cp "$PMUKIT_CORPUS/etm/$name.data" perf.data
+		expect_eq "$(info '.loss_totals[] | "\(.reason) \(.subject)"')" \
+			"missing_program /data/local/tmp/etm_test_loop"
+		rm -f perf.data
+	done
+	expect_failure 1 'AUX records' pmukit info "$PMUKIT_CORPUS/etm/perf_with_missing_aux_data.data"
+}
+
+test_real_compiler_trace_has_the_same_counts_from_both_decoders() {
+	need_corpus
+	"$PMUKIT_CORPUS/../tools/make-recording" etm . --copies 1
+	expect_eq "$(info '"\(.ranges) \(.instructions)"')" "1740344 7581461"
+	cmp <(pmukit export perf.data --to bolt --binary cc1) \
+		<(pmukit export perf.data --to bolt --binary cc1 --opencsd)
+}
+
+run_tests
