@@ -62,7 +62,7 @@ test_more_threads_than_the_cache_holds() {
 
 test_time_filter_counts_only_the_ranges_within() {
 	assemble timestamps 'start main' 'repeat 10 n' 'timestamp 1000+100*n' "${SYNCED_CALL[@]}" 'done'
-	expect_eq "$(pmukit report perf.data --time 1200ns,1450ns --format csv | cut -d, -f1,3 |
+	expect_eq "$(pmukit report perf.data --time 1200,1450 --format csv | cut -d, -f1,3 |
 		sort | xargs)" "helper,6 main,6 symbol,count"
 }
 

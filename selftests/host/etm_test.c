@@ -72,8 +72,8 @@ TEST(damage_costs_both_engines_the_same)
 		ASSERT_EQ(walk.trace.nr, run_total_bytes(&runs.rows));
 		ASSERT_TRUE(same_counts(&runs.rows, &runs.counts));
 		ASSERT_TRUE(same_bytes(&runs.rows, &runs.counts));
-		/* They part at an empty return stack, and at damage that looks like AArch32. */
-		if (!runs.rows.opencsd_bytes && !(walk.tracer.config & ETM_TRCCONFIGR_RETURN_STACK)) {
+		/* They can part at damage that looks like a change to AArch32. */
+		if (!runs.rows.opencsd_bytes) {
 			ASSERT_TRUE(same_events(&runs.rows, &runs.opencsd))
 			TH_LOG("seed %" PRIu64, seed);
 			ASSERT_TRUE(same_bytes(&runs.rows, &runs.opencsd));

@@ -128,7 +128,8 @@ static void put_address(struct walk *w, u64 address)
 	else if (!(differs >> 17) && !one_in(w, 8))
 		p = etm_put_address_short(p, address, differs >> 9 ? 2 : 1, ETM_IS0);
 	else
-		p = etm_put_address_long(p, address, differs >> 32 || one_in(w, 4) ? 8 : 4, ETM_IS0);
+		p = etm_put_address_long(p, address, differs >> 32 || one_in(w, 4) ? 8 : 4,
+					 ETM_IS0);
 	wrote(w, p);
 	remember(w, address);
 }

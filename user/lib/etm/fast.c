@@ -59,11 +59,6 @@ static void enter_scope(struct etm_decoder *d)
 		go_to(d, position(d));
 }
 
-static bool has_return_stack(const struct etm_decoder *d)
-{
-	return d->stream.tracer->config & ETM_TRCCONFIGR_RETURN_STACK;
-}
-
 static void push_return(struct fast_path *fast, u64 address)
 {
 	fast->returns[++fast->top % ETM_RETURN_STACK] = address;
@@ -161,11 +156,11 @@ static void leave_block(struct etm_decoder *d, const struct etm_block *block, bo
 		go_to(d, block_end(block));
 		return;
 	}
-	if (has_return_stack(d) && branch_is_call(block->branch))
+	if (etm_has_return_stack(d->stream.tracer) && branch_is_call(block->branch))
 		push_return(&d->fast, block_end(block));
 	if (branch_is_indirect(block->branch)) {
 		stop_at(d, block_end(block));
-		d->fast.must_return = has_return_stack(d);
+		d->fast.must_return = etm_has_return_stack(d->stream.tracer);
 	} else {
 		go_to(d, etm_block_target(block));
 	}
@@ -199,7 +194,7 @@ static void take_atom(struct etm_decoder *d, bool taken)
 	}
 	leave_block(d, &block, taken);
 	/* An exit that works the return stack must come this way every time. */
-	if (!taken || !has_return_stack(d) || block.branch <= BRANCH_JUMP)
+	if (!taken || !etm_has_return_stack(d->stream.tracer) || block.branch <= BRANCH_JUMP)
 		blocks->exits.items[name + taken].next = d->fast.at;
 }
 

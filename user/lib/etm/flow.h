@@ -36,6 +36,8 @@ struct opencsd {
 	bool failed;
 	bool code_is_stale; /* the scope has changed */
 	size_t silent_packets;
+	int depth; /* of its return stack */
+	bool must_return;
 };
 
 struct etm_decoder {

@@ -127,6 +127,21 @@ static void take_timestamp(struct etm_decoder *d, u64 timestamp)
 	}
 }
 
+static void follow_return_stack(struct etm_decoder *d, const ocsd_generic_trace_elem *element)
+{
+	enum branch_kind branch = branch_of(element);
+	struct opencsd *o = &d->opencsd;
+
+	if (!element->last_instr_exec || is_taking_exception(d) ||
+	    !etm_has_return_stack(d->stream.tracer))
+		return;
+	if (branch_is_call(branch)) {
+		o->depth = min(o->depth + 1, ETM_RETURN_STACK);
+		o->must_return = false;
+	}
+	o->must_return |= branch_is_indirect(branch);
+}
+
 /* The elements that come of following the code. */
 static void take_path_element(struct etm_decoder *d, const ocsd_generic_trace_elem *element)
 {
@@ -156,6 +171,8 @@ static ocsd_datapath_resp_t take_element(const void *arg, const ocsd_trc_index_t
 		o->failed = o->in_sync;
 		break;
 	case OCSD_GEN_TRC_ELEM_INSTR_RANGE:
+		follow_return_stack(d, element);
+		fallthrough;
 	case OCSD_GEN_TRC_ELEM_ADDR_NACC:
 		take_path_element(d, element);
 		break;
@@ -189,7 +206,8 @@ static ocsd_datapath_resp_t take_element(const void *arg, const ocsd_trc_index_t
 static bool attach(dcd_tree_handle_t tree, struct etm_decoder *d)
 {
 	return !ocsd_dt_set_gen_elem_outfn(tree, take_element, d) &&
-	       !ocsd_dt_add_callback_mem_acc(tree, 0, UINT64_MAX, OCSD_MEM_SPACE_ANY, read_memory, d);
+	       !ocsd_dt_add_callback_mem_acc(tree, 0, UINT64_MAX, OCSD_MEM_SPACE_ANY, read_memory,
+					     d);
 }
 
 void opencsd_free(struct opencsd *opencsd)
@@ -234,6 +252,9 @@ bool opencsd_reset(struct etm_decoder *d)
 {
 	struct opencsd *o = &d->opencsd;
 
+	/* Here may_pop() could not tell what OpenCSD will pop, or when. */
+	if (etm_has_return_stack(d->stream.tracer) && !d->lockstep)
+		return false;
 	if (!o->tree || memcmp(&o->tracer, d->stream.tracer, sizeof(o->tracer)))
 		make_tree(d);
 	*o = (struct opencsd){ .tree = o->tree, .tracer = o->tracer };
@@ -271,32 +292,65 @@ static bool refresh_code(struct etm_decoder *d)
 	return opencsd_feed(d, bytes, put_context(bytes, &d->parser) - bytes);
 }
 
+/* OpenCSD uses freed memory when it pops an empty return stack, so its depth is followed here. */
+static bool may_pop(struct opencsd *o)
+{
+	if (!o->must_return)
+		return true;
+	o->must_return = false;
+	return o->depth-- > 0;
+}
+
+static bool feed_atoms_singly(struct etm_decoder *d)
+{
+	for (u32 atoms = etm_atoms[d->stream.bytes[d->at] - ETM_HDR_ATOM_6]; atoms > 1;
+	     atoms >>= 1) {
+		u8 header = ETM_HDR_ATOM_1 + (atoms & 1);
+
+		if (!may_pop(&d->opencsd) || !opencsd_feed(d, &header, 1))
+			return false;
+	}
+	return true;
+}
+
 bool opencsd_packet(struct etm_decoder *d, const struct etm_packet *packet)
 {
 	struct opencsd *o = &d->opencsd;
+	bool ok = ++o->silent_packets < MAX_SILENT_PACKETS;
 
 	switch (packet->kind) {
 	case ETM_PACKET_INSTRUMENTATION: /* which older releases take for damage */
 	case ETM_PACKET_TIMESTAMP:
 		return true;
+	case ETM_PACKET_TRACE_INFO:
+	case ETM_PACKET_TRACE_ON:
+		o->depth = 0;
+		o->must_return = false;
+		break;
 	case ETM_PACKET_ADDRESS:
 		d->has_address |= !d->open.size || d->open.at_target;
+		if (is_taking_exception(d))
+			ok = ok && may_pop(o);
+		else if (!d->open.size)
+			o->must_return = false;
 		break;
 	case ETM_PACKET_SOURCE_ADDRESS:
 		if (!d->parser.has_context)
 			return true;
 		d->has_address = true;
 		fallthrough;
-	case ETM_PACKET_ATOMS:
 	case ETM_PACKET_EXCEPTION:
-		if (!refresh_code(d))
-			return false;
+		ok = ok && refresh_code(d);
+		break;
+	case ETM_PACKET_ATOMS:
+		ok = ok && refresh_code(d);
+		if (etm_has_return_stack(d->stream.tracer))
+			return ok && feed_atoms_singly(d);
 		break;
 	default:
 		break;
 	}
-	return ++o->silent_packets < MAX_SILENT_PACKETS &&
-	       opencsd_feed(d, d->stream.bytes + d->at, packet->size);
+	return ok && opencsd_feed(d, d->stream.bytes + d->at, packet->size);
 }
 
 /* The packets that lead a new decoder to the parser's state. */

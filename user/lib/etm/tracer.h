@@ -34,6 +34,12 @@ static inline bool etm_has_v4_packets(const struct etm_tracer *tracer)
 	return tracer->protocol >= ETM_PROTOCOL_V4;
 }
 
+/* The one of ETMv4 and ETE. */
+static inline bool etm_has_return_stack(const struct etm_tracer *tracer)
+{
+	return etm_has_v4_packets(tracer) && tracer->config & ETM_TRCCONFIGR_RETURN_STACK;
+}
+
 /* As 0xMm; ETE is 5.x. */
 unsigned int etm_version(const struct etm_tracer *tracer);
 bool etm_has_timestamps(const struct etm_tracer *tracer);

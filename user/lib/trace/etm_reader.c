@@ -17,6 +17,12 @@ struct latest_scope {
 	u32 scope; /* its index + 1 */
 };
 
+const enum loss_reason etm_loss_reasons[] = {
+	[ETM_USE_NO_SYNC] = LOSS_NO_SYNC,	  [ETM_USE_DAMAGED] = LOSS_DAMAGED,
+	[ETM_USE_UNFINISHED] = LOSS_UNFINISHED,	  [ETM_USE_NO_CODE] = LOSS_UNMAPPED,
+	[ETM_USE_UNSUPPORTED] = LOSS_UNSUPPORTED, [ETM_USE_OVERFLOW] = LOSS_OVERFLOW,
+};
+
 void etm_cache_init(struct etm_cache *cache)
 {
 	*cache = (struct etm_cache){ .latest = MAP_OF(struct latest_scope) };
@@ -187,11 +193,6 @@ static void blame_code(struct loss_key *key, const struct mapping *mapping)
 
 static void account(void *arg, const struct etm_usage *usage)
 {
-	static const enum loss_reason reasons[] = {
-		[ETM_USE_NO_SYNC] = LOSS_NO_SYNC,	  [ETM_USE_DAMAGED] = LOSS_DAMAGED,
-		[ETM_USE_UNFINISHED] = LOSS_UNFINISHED,	  [ETM_USE_NO_CODE] = LOSS_UNMAPPED,
-		[ETM_USE_UNSUPPORTED] = LOSS_UNSUPPORTED, [ETM_USE_OVERFLOW] = LOSS_OVERFLOW,
-	};
 	struct etm_reader *reader = arg;
 	struct tally *tally = &reader->worker->tally;
 	struct loss loss = {
@@ -207,11 +208,12 @@ static void account(void *arg, const struct etm_usage *usage)
 	}
 	loss.time = usage->timestamp ? etm_reader_time(reader, usage->timestamp) :
 				       reader->chunk->time;
-	loss.key.reason = reasons[usage->use];
+	loss.key.reason = etm_loss_reasons[usage->use];
 	if (usage->use == ETM_USE_NO_CODE)
 		blame_code(&loss.key, usage->source);
 	if (usage->use == ETM_USE_UNSUPPORTED)
-		loss.key.subject = "ETM trace of data or of conditional instructions";
+		loss.key.subject =
+			"ETM trace with data, conditional instructions, or both speculation and a return stack";
 	tally_lose(tally, &loss);
 }
 

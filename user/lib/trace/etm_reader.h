@@ -35,6 +35,9 @@ struct etm_reader {
 	const struct etm_source *source;
 };
 
+/* For each enum etm_use that is a loss. */
+extern const enum loss_reason etm_loss_reasons[];
+
 void etm_cache_init(struct etm_cache *cache);
 bool etm_cache_full(const struct etm_cache *cache);
 /* Leaves it empty. */

@@ -16,7 +16,7 @@
 #define DSTREAM_BLOCK  512
 #define DSTREAM_FOOTER 8
 
-#define NR_SPACES 16
+#define NR_SPACES	    16
 #define SPACE(security, el) (1u << (4 * (security) + (el)))
 #define SPACES(security)    (SPACE(security, 1) | SPACE(security, 2) | SPACE(security, 3))
 
