@@ -50,6 +50,16 @@ test_corpus_rows_are_the_same_from_both_decoders() {
 	done
 }
 
+test_dump_shows_the_packets_of_each_protocol() {
+	local name
+
+	need_corpus
+	for name in src_addr:ETE.*I_SRC_ADDR juno_r1_1:ETMv4.*I_ATOM TC2:ETMv3.*P_HDR Snowball:PTM.*ISYNC; do
+		pmukit dump "$PMUKIT_CORPUS/snapshots/${name%:*}" >packets
+		grep -qz "${name#*:}" packets || fail "no $name"
+	done
+}
+
 test_rows_name_the_core_the_context_and_the_dump() {
 	local format
 

@@ -25,7 +25,7 @@ static ocsd_datapath_resp_t take_packet(const void *arg, const ocsd_datapath_op_
 	if (op != OCSD_OP_DATA)
 		return OCSD_RESP_CONT;
 	opencsd_lock();
-	ocsd_pkt_str(opencsd_protocol(dump->stream->tracer), packet, text, sizeof(text));
+	ocsd_pkt_str(opencsd_packet_protocol(dump->stream->tracer), packet, text, sizeof(text));
 	opencsd_unlock();
 	/* Its indexes have 32 bits. */
 	if (!dump->error)

@@ -17,8 +17,7 @@ static const struct {
 	[ETM_PROTOCOL_V3] = { OCSD_BUILTIN_DCD_ETMV3, OCSD_PROTOCOL_ETMV3 },
 	[ETM_PROTOCOL_PTM] = { OCSD_BUILTIN_DCD_PTM, OCSD_PROTOCOL_PTM },
 	[ETM_PROTOCOL_V4] = { OCSD_BUILTIN_DCD_ETMV4I, OCSD_PROTOCOL_ETMV4I },
-	/* The C API knows ETE's packets only as ETMv4's. */
-	[ETM_PROTOCOL_ETE] = { OCSD_BUILTIN_DCD_ETE, OCSD_PROTOCOL_ETMV4I },
+	[ETM_PROTOCOL_ETE] = { OCSD_BUILTIN_DCD_ETE, OCSD_PROTOCOL_ETE },
 };
 
 union config {
@@ -38,13 +37,13 @@ union config {
 	.reg_idr8 = (tracer)->trcidr8, .reg_configr = (tracer)->config, \
 	.reg_traceidr = ANY_TRACE_ID, .arch_ver = ARCH_AA64, .core_prof = profile_CortexA
 
-static union config make_config(const struct etm_tracer *tracer)
+static union config make_config(const struct etm_tracer *tracer, enum etm_protocol protocol)
 {
 	/* OpenCSD takes an ETMv4's version from TRCIDR1, even where that refers to TRCDEVARCH. */
 	u32 trcidr1 = (tracer->trcidr1 & ~(ETM_TRCIDR1_MAJOR | ETM_TRCIDR1_MINOR)) |
 		      wire_prep(ETM_TRCIDR1_MAJOR | ETM_TRCIDR1_MINOR, etm_version(tracer));
 
-	switch (tracer->protocol) {
+	switch (protocol) {
 	case ETM_PROTOCOL_V3:
 		return (union config){ .v3 = { V3_REGISTERS(tracer) } };
 	case ETM_PROTOCOL_PTM:
@@ -67,25 +66,33 @@ void opencsd_unlock(void)
 	pthread_mutex_unlock(&lock);
 }
 
+/* The C API of 1.3.3 shows no packets of ETE, but shows the same ones for an "ETMv5". */
+static enum etm_protocol packet_protocol(const struct etm_tracer *tracer)
+{
+	return etm_has_v4_packets(tracer) ? ETM_PROTOCOL_V4 : tracer->protocol;
+}
+
 dcd_tree_handle_t opencsd_new_tree(const struct etm_tracer *tracer, int flags, u8 *id)
 {
-	union config config = make_config(tracer);
+	enum etm_protocol protocol = flags & OCSD_CREATE_FLG_PACKET_PROC ? packet_protocol(tracer) :
+									   tracer->protocol;
+	union config config = make_config(tracer, protocol);
 	dcd_tree_handle_t tree;
 
 	/* A decoder that logs nothing leaves the one shared log alone. */
 	ocsd_def_errlog_init(OCSD_ERR_SEV_NONE, 0);
 	tree = ocsd_create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0);
-	if (tree && ocsd_dt_create_decoder(tree, decoders[tracer->protocol].name, flags, &config,
-					   id) != OCSD_OK) {
+	if (tree &&
+	    ocsd_dt_create_decoder(tree, decoders[protocol].name, flags, &config, id) != OCSD_OK) {
 		ocsd_destroy_dcd_tree(tree);
 		return NULL;
 	}
 	return tree;
 }
 
-ocsd_trace_protocol_t opencsd_protocol(const struct etm_tracer *tracer)
+ocsd_trace_protocol_t opencsd_packet_protocol(const struct etm_tracer *tracer)
 {
-	return decoders[tracer->protocol].protocol;
+	return decoders[packet_protocol(tracer)].protocol;
 }
 
 const char *etm_opencsd_version(void)

@@ -17,6 +17,6 @@ void opencsd_unlock(void);
 /* With the lock held. NULL if OpenCSD refuses; *@id names the tree's one decoder. */
 dcd_tree_handle_t opencsd_new_tree(const struct etm_tracer *tracer, int flags, u8 *id);
 
-ocsd_trace_protocol_t opencsd_protocol(const struct etm_tracer *tracer);
+ocsd_trace_protocol_t opencsd_packet_protocol(const struct etm_tracer *tracer);
 
 #endif /* ETM_TREE_H */
