@@ -12,15 +12,13 @@
 /* Enough for a cell with its key or its padding, unless its text is longer than a block. */
 #define CELL_ROOM   (2 * BLOCK)
 #define ROW_ROOM    ((size_t)(MAX_COLUMNS + 1) * CELL_ROOM)
-#define MEMO_BITS   13
+#define MEMO_BITS   10
 #define STORE_LIMIT (4 << 20)
-
-#define INLINE inline __attribute__((always_inline))
+#define GROUP_ROWS  64
 
 /* What a memo's value is. */
 enum subject {
 	SUBJECT_NAME = 1, /* a pointer to text that never changes */
-	SUBJECT_SYMBOL,
 	SUBJECT_IMAGE,
 	SUBJECT_SUBCLASS,
 	SUBJECT_EVENTS, /* this and the next depend on the CPU's model too */
@@ -46,6 +44,9 @@ struct row_writer {
 	struct sites sites;
 	struct bytes *text;
 	struct bytes store;
+	struct bytes symbol_store; /* a u32 size and a cell for each site, whose note says where */
+	u32 symbol_notes[GROUP_ROWS];
+	bool has_symbols;
 	bool out_of_memory;
 	struct {
 		s32 cpu;
@@ -93,6 +94,7 @@ struct row_writer *row_writer_new(const struct columns *columns, const struct tr
 	for (size_t i = 0; i < columns->nr; i++) {
 		struct json_key *key = &writer->keys[i];
 
+		writer->has_symbols |= columns->list[i] == COLUMN_SYMBOL;
 		key->size = snprintf(key->text, sizeof(key->text), "%s\"%s\":", i ? "" : "{",
 				     column_infos[columns->list[i]].name);
 	}
@@ -105,10 +107,11 @@ void row_writer_free(struct row_writer *writer)
 		return;
 	sites_free(&writer->sites);
 	array_free(&writer->store);
+	array_free(&writer->symbol_store);
 	free(writer);
 }
 
-static INLINE u32 model_of(struct row_writer *writer, s32 cpu)
+static __always_inline u32 model_of(struct row_writer *writer, s32 cpu)
 {
 	typeof(writer->models[0]) *slot = &writer->models[(u8)cpu];
 
@@ -128,8 +131,6 @@ static const char *memo_text(const struct memo *memo, char words[SPE_TEXT_MAX])
 	switch (memo->subject) {
 	case SUBJECT_NAME:
 		return pointer;
-	case SUBJECT_SYMBOL:
-		return pointer ? symbol_name(pointer) : NULL;
 	case SUBJECT_IMAGE:
 		return pointer ? image_name(pointer) : NULL;
 	case SUBJECT_SOURCE:
@@ -144,52 +145,92 @@ static const char *memo_text(const struct memo *memo, char words[SPE_TEXT_MAX])
 	return words + (end > words);
 }
 
-static noinline void fill_memo(struct row_writer *writer, struct memo *memo, struct memo key)
+/* Leaves room after the cell, for the copy of a whole block. */
+static bool store_cell(struct bytes *store, enum row_format format, const char *text)
 {
 	static const enum text_style styles[] = {
 		[ROWS_TEXT] = TEXT_TERMINAL,
 		[ROWS_CSV] = TEXT_CSV,
 		[ROWS_JSONL] = TEXT_JSON,
 	};
-	enum row_format format = writer->columns.format;
+	bool absent = !text || (!*text && format == ROWS_TEXT);
+
+	return (absent ? bytes_printf(store, "%s", absent_texts[format]) :
+			 text_escape(store, text, styles[format])) &&
+	       array_reserve(store, BLOCK) && store->nr < UINT32_MAX;
+}
+
+static noinline void fill_memo(struct row_writer *writer, struct memo *memo, struct memo key)
+{
 	struct bytes *store = &writer->store;
 	char words[SPE_TEXT_MAX];
-	const char *text = memo_text(&key, words);
-	bool stored;
 
 	if (store->nr > STORE_LIMIT) {
 		memset(writer->memos, 0, sizeof(writer->memos));
 		store->nr = 0;
 	}
 	key.at = store->nr;
-	if (!text || (!*text && format == ROWS_TEXT))
-		stored = bytes_printf(store, "%s", absent_texts[format]);
-	else
-		stored = text_escape(store, text, styles[format]);
-	if (stored && array_reserve(store, BLOCK)) {
+	if (store_cell(store, writer->columns.format, memo_text(&key, words))) {
 		key.size = store->nr - key.at;
+		*memo = key;
 	} else {
 		writer->out_of_memory = true;
-		key = (struct memo){};
 	}
-	*memo = key;
+}
+
+static noinline bool name_site(struct row_writer *writer, struct site *site)
+{
+	struct bytes *store = &writer->symbol_store;
+	size_t at = store->nr + sizeof(u32);
+
+	if (!bytes_append(store, &(u32){ 0 }, sizeof(u32)) ||
+	    !store_cell(store, writer->columns.format,
+			site->symbol ? symbol_name(site->symbol) : NULL))
+		return false;
+	put_le32(store->items + at - sizeof(u32), store->nr - at);
+	site->note = at;
+	return true;
+}
+
+/* In a loop of their own, the cache misses of these lookups overlap. */
+static bool find_symbols(struct row_writer *writer, const struct trace_row *rows, size_t nr)
+{
+	for (size_t i = 0; i < nr; i++) {
+		struct site *site = sites_find(&writer->sites, rows[i].place.mapping,
+					       row_address(&rows[i]));
+
+		if (!site || (!site->note && !name_site(writer, site)))
+			return false;
+		writer->symbol_notes[i] = site->note;
+		__builtin_prefetch(writer->symbol_store.items + site->note);
+	}
+	return true;
 }
 
 /* The output may move, so this returns the new end of the text. */
-static noinline char *put_long(struct row_writer *writer, char *p, const struct memo *memo)
+static noinline char *put_long(struct row_writer *writer, char *p, const u8 *cell, size_t size)
 {
 	struct bytes *text = writer->text;
 
 	text->nr = p - (char *)text->items;
-	if (!array_reserve(text, memo->size + ROW_ROOM)) {
+	if (!array_reserve(text, size + ROW_ROOM)) {
 		writer->out_of_memory = true;
 		return p;
 	}
-	return mempcpy(text->items + text->nr, writer->store.items + memo->at, memo->size);
+	return mempcpy(text->items + text->nr, cell, size);
 }
 
-static INLINE char *put_memo(struct row_writer *writer, char *p, enum subject subject, u64 value,
-			     u32 model)
+static __always_inline char *put_stored(struct row_writer *writer, char *p, const u8 *cell,
+					size_t size)
+{
+	if (unlikely(size > BLOCK))
+		return put_long(writer, p, cell, size);
+	memcpy(p, cell, BLOCK);
+	return p + size;
+}
+
+static __always_inline char *put_memo(struct row_writer *writer, char *p, enum subject subject,
+				      u64 value, u32 model)
 {
 	u64 hash = (value + ((u64)model << 32) + ((u64)subject << 28)) * 0x9e3779b97f4a7c15;
 	struct memo *memo = &writer->memos[hash >> (64 - MEMO_BITS)];
@@ -199,28 +240,25 @@ static INLINE char *put_memo(struct row_writer *writer, char *p, enum subject su
 		if (writer->out_of_memory)
 			return p;
 	}
-	if (unlikely(memo->size > BLOCK))
-		return put_long(writer, p, memo);
-	memcpy(p, writer->store.items + memo->at, BLOCK);
-	return p + memo->size;
+	return put_stored(writer, p, writer->store.items + memo->at, memo->size);
 }
 
-static INLINE char *put_name(struct row_writer *writer, char *p, const char *name)
+static __always_inline char *put_name(struct row_writer *writer, char *p, const char *name)
 {
 	return put_memo(writer, p, SUBJECT_NAME, (uintptr_t)name, 0);
 }
 
-static INLINE char *put_absent(char *p, enum row_format format)
+static __always_inline char *put_absent(char *p, enum row_format format)
 {
 	return mempcpy(p, absent_texts[format], strlen(absent_texts[format]));
 }
 
-static INLINE char *put_number(char *p, enum row_format format, bool known, u64 value)
+static __always_inline char *put_number(char *p, enum row_format format, bool known, u64 value)
 {
 	return known ? put_decimal(p, value) : put_absent(p, format);
 }
 
-static INLINE char *put_address(char *p, enum row_format format, bool known, u64 value)
+static __always_inline char *put_address(char *p, enum row_format format, bool known, u64 value)
 {
 	if (!known)
 		return put_absent(p, format);
@@ -229,7 +267,7 @@ static INLINE char *put_address(char *p, enum row_format format, bool known, u64
 	return put_hex(p, value);
 }
 
-static INLINE char *put_flag(char *p, enum row_format format, bool known, bool value)
+static __always_inline char *put_flag(char *p, enum row_format format, bool known, bool value)
 {
 	if (!known)
 		return put_absent(p, format);
@@ -239,19 +277,16 @@ static INLINE char *put_flag(char *p, enum row_format format, bool known, bool v
 	return p + 1;
 }
 
-static INLINE const struct symbol *symbol_of(struct row_writer *writer, const struct trace_row *row)
+static __always_inline char *put_symbol(struct row_writer *writer, char *p, size_t index)
 {
-	const struct site *site = sites_find(&writer->sites, row->place.mapping, row_address(row));
+	const u8 *cell = writer->symbol_store.items + writer->symbol_notes[index];
 
-	if (likely(site))
-		return site->symbol;
-	writer->out_of_memory = true;
-	return NULL;
+	return put_stored(writer, p, cell, get_le32(cell - sizeof(u32)));
 }
 
 /* One flat switch: a cell costs one jump, which the fixed order of the columns makes predictable. */
-static INLINE char *put_cell(struct row_writer *writer, char *p, enum row_format format,
-			     enum column column, const struct trace_row *row)
+static __always_inline char *put_cell(struct row_writer *writer, char *p, enum row_format format,
+				      enum column column, const struct trace_row *row, size_t index)
 {
 	const struct trace_place *place = &row->place;
 	const struct trace_range *range = &row->range;
@@ -276,7 +311,7 @@ static INLINE char *put_cell(struct row_writer *writer, char *p, enum row_format
 		return put_memo(writer, p, SUBJECT_IMAGE,
 				place->mapping ? (uintptr_t)place->mapping->image : 0, 0);
 	case COLUMN_SYMBOL:
-		return put_memo(writer, p, SUBJECT_SYMBOL, (uintptr_t)symbol_of(writer, row), 0);
+		return put_symbol(writer, p, index);
 
 	case COLUMN_TRACE_ID:
 		return put_number(p, format, range->trace_id, range->trace_id);
@@ -339,8 +374,8 @@ static INLINE char *put_cell(struct row_writer *writer, char *p, enum row_format
 	}
 }
 
-static INLINE char *put_row(struct row_writer *writer, char *p, enum row_format format,
-			    const struct trace_row *row)
+static __always_inline char *put_row(struct row_writer *writer, char *p, enum row_format format,
+				     const struct trace_row *row, size_t index)
 {
 	size_t nr = writer->columns.nr;
 
@@ -352,7 +387,7 @@ static INLINE char *put_row(struct row_writer *writer, char *p, enum row_format 
 			memcpy(p, &writer->keys[i], sizeof(writer->keys[i]));
 			p += writer->keys[i].size;
 		}
-		p = put_cell(writer, p, format, column, row);
+		p = put_cell(writer, p, format, column, row, index);
 		if (format == ROWS_TEXT && i + 1 < nr) {
 			size_t size = p - (char *)writer->text->items - start;
 
@@ -364,8 +399,8 @@ static INLINE char *put_row(struct row_writer *writer, char *p, enum row_format 
 	return format == ROWS_JSONL ? put_literal(p - 1, "}\n") : put_literal(p - 1, "\n");
 }
 
-static INLINE int put_rows(struct row_writer *writer, enum row_format format,
-			   const struct trace_row *rows, size_t nr)
+static __always_inline int put_rows(struct row_writer *writer, enum row_format format,
+				    const struct trace_row *rows, size_t nr)
 {
 	struct bytes *text = writer->text;
 
@@ -374,7 +409,7 @@ static INLINE int put_rows(struct row_writer *writer, enum row_format format,
 
 		if (!array_reserve(text, ROW_ROOM))
 			return -ENOMEM;
-		end = put_row(writer, (char *)text->items + text->nr, format, &rows[i]);
+		end = put_row(writer, (char *)text->items + text->nr, format, &rows[i], i);
 		/* A CSV reader would skip an empty line. */
 		if (format == ROWS_CSV && end == (char *)text->items + text->nr + 1 &&
 		    end[-1] == '\n')
@@ -384,10 +419,10 @@ static INLINE int put_rows(struct row_writer *writer, enum row_format format,
 	return writer->out_of_memory ? -ENOMEM : 0;
 }
 
-int row_writer_put(struct row_writer *writer, const struct trace_row *rows, size_t nr,
-		   struct bytes *text)
+static int put_group(struct row_writer *writer, const struct trace_row *rows, size_t nr)
 {
-	writer->text = text;
+	if (writer->has_symbols && !find_symbols(writer, rows, nr))
+		return -ENOMEM;
 	/* Each call is compiled for its format. */
 	switch (writer->columns.format) {
 	case ROWS_TEXT:
@@ -397,4 +432,15 @@ int row_writer_put(struct row_writer *writer, const struct trace_row *rows, size
 	default:
 		return put_rows(writer, ROWS_JSONL, rows, nr);
 	}
+}
+
+int row_writer_put(struct row_writer *writer, const struct trace_row *rows, size_t nr,
+		   struct bytes *text)
+{
+	int ret = 0;
+
+	writer->text = text;
+	for (size_t at = 0; at < nr && !ret; at += GROUP_ROWS)
+		ret = put_group(writer, rows + at, min(nr - at, GROUP_ROWS));
+	return ret;
 }

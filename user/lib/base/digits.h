@@ -8,7 +8,8 @@
 
 #include "base/base.h"
 
-#define PUT_ROOM 32
+#define PUT_ROOM     32
+#define TEN_TO_THE_8 100000000
 
 #define EACH_BYTE(value) (UINT64_C(0x0101010101010101) * (value))
 
@@ -64,19 +65,34 @@ static inline char *put_eight_digits(char *p, u32 value)
 	return p + 8;
 }
 
-static inline char *put_decimal(char *p, u64 value)
+static inline char *put_long_decimal(char *p, u64 value)
 {
-	const u64 eight = 100000000;
-	u64 high;
+	u64 high = value / TEN_TO_THE_8;
 
-	if (value < eight)
-		return put_short_decimal(p, value);
-	high = value / eight;
-	if (high < eight)
+	if (high < TEN_TO_THE_8)
 		p = put_short_decimal(p, high);
 	else
-		p = put_eight_digits(put_short_decimal(p, high / eight), high % eight);
-	return put_eight_digits(p, value % eight);
+		p = put_eight_digits(put_short_decimal(p, high / TEN_TO_THE_8),
+				     high % TEN_TO_THE_8);
+	return put_eight_digits(p, value % TEN_TO_THE_8);
+}
+
+/* Most numbers in trace are small, and four digits take half the work of eight. */
+static __always_inline char *put_decimal(char *p, u64 value)
+{
+	u32 hundreds, twos, tens, digits;
+	unsigned int zeros;
+
+	if (value >= 10000)
+		return value < TEN_TO_THE_8 ? put_short_decimal(p, value) :
+					      put_long_decimal(p, value);
+	hundreds = value * 5243 >> 19;
+	twos = hundreds | (value - 100 * hundreds) << 16;
+	tens = (twos * 103 >> 10) & 0x000f000f;
+	digits = tens | (twos - 10 * tens) << 8;
+	zeros = __builtin_ctz(digits | 1U << 24) / 8;
+	put_le32(p, (digits + (u32)EACH_BYTE('0')) >> 8 * zeros);
+	return p + 4 - zeros;
 }
 
 static inline char *put_signed(char *p, s64 value)

@@ -3,7 +3,7 @@
 #include "trace/filter.h"
 #include "trace/pass.h"
 
-#define PRINT_ROWS 2048
+#define PRINT_ROWS 1024
 
 struct lane {
 	struct trace_row_list rows;
