@@ -24,20 +24,22 @@ static struct flow *flow_at(struct groups_worker *worker, const struct trace_edg
 			    u64 address, struct site *copy)
 {
 	struct site *site = sites_find(&worker->sites, edge->place.mapping, address);
-	u64 cells[NR_FIELDS];
-	union group *group;
+	u64 cells[NR_FIELDS] = {};
+	u32 number;
 
 	if (!site)
 		return NULL;
 	*copy = *site;
-	if (worker->groups->by_site)
-		group = groups_get_by_site(worker, site);
-	else if (groups_fill_code(worker, site, &edge->place, address, cells) &&
-		 groups_fill_target(worker, &edge->place, PROCESS_LATEST, edge->target, cells))
-		group = groups_get(worker, cells);
-	else
-		return NULL;
-	return group ? &group->flow : NULL;
+	if (worker->groups->by_site) {
+		number = site->note || groups_note_site(worker, site) ? site->note : 0;
+	} else {
+		groups_fill_place(&edge->place, cells);
+		if (!groups_fill_code(worker, site, address, cells) ||
+		    !groups_fill_target(worker, &edge->place, PROCESS_LATEST, edge->target, cells))
+			return NULL;
+		number = groups_get(worker, cells);
+	}
+	return number ? &group_at(&worker->map, number - 1)->flow : NULL;
 }
 
 static void count_branch(struct flow *flow, const struct trace_edge *edge)

@@ -1,104 +1,172 @@
 // SPDX-License-Identifier: MIT
-/* Which group an SPE record belongs to. */
+/*
+ * Which group an SPE record belongs to. Samples land all over a program, so the time goes in cache
+ * misses. Each step is therefore taken for a whole batch, and prefetches what the next will need.
+ */
 #include "report/groups.h"
 
-/* The plain report spends its time here. */
-static bool add_by_site(struct groups_worker *worker, const struct trace_row *row,
-			const struct trace_row *end)
-{
-	for (; row < end; row++) {
-		struct site *site = sites_find(&worker->sites, row->place.mapping, row->spe.pc);
-		union group *group = groups_get_by_site(worker, site);
-
-		if (!group || !samples_add(&group->samples, sample_of(&worker->classes, &row->spe)))
-			return false;
-	}
-	return true;
-}
+struct batch {
+	const struct trace_row *rows[GROUP_BATCH];
+	u32 groups[GROUP_BATCH]; /* indexes into the worker's map */
+	size_t nr;
+};
 
 /* A table by branch, address or source leaves out the records that cannot have one. */
 static bool belongs(const struct groups_options *options, const struct trace_row *row)
 {
 	enum spe_operation operation = spe_operation(&row->spe);
-	u32 keys = options->keys.key_bits;
+	u32 keys = options->keys.key_bits, lacking = 0;
 
-	if ((keys & BRANCH_KEYS) && operation != SPE_OPERATION_BRANCH)
-		return false;
-	if ((keys & ADDRESS_KEYS) && !(row->spe.has & SPE_HAS_VA))
-		return false;
-	if ((keys & BIT(KEY_SOURCE)) && !(row->spe.has & SPE_HAS_SOURCE) &&
-	    operation != SPE_OPERATION_LOAD)
-		return false;
-	return !options->accept || options->accept(options->arg, row);
+	lacking |= operation == SPE_OPERATION_BRANCH ? 0 : BRANCH_KEYS;
+	lacking |= row->spe.has & SPE_HAS_VA ? 0 : ADDRESS_KEYS;
+	lacking |= !((row->spe.has & SPE_HAS_SOURCE) | (operation == SPE_OPERATION_LOAD))
+		   << KEY_SOURCE;
+	return !(keys & lacking);
+}
+
+static void choose_rows(const struct groups_options *options, const struct trace_row *rows,
+			size_t nr, struct batch *batch)
+{
+	bool all = !(options->keys.key_bits & (BRANCH_KEYS | ADDRESS_KEYS | BIT(KEY_SOURCE)));
+	size_t kept = 0;
+
+	for (const struct trace_row *row = rows; row < rows + nr; row++) {
+		batch->rows[kept] = row;
+		kept += options->accept ? options->accept(options->arg, row) :
+					  all || belongs(options, row);
+	}
+	batch->nr = kept;
+}
+
+static void prefetch_sites(const struct sites *sites, const struct batch *batch)
+{
+	const u32 *pairs[GROUP_BATCH];
+
+	for (size_t i = 0; i < batch->nr; i++) {
+		pairs[i] = sites_pair(sites, batch->rows[i]->place.mapping, batch->rows[i]->spe.pc);
+		__builtin_prefetch(pairs[i]);
+	}
+	for (size_t i = 0; i < batch->nr; i++) {
+		__builtin_prefetch(&sites_at(sites, *pairs[i])->key);
+		__builtin_prefetch(&sites_at(sites, *pairs[i])->note);
+	}
+}
+
+static bool group_by_site(struct groups_worker *worker, struct batch *batch)
+{
+	for (size_t i = 0; i < batch->nr; i++) {
+		const struct trace_row *row = batch->rows[i];
+		struct site *site = sites_find(&worker->sites, row->place.mapping, row->spe.pc);
+
+		if (unlikely(!site || (!site->note && !groups_note_site(worker, site))))
+			return false;
+		batch->groups[i] = site->note - 1;
+		__builtin_prefetch(group_at(&worker->map, site->note - 1));
+	}
+	return true;
 }
 
 static u64 cell_if(const struct spe_record *record, enum spe_has packet, u64 value)
 {
-	return record->has & packet ? value : CELL_EMPTY;
+	return value | -(u64) !(record->has & packet);
 }
 
-static void fill_record(struct groups_worker *worker, const struct spe_record *record, u64 *cells)
+static void fill_data(const struct groups_options *options, const struct spe_record *record,
+		      u64 *cells)
 {
-	const struct groups_options *options = &worker->groups->options;
 	u64 in_line = options->line_size - 1;
 
-	cells[FIELD_PC] = cell_if(record, SPE_HAS_PC, record->pc);
 	cells[FIELD_OPERATION] = cell_of_text(spe_operation_names[spe_operation(record)]);
 	cells[FIELD_SOURCE] = cell_if(record, SPE_HAS_SOURCE, record->source);
-	if (options->keys.key_bits & BIT(KEY_SOURCE))
-		cells[FIELD_SOURCE_NAME] = cell_if(
-			record, SPE_HAS_SOURCE,
-			cell_of_text(spe_source_name(record->source, worker->classes.midr)));
 	cells[FIELD_PAGE] = record->va & ~(options->page_size - 1);
 	cells[FIELD_CACHE_LINE] = cell_if(record, SPE_HAS_VA, record->va & ~in_line);
 	cells[FIELD_PHYSICAL_LINE] = cell_if(record, SPE_HAS_PA, record->pa & ~in_line);
-	cells[FIELD_LINE_OFFSET] = (record->has & SPE_HAS_VA ? record->va : record->pa) & in_line;
+	cells[FIELD_LINE_OFFSET] = (record->pa | record->va) & in_line;
 }
 
-static bool add_by_fields(struct groups_worker *worker, const struct trace_row *row)
+static bool fill_cells(struct groups_worker *worker, const struct trace_row *row, u64 *cells)
 {
+	const struct groups_options *options = &worker->groups->options;
 	const struct spe_record *record = &row->spe;
-	u64 target = cell_if(record, SPE_HAS_TARGET, record->target);
-	struct site *site = sites_find(&worker->sites, row->place.mapping, record->pc);
-	u64 cells[NR_FIELDS];
-	union group *group;
+	u32 fields = options->keys.field_bits;
 
-	if (!groups_fill_code(worker, site, &row->place, record->pc, cells) ||
-	    !groups_fill_target(worker, &row->place, row->time, target, cells))
-		return false;
-	fill_record(worker, record, cells);
-	group = groups_get(worker, cells);
-	return group && samples_add(&group->samples, sample_of(&worker->classes, record));
+	if (fields & CODE_FIELDS) {
+		if (!groups_fill_code(worker,
+				      sites_find(&worker->sites, row->place.mapping, record->pc),
+				      record->pc, cells))
+			return false;
+		cells[FIELD_PC] = cell_if(record, SPE_HAS_PC, record->pc);
+	}
+	groups_fill_place(&row->place, cells);
+	if (fields >= BIT(FIELD_OPERATION))
+		fill_data(options, record, cells);
+	if (fields & BIT(FIELD_SOURCE_NAME))
+		cells[FIELD_SOURCE_NAME] = cell_if(
+			record, SPE_HAS_SOURCE,
+			cell_of_text(spe_source_name(record->source, worker->classes.midr)));
+	return !(fields & BIT(FIELD_TARGET)) ||
+	       groups_fill_target(worker, &row->place, row->time,
+				  cell_if(record, SPE_HAS_TARGET, record->target), cells);
+}
+
+static bool group_by_fields(struct groups_worker *worker, struct batch *batch)
+{
+	u64 keys[GROUP_BATCH * NR_FIELDS], cells[NR_FIELDS] = {};
+	size_t words = worker->map.key_words;
+
+	for (size_t i = 0; i < batch->nr; i++) {
+		if (!fill_cells(worker, batch->rows[i], cells))
+			return false;
+		groups_make_key(worker, cells, keys + i * words);
+	}
+	return group_map_get(&worker->map, keys, words, batch->nr, batch->groups);
+}
+
+static bool add_samples(struct groups_worker *worker, const struct batch *batch)
+{
+	struct samples *lists[GROUP_BATCH];
+	u32 samples[GROUP_BATCH];
+
+	for (size_t i = 0; i < batch->nr; i++) {
+		lists[i] = &group_at(&worker->map, batch->groups[i])->samples;
+		__builtin_prefetch(samples_items(lists[i]) + lists[i]->nr, 1);
+		samples[i] = sample_of(&worker->classes, &batch->rows[i]->spe);
+	}
+	for (size_t i = 0; i < batch->nr; i++) {
+		if (!samples_add(lists[i], samples[i]))
+			return false;
+	}
+	return !worker->classes.failed;
 }
 
 /* The rows are all from one CPU, whose model decides what their sources mean. */
-static bool add_run(struct groups_worker *worker, const struct trace_row *row,
-		    const struct trace_row *end)
+static bool add_batch(struct groups_worker *worker, const struct trace_row *rows, size_t nr)
 {
 	const struct groups *groups = worker->groups;
+	struct batch batch;
 
-	class_cache_set_midr(&worker->classes, trace_midr(groups->trace, row->place.cpu));
-	if (groups->by_site)
-		return add_by_site(worker, row, end);
-	for (; row < end; row++) {
-		if (belongs(&groups->options, row) && !add_by_fields(worker, row))
-			return false;
-	}
-	return true;
+	class_cache_set_midr(&worker->classes, trace_midr(groups->trace, rows->place.cpu));
+	choose_rows(&groups->options, rows, nr, &batch);
+	if (groups->options.keys.field_bits & CODE_FIELDS)
+		prefetch_sites(&worker->sites, &batch);
+	return (groups->by_site ? group_by_site(worker, &batch) :
+				  group_by_fields(worker, &batch)) &&
+	       add_samples(worker, &batch);
 }
 
 int groups_add_records(void *arg, unsigned int worker, const struct trace_row *rows, size_t nr)
 {
 	struct groups_worker *counter = groups_worker(arg, worker);
-	const struct trace_row *end = rows + nr;
 
-	if (!counter)
-		return -ENOMEM;
-	for (const struct trace_row *next = rows; rows < end; rows = next) {
-		while (next < end && next->place.cpu == rows->place.cpu)
-			next++;
-		if (!add_run(counter, rows, next))
+	while (nr) {
+		size_t run = 1;
+
+		while (run < min(nr, GROUP_BATCH) && rows[run].place.cpu == rows->place.cpu)
+			run++;
+		if (!counter || !add_batch(counter, rows, run))
 			return -ENOMEM;
+		rows += run;
+		nr -= run;
 	}
-	return counter->classes.failed ? -ENOMEM : 0;
+	return 0;
 }

@@ -12,20 +12,21 @@ struct groups *groups_new(struct trace *trace, const struct groups_options *opti
 	groups->trace = trace;
 	groups->is_spe = trace_summary(trace)->kind != TRACE_ETM;
 	groups->by_site = keys->field_bits < BIT(FIELD_PC);
-	groups->merged.key_size = keys->nr_fields * sizeof(u64);
-	groups->merged.entry_size = groups->merged.key_size +
-				    (groups->is_spe ? sizeof(struct samples) : sizeof(struct flow));
+	groups->merged.key_words = keys->nr_fields;
+	groups->merged.entry_words = keys->nr_fields + (groups->is_spe ? sizeof(struct samples) :
+									 sizeof(struct flow)) /
+							       sizeof(u64);
 	classes_init(&groups->classes);
 	pthread_mutex_init(&groups->names_lock, NULL);
 	interned_init(&groups->names);
 	return groups;
 }
 
-static void free_map(const struct groups *groups, struct map *map)
+static void free_map(const struct groups *groups, struct group_map *map)
 {
 	for (size_t i = 0; groups->is_spe && i < map->nr; i++)
-		samples_free(&group_of(map, map_at(map, i))->samples);
-	map_free(map);
+		samples_free(&group_at(map, i)->samples);
+	group_map_free(map);
 }
 
 static void free_worker(struct groups *groups, unsigned int number)
@@ -89,15 +90,17 @@ static bool name_site(struct groups *groups, const struct site *site, struct sit
 	     intern_cell(groups, mapping ? image_name(mapping->image) : NULL, &cells->dso) &&
 	     intern_cell(groups, site->line ? site->line->file : NULL, &cells->file);
 	pthread_mutex_unlock(&groups->names_lock);
+	cells->line = site->line ? site->line->line : CELL_EMPTY;
+	cells->start = site->symbol ? site->symbol->start + site->bias : CELL_EMPTY;
 	return ok;
 }
 
-static void fill_site(const struct site *site, const struct site_cells *names, u64 *cells)
+static void fill_site(const struct site_cells *names, u64 *cells)
 {
 	cells[FIELD_SYMBOL] = names->symbol;
 	cells[FIELD_DSO] = names->dso;
 	cells[FIELD_FILE] = names->file;
-	cells[FIELD_LINE] = site->line ? site->line->line : CELL_EMPTY;
+	cells[FIELD_LINE] = names->line;
 }
 
 static const struct site_cells *cells_of_site(struct groups_worker *worker, struct site *site)
@@ -112,21 +115,16 @@ static const struct site_cells *cells_of_site(struct groups_worker *worker, stru
 	return site ? &worker->site_cells.items[site->note - 1] : NULL;
 }
 
-bool groups_fill_code(struct groups_worker *worker, struct site *site,
-		      const struct trace_place *place, u64 address, u64 *cells)
+bool groups_fill_code(struct groups_worker *worker, struct site *site, u64 address, u64 *cells)
 {
 	const struct site_cells *names = cells_of_site(worker, site);
 
 	if (!names)
 		return false;
-	fill_site(site, names, cells);
+	fill_site(names, cells);
 	cells[FIELD_PC] = address;
-	cells[FIELD_SYMBOL_OFFSET] = site->symbol ? address - site->bias - site->symbol->start :
-						    CELL_EMPTY;
-	cells[FIELD_PID] = cell_of_id(place->pid);
-	cells[FIELD_TID] = cell_of_id(place->tid);
-	cells[FIELD_COMM] = cell_of_text(place->comm);
-	cells[FIELD_CPU] = cell_of_id(place->cpu);
+	cells[FIELD_SYMBOL_OFFSET] = names->symbol == CELL_EMPTY ? CELL_EMPTY :
+								   address - names->start;
 	return true;
 }
 
@@ -151,31 +149,25 @@ bool groups_fill_target(struct groups_worker *worker, const struct trace_place *
 	return names;
 }
 
-union group *groups_get(struct groups_worker *worker, const u64 *cells)
+u32 groups_get(struct groups_worker *worker, const u64 *cells)
 {
-	const struct keys *keys = &worker->groups->options.keys;
 	u64 key[NR_FIELDS];
-	const void *entry;
+	u32 index;
 
-	for (size_t i = 0; i < keys->nr_fields; i++)
-		key[i] = cells[keys->fields[i]];
-	entry = map_get(&worker->map, key);
-	return entry ? group_of(&worker->map, entry) : NULL;
+	groups_make_key(worker, cells, key);
+	return group_map_get(&worker->map, key, 0, 1, &index) ? index + 1 : 0;
 }
 
 bool groups_note_site(struct groups_worker *worker, struct site *site)
 {
 	u64 cells[NR_FIELDS] = {};
-	const union group *group;
 	struct site_cells names;
 
 	if (!name_site(worker->groups, site, &names))
 		return false;
-	fill_site(site, &names, cells);
-	group = groups_get(worker, cells);
-	if (group)
-		site->note = map_index(&worker->map, group) + 1;
-	return group;
+	fill_site(&names, cells);
+	site->note = groups_get(worker, cells);
+	return site->note;
 }
 
 static void merge_flow(struct flow *into, const struct flow *from)
@@ -188,23 +180,41 @@ static void merge_flow(struct flow *into, const struct flow *from)
 	into->in_function |= from->in_function;
 }
 
-static bool merge_map(struct groups *groups, struct map *map)
+static bool merge_batch(struct groups *groups, struct group_map *map, size_t first, size_t nr)
+{
+	u32 indexes[GROUP_BATCH];
+
+	if (!group_map_get(&groups->merged, group_map_at(map, first), map->entry_words, nr,
+			   indexes))
+		return false;
+	for (size_t i = 0; groups->is_spe && i < nr; i++) {
+		const struct samples *into = &group_at(&groups->merged, indexes[i])->samples;
+
+		__builtin_prefetch(samples_items(into) + into->nr);
+		__builtin_prefetch(samples_items(&group_at(map, first + i)->samples));
+	}
+	for (size_t i = 0; i < nr; i++) {
+		union group *into = group_at(&groups->merged, indexes[i]),
+			    *from = group_at(map, first + i);
+
+		if (!groups->is_spe)
+			merge_flow(&into->flow, &from->flow);
+		else if (!samples_merge(&into->samples, &from->samples))
+			return false;
+	}
+	return true;
+}
+
+static bool merge_map(struct groups *groups, struct group_map *map)
 {
 	if (!groups->merged.nr) {
-		struct map empty = groups->merged;
+		struct group_map empty = groups->merged;
 
 		groups->merged = *map;
 		*map = empty;
 	}
-	for (size_t i = 0; i < map->nr; i++) {
-		const void *key = map_get(&groups->merged, map_at(map, i));
-		union group *from = group_of(map, map_at(map, i));
-
-		if (!key)
-			return false;
-		if (!groups->is_spe)
-			merge_flow(&group_of(map, key)->flow, &from->flow);
-		else if (!samples_merge(&group_of(map, key)->samples, &from->samples))
+	for (size_t first = 0; first < map->nr; first += GROUP_BATCH) {
+		if (!merge_batch(groups, map, first, min(map->nr - first, GROUP_BATCH)))
 			return false;
 	}
 	return true;

@@ -5,6 +5,7 @@
 
 #include "process/intern.h"
 #include "process/sites.h"
+#include "report/group_map.h"
 #include "report/keys.h"
 #include "report/samples.h"
 #include "trace/trace.h"
@@ -30,11 +31,13 @@ struct site_cells {
 	u64 symbol;
 	u64 dso;
 	u64 file;
+	u64 line;
+	u64 start; /* of the symbol, as the process saw it */
 };
 
 struct groups_worker {
 	struct groups *groups;
-	struct map map;
+	struct group_map map;
 	struct sites sites;
 	ARRAY(struct site_cells) site_cells;
 	struct class_cache classes;
@@ -44,7 +47,7 @@ struct groups_options {
 	struct keys keys;
 	u64 page_size; /* these two are powers of two */
 	u64 line_size;
-	/* If set, only the SPE records that it accepts are counted. Any worker may call it. */
+	/* If set, it alone chooses the SPE records to count. Any worker may call it. */
 	bool (*accept)(const void *arg, const struct trace_row *row);
 	const void *arg;
 };
@@ -62,7 +65,7 @@ struct groups {
 	pthread_mutex_t names_lock;
 	struct interned names;
 	struct groups_worker *workers[TRACE_MAX_WORKERS]; /* made at first use */
-	struct map merged;
+	struct group_map merged;
 };
 
 /* NULL if memory ran out. */
@@ -76,31 +79,48 @@ int groups_add_edges(void *arg, unsigned int worker, const struct trace_edge *ed
 /* After the pass, fills in @groups->merged. False if memory ran out. */
 bool groups_merge(struct groups *groups);
 
-static inline union group *group_of(const struct map *map, const void *key)
+static inline union group *group_of(const struct group_map *map, const u64 *key)
 {
-	return (union group *)((const u8 *)key + map->key_size);
+	return (union group *)(key + map->key_words);
 }
 
-/* The rest is for counting records and edges. Each gives NULL or false if memory ran out. */
+static inline union group *group_at(const struct group_map *map, size_t index)
+{
+	return group_of(map, group_map_at(map, index));
+}
+
+/*
+ * The rest is for counting records and edges. @cells is indexed by field. Calls that can run out
+ * of memory give NULL or false, and those that take a site also take that NULL from sites_find().
+ */
 
 struct groups_worker *groups_worker(struct groups *groups, unsigned int number);
 
-/* Sets the cells of the fields that @place and @address decide. @site is that of @address. */
-bool groups_fill_code(struct groups_worker *worker, struct site *site,
-		      const struct trace_place *place, u64 address, u64 *cells);
-/* Likewise for a branch's target. This moves sites, as sites_find() does. */
+/* @site is that of @address. */
+bool groups_fill_code(struct groups_worker *worker, struct site *site, u64 address, u64 *cells);
+/* This moves sites, as sites_find() does. */
 bool groups_fill_target(struct groups_worker *worker, const struct trace_place *place, u64 time,
 			u64 target, u64 *cells);
-/* @cells is indexed by field. */
-union group *groups_get(struct groups_worker *worker, const u64 *cells);
+
+static inline void groups_fill_place(const struct trace_place *place, u64 *cells)
+{
+	cells[FIELD_PID] = cell_of_id(place->pid);
+	cells[FIELD_TID] = cell_of_id(place->tid);
+	cells[FIELD_COMM] = cell_of_text(place->comm);
+	cells[FIELD_CPU] = cell_of_id(place->cpu);
+}
+
+static inline void groups_make_key(const struct groups_worker *worker, const u64 *cells, u64 *key)
+{
+	const u8 *fields = worker->groups->options.keys.fields;
+
+	for (size_t i = 0, nr = worker->map.key_words; i < nr; i++)
+		key[i] = cells[fields[i]];
+}
+
+/* The index + 1 of the group for @cells, or 0. */
+u32 groups_get(struct groups_worker *worker, const u64 *cells);
 /* Give @site its note, where the site alone decides the group. */
 bool groups_note_site(struct groups_worker *worker, struct site *site);
-
-static inline union group *groups_get_by_site(struct groups_worker *worker, struct site *site)
-{
-	if (unlikely(!site || (!site->note && !groups_note_site(worker, site))))
-		return NULL;
-	return group_of(&worker->map, map_at(&worker->map, site->note - 1));
-}
 
 #endif /* REPORT_GROUPS_H */

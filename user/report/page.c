@@ -20,7 +20,7 @@ EMBED(page_script, "user/report/page.js");
 
 static const u8 page_keys[] = {
 	KEY_SYMBOL, KEY_LINE, KEY_INSTRUCTION, KEY_BRANCH, KEY_PROGRAM,
-	KEY_THREAD, KEY_CPU,  KEY_OPERATION,   KEY_SOURCE, KEY_PAGE,
+	KEY_THREAD, KEY_CPU,  KEY_OPERATION,   KEY_SOURCE,
 };
 
 struct page {

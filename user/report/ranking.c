@@ -3,6 +3,8 @@
 
 #include "report/ranking.h"
 
+#define AHEAD 4
+
 static const struct table_column flow_columns[] = {
 	{ "entries", "Entered", CELL_NUMBER, IN_ALL, 2, NULL },
 	{ "calls", "Calls out", CELL_NUMBER, IN_ALL, 5, NULL },
@@ -25,14 +27,26 @@ u64 ranking_count(const struct ranking *ranking, const u64 *key)
 	return ranking->groups->is_spe ? samples_count(&group->samples) : group->flow.count;
 }
 
+/* Rows are filled in order of rank, which is no order in memory. */
+static void prefetch_ahead(const struct ranking *ranking, size_t row)
+{
+	const struct group_map *map = &ranking->groups->merged;
+
+	if (row + 2 * AHEAD >= ranking->nr || !ranking->groups->is_spe)
+		return;
+	group_map_prefetch(map, ranking->ranks[row + 2 * AHEAD].key);
+	__builtin_prefetch(samples_items(&group_of(map, ranking->ranks[row + AHEAD].key)->samples));
+}
+
 static void fill(struct table *table, size_t row, u64 *cells)
 {
 	struct ranking *ranking = container_of(table, struct ranking, table);
-	const struct map *map = &ranking->groups->merged;
+	const struct group_map *map = &ranking->groups->merged;
 	const u64 *key = ranking->ranks[row].key;
 	u64 count = ranking_count(ranking, key);
 
-	cells = mempcpy(cells, key, map->key_size);
+	prefetch_ahead(ranking, row);
+	cells = mempcpy(cells, key, map->key_words * sizeof(*key));
 	*cells++ = count;
 	*cells++ = cell_of_percent(count, ranking->total);
 	if (ranking->groups->is_spe)
@@ -89,6 +103,24 @@ static void add_columns(struct ranking *ranking)
 	snprintf(table->title, sizeof(table->title), "By %s", keys->names);
 }
 
+static void list_groups(struct ranking *ranking)
+{
+	const struct group_map *map = &ranking->groups->merged;
+	size_t number = 0;
+
+	while (number < map->key_words && cell_is_text(ranking->table.columns[number].type))
+		number++;
+	for (size_t i = 0; i < map->nr; i++) {
+		const u64 *key = group_map_at(map, i);
+		struct rank rank = { ranking_count(ranking, key),
+				     number < map->key_words ? key[number] : 0, key };
+
+		if (rank.weight)
+			ranking->ranks[ranking->nr++] = rank;
+		ranking->total += rank.weight;
+	}
+}
+
 struct ranking *ranking_new(struct groups *groups, struct pmukit_error *err)
 {
 	struct ranking *ranking = calloc(1, sizeof(*ranking));
@@ -103,21 +135,14 @@ struct ranking *ranking_new(struct groups *groups, struct pmukit_error *err)
 	ranking->groups = groups;
 	ranking->scratch = calloc(1, sizeof(*ranking->scratch));
 	if (ranking->scratch && groups_merge(groups))
-		ranking->ranks = calloc(groups->merged.nr + 1, sizeof(*ranking->ranks));
+		ranking->ranks = alloc_large((groups->merged.nr + 1) * sizeof(*ranking->ranks));
 	if (!ranking->ranks) {
 		release(&ranking->table);
 		error_nomem(err);
 		return NULL;
 	}
-	for (size_t i = 0; i < groups->merged.nr; i++) {
-		const u64 *key = map_at(&groups->merged, i);
-		u64 count = ranking_count(ranking, key);
-
-		if (count)
-			ranking->ranks[ranking->nr++] = (struct rank){ count, key };
-		ranking->total += count;
-	}
 	add_columns(ranking);
+	list_groups(ranking);
 	return ranking;
 }
 
@@ -136,7 +161,7 @@ static int compare_ranks(const void *left, const void *right, void *ranking)
 {
 	const struct rank *a = left, *b = right;
 
-	return cmp_int(b->weight, a->weight) ?: ranking_compare_keys(ranking, a->key, b->key);
+	return ranking_compare_keys(ranking, a->key, b->key);
 }
 
 static int no_such_column(const struct table *table, const char *name, struct pmukit_error *err)
@@ -183,11 +208,12 @@ struct table *ranking_table(struct groups *groups, const char *sort, size_t limi
 
 	if (!ranking)
 		return NULL;
-	if (sort && weigh_by(ranking, sort, err)) {
-		release(&ranking->table);
-		return NULL;
-	}
-	qsort_r(ranking->ranks, ranking->nr, sizeof(struct rank), compare_ranks, ranking);
 	table_limit(&ranking->table, ranking->nr, limit);
-	return &ranking->table;
+	if (!sort || !weigh_by(ranking, sort, err)) {
+		if (ranks_sort(ranking->ranks, ranking->nr, limit, compare_ranks, ranking))
+			return &ranking->table;
+		error_nomem(err);
+	}
+	release(&ranking->table);
+	return NULL;
 }

@@ -4,11 +4,7 @@
 #define REPORT_RANKING_H
 
 #include "report/groups.h"
-
-struct rank {
-	u64 weight; /* the count, or whatever else the table is sorted by */
-	const u64 *key;
-};
+#include "report/ranks.h"
 
 struct ranking {
 	struct table table;

@@ -5,8 +5,7 @@
 
 /* Sources that have no name keep their number up to here. That bounds the classes below 65,536. */
 #define RAW_SOURCES 32
-#define FIRST_ROOM  6 /* what the smallest allocation holds */
-#define FOLD_FROM   192
+#define FOLD_FROM   256
 
 struct class
 {
@@ -175,27 +174,39 @@ static bool try_fold(struct samples *samples)
 
 bool samples_make_room(struct samples *samples)
 {
-	u32 room = !samples->room ? FIRST_ROOM :
-				    samples->room * (samples->room < FOLD_FROM / 2 ? 4 : 2);
+	u32 room = samples->nr * (samples->nr < FOLD_FROM ? 4 : 2);
 	u32 *items;
 
 	if (samples->nr >= FOLD_FROM && try_fold(samples))
 		return true;
-	items = reallocarray(samples->items, room, sizeof(*items));
+	items = reallocarray(samples->extra_room ? samples->items : NULL, room, sizeof(*items));
 	if (!items)
 		return false;
+	if (!samples->extra_room) {
+		memcpy(items, samples->first, sizeof(samples->first));
+		samples->folded = NULL;
+	}
 	samples->items = items;
-	samples->room = room;
+	samples->extra_room = room - SAMPLES_INLINE;
 	return true;
+}
+
+static const struct folded *folded_of(const struct samples *samples)
+{
+	static const struct folded nothing;
+
+	return samples->extra_room && samples->folded ? samples->folded : &nothing;
 }
 
 u64 samples_count(const struct samples *samples)
 {
-	return samples->nr + (samples->folded ? samples->folded->count : 0);
+	return samples->nr + folded_of(samples)->count;
 }
 
 void samples_free(struct samples *samples)
 {
+	if (!samples->extra_room)
+		return;
 	if (samples->folded) {
 		free(samples->folded->latencies.counts);
 		free(samples->folded->classes.counts);
@@ -205,6 +216,7 @@ void samples_free(struct samples *samples)
 	*samples = (struct samples){};
 }
 
+/* Both have left their inline room. */
 static bool merge_folded(struct samples *into, struct samples *from)
 {
 	if (!into->folded) {
@@ -222,15 +234,15 @@ bool samples_merge(struct samples *into, struct samples *from)
 {
 	bool ok;
 
-	if (from->room > into->room) {
+	if (from->extra_room > into->extra_room) {
 		struct samples larger = *from;
 
 		*from = *into;
 		*into = larger;
 	}
-	ok = merge_folded(into, from);
+	ok = !from->extra_room || merge_folded(into, from);
 	for (u32 i = 0; ok && i < from->nr; i++)
-		ok = samples_add(into, from->items[i]);
+		ok = samples_add(into, samples_items(from)[i]);
 	samples_free(from);
 	return ok;
 }
@@ -284,15 +296,15 @@ static void rank_latencies(struct figures_scratch *scratch, u16 bound, struct fi
 void samples_figures(const struct samples *samples, const struct classes *classes,
 		     struct figures_scratch *scratch, struct figures *figures)
 {
-	static const struct folded nothing;
-	const struct folded *folded = samples->folded ?: &nothing;
+	const struct folded *folded = folded_of(samples);
+	const u32 *items = samples_items(samples);
 	u16 bound = folded->latencies.nr - !!folded->latencies.nr;
 
 	memset(figures, 0, sizeof(*figures));
 	for (u32 i = 0; i < samples->nr; i++) {
-		count_class(figures, classes, samples->items[i] >> 16, 1);
-		count_latency(scratch, samples->items[i], 1);
-		bound = max(bound, (u16)samples->items[i]);
+		count_class(figures, classes, items[i] >> 16, 1);
+		count_latency(scratch, items[i], 1);
+		bound = max(bound, (u16)items[i]);
 	}
 	for (size_t i = 0; i < folded->classes.nr; i++) {
 		if (folded->classes.counts[i])

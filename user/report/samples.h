@@ -41,6 +41,7 @@ enum trait {
 
 #define SOURCES_MAX	 64
 #define SOURCE_NAME_SIZE 32
+#define SAMPLES_INLINE	 4
 #define CLASS_CACHE_BITS 10
 /* Two for each power of two. */
 #define LATENCY_BUCKETS 32
@@ -64,11 +65,17 @@ struct class_cache {
 
 struct folded;
 
+/* Most rows of a large table have very few samples, so the first ones need no allocation. */
 struct samples {
-	u32 *items;
 	u32 nr;
-	u32 room;
-	struct folded *folded;
+	u32 extra_room; /* beyond SAMPLES_INLINE; if it is not 0, @items is in use */
+	union {
+		u32 first[SAMPLES_INLINE];
+		struct {
+			u32 *items;
+			struct folded *folded;
+		};
+	};
 };
 
 struct figures {
@@ -122,16 +129,26 @@ static inline u32 sample_of(struct class_cache *cache, const struct spe_record *
 /* Those that return a bool give false if memory ran out. */
 bool samples_make_room(struct samples *samples);
 
+static inline u32 *samples_items(const struct samples *samples)
+{
+	uintptr_t allocated = -(uintptr_t) !!samples->extra_room;
+
+	/* No branch, as none could be predicted. */
+	return (u32 *)(((uintptr_t)samples->items & allocated) |
+		       ((uintptr_t)samples->first & ~allocated));
+}
+
 static inline bool samples_add(struct samples *samples, u32 sample)
 {
-	if (unlikely(samples->nr == samples->room) && !samples_make_room(samples))
+	if (unlikely(samples->nr == SAMPLES_INLINE + samples->extra_room) &&
+	    !samples_make_room(samples))
 		return false;
-	samples->items[samples->nr++] = sample;
+	samples_items(samples)[samples->nr++] = sample;
 	return true;
 }
 
 u64 samples_count(const struct samples *samples);
-/* Leaves @from empty. */
+/* Frees @from. */
 bool samples_merge(struct samples *into, struct samples *from);
 void samples_free(struct samples *samples);
 

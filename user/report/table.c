@@ -7,7 +7,9 @@ u64 cell_of_ratio(u64 part, u64 whole, unsigned int scale)
 {
 	unsigned __int128 scaled = (unsigned __int128)part * scale * 100 + whole / 2;
 
-	return whole ? scaled / whole : CELL_EMPTY;
+	if (!whole)
+		return CELL_EMPTY;
+	return scaled >> 64 ? scaled / whole : (u64)scaled / whole;
 }
 
 int cell_compare(u64 a, u64 b, enum cell_type type)

@@ -9,7 +9,7 @@
 #include "base/map.h"
 #include "process/process.h"
 
-#define SITE_SLOTS 32768
+#define SITE_SLOTS 131072
 
 struct site {
 	struct site_key {
@@ -40,19 +40,29 @@ static inline bool site_holds(const struct site *site, const struct mapping *map
 	return site->key.mapping == mapping && span_holds(&site->key.addresses, address);
 }
 
+static inline struct site *sites_at(const struct sites *sites, u32 index)
+{
+	return (struct site *)sites->known.entries + index;
+}
+
+/* Neighbours in a program are neighbours here, so they never collide. */
+static inline u32 *sites_pair(const struct sites *sites, const struct mapping *mapping, u64 address)
+{
+	u64 at = (address >> sites->shift) + ((uintptr_t)mapping * 0x9e3779b97f4a7c15 >> 40);
+
+	return &sites->slots[2 * at % SITE_SLOTS];
+}
+
 /* Valid until the next call; NULL if memory ran out. */
 static inline struct site *sites_find(struct sites *sites, const struct mapping *mapping,
 				      u64 address)
 {
-	/* Neighbours in a program are neighbours here, so they never collide. */
-	u64 at = (address >> sites->shift) + ((uintptr_t)mapping * 0x9e3779b97f4a7c15 >> 40);
-	struct site *known = (struct site *)sites->known.entries;
-	u32 *pair = &sites->slots[2 * at % SITE_SLOTS];
+	u32 *pair = sites_pair(sites, mapping, address);
 
-	if (likely(site_holds(&known[pair[0]], mapping, address)))
-		return &known[pair[0]];
-	if (site_holds(&known[pair[1]], mapping, address))
-		return &known[pair[1]];
+	if (likely(site_holds(sites_at(sites, pair[0]), mapping, address)))
+		return sites_at(sites, pair[0]);
+	if (site_holds(sites_at(sites, pair[1]), mapping, address))
+		return sites_at(sites, pair[1]);
 	return sites_load(sites, mapping, address, pair);
 }
 

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: MIT
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "report/group_map.h"
+
+#define HUGE_PAGE ((size_t)2 << 20)
+
+void *alloc_large(size_t size)
+{
+	void *block;
+
+	if (size < HUGE_PAGE / 2)
+		return malloc(size);
+	size = ALIGN(size, HUGE_PAGE);
+	block = aligned_alloc(HUGE_PAGE, size);
+	if (block)
+		madvise(block, size, MADV_HUGEPAGE);
+	return block;
+}
+
+static u32 hash_words(const u64 *key, size_t nr)
+{
+	u64 hash = 0;
+
+	for (size_t i = 0; i < nr; i++) {
+		hash = (hash ^ key[i]) * 0x9e3779b97f4a7c15;
+		hash ^= hash >> 32;
+	}
+	return hash * 0x9e3779b97f4a7c15 >> 32;
+}
+
+static bool equal_words(const u64 *a, const u64 *b, size_t nr)
+{
+	u64 difference = 0;
+
+	for (size_t i = 0; i < nr; i++)
+		difference |= a[i] ^ b[i];
+	return !difference;
+}
+
+/* There are two slots for each entry that fits, so probes stay short. */
+static bool grow(struct group_map *map)
+{
+	size_t nr_slots = map->nr_slots ? 2 * map->nr_slots : 4 * GROUP_BATCH;
+	size_t entry_size = map->entry_words * sizeof(u64);
+	struct group_slot *slots = nr_slots > UINT32_MAX ? NULL :
+							   alloc_large(nr_slots * sizeof(*slots));
+	u64 *entries = slots ? alloc_large(nr_slots / 2 * entry_size) : NULL;
+
+	if (!entries) {
+		free(slots);
+		return false;
+	}
+	memset(slots, 0, nr_slots * sizeof(*slots));
+	for (size_t i = 0; i < map->nr_slots; i++) {
+		size_t at = map->slots[i].hash;
+
+		if (!map->slots[i].number)
+			continue;
+		while (slots[at & (nr_slots - 1)].number)
+			at++;
+		slots[at & (nr_slots - 1)] = map->slots[i];
+	}
+	if (map->nr)
+		memcpy(entries, map->entries, map->nr * entry_size);
+	free(map->entries);
+	free(map->slots);
+	map->entries = entries;
+	map->slots = slots;
+	map->nr_slots = nr_slots;
+	return true;
+}
+
+static u32 get(struct group_map *map, const u64 *key, u32 hash)
+{
+	struct group_slot *slot;
+	u64 *entry;
+
+	for (size_t at = hash; (slot = &map->slots[at & (map->nr_slots - 1)])->number; at++) {
+		if (slot->hash == hash &&
+		    equal_words(group_map_at(map, slot->number - 1), key, map->key_words))
+			return slot->number - 1;
+	}
+	entry = group_map_at(map, map->nr++);
+	memset(entry, 0, map->entry_words * sizeof(u64));
+	memcpy(entry, key, map->key_words * sizeof(u64));
+	*slot = (struct group_slot){ hash, map->nr };
+	return map->nr - 1;
+}
+
+bool group_map_get(struct group_map *map, const u64 *keys, size_t stride, size_t nr, u32 *indexes)
+{
+	u32 hashes[GROUP_BATCH];
+
+	if (map->nr + nr > map->nr_slots / 2 && !grow(map))
+		return false;
+	for (size_t i = 0; i < nr; i++) {
+		hashes[i] = hash_words(keys + i * stride, map->key_words);
+		__builtin_prefetch(&map->slots[hashes[i] & (map->nr_slots - 1)]);
+	}
+	for (size_t i = 0; i < nr; i++) {
+		u32 number = map->slots[hashes[i] & (map->nr_slots - 1)].number;
+
+		group_map_prefetch(map, group_map_at(map, number - !!number));
+	}
+	for (size_t i = 0; i < nr; i++)
+		indexes[i] = get(map, keys + i * stride, hashes[i]);
+	return true;
+}
+
+void group_map_free(struct group_map *map)
+{
+	free(map->entries);
+	free(map->slots);
+	*map = (struct group_map){ .key_words = map->key_words, .entry_words = map->entry_words };
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/* Putting many groups in order. */
+#ifndef REPORT_RANKS_H
+#define REPORT_RANKS_H
+
+#include "base/base.h"
+
+struct rank {
+	u64 weight; /* the count, or whatever else the table is sorted by */
+	u64 number; /* the first cell of the key that is not text */
+	const u64 *key;
+};
+
+/*
+ * The heaviest first, then by number, then as @compare says. Only the first @limit need be right.
+ * False if memory ran out.
+ */
+bool ranks_sort(struct rank *ranks, size_t nr, size_t limit,
+		int (*compare)(const void *left, const void *right, void *arg), void *arg);
+
+#endif /* REPORT_RANKS_H */
