@@ -44,11 +44,11 @@ static void prefetch_sites(const struct sites *sites, const struct batch *batch)
 
 	for (size_t i = 0; i < batch->nr; i++) {
 		pairs[i] = sites_pair(sites, batch->rows[i]->place.mapping, batch->rows[i]->spe.pc);
-		__builtin_prefetch(pairs[i]);
+		prefetch(pairs[i]);
 	}
 	for (size_t i = 0; i < batch->nr; i++) {
-		__builtin_prefetch(&sites_at(sites, *pairs[i])->key);
-		__builtin_prefetch(&sites_at(sites, *pairs[i])->note);
+		prefetch(&sites_at(sites, *pairs[i])->key);
+		prefetch(&sites_at(sites, *pairs[i])->note);
 	}
 }
 
@@ -61,7 +61,7 @@ static bool group_by_site(struct groups_worker *worker, struct batch *batch)
 		if (unlikely(!site || (!site->note && !groups_note_site(worker, site))))
 			return false;
 		batch->groups[i] = site->note - 1;
-		__builtin_prefetch(group_at(&worker->map, site->note - 1));
+		prefetch(group_at(&worker->map, site->note - 1));
 	}
 	return true;
 }
@@ -129,7 +129,7 @@ static bool add_samples(struct groups_worker *worker, const struct batch *batch)
 
 	for (size_t i = 0; i < batch->nr; i++) {
 		lists[i] = &group_at(&worker->map, batch->groups[i])->samples;
-		__builtin_prefetch(samples_items(lists[i]) + lists[i]->nr, 1);
+		prefetch(samples_items(lists[i]) + lists[i]->nr);
 		samples[i] = sample_of(&worker->classes, &batch->rows[i]->spe);
 	}
 	for (size_t i = 0; i < batch->nr; i++) {

@@ -97,7 +97,7 @@ bool group_map_get(struct group_map *map, const u64 *keys, size_t stride, size_t
 		return false;
 	for (size_t i = 0; i < nr; i++) {
 		hashes[i] = hash_words(keys + i * stride, map->key_words);
-		__builtin_prefetch(&map->slots[hashes[i] & (map->nr_slots - 1)]);
+		prefetch(&map->slots[hashes[i] & (map->nr_slots - 1)]);
 	}
 	for (size_t i = 0; i < nr; i++) {
 		u32 number = map->slots[hashes[i] & (map->nr_slots - 1)].number;

@@ -39,10 +39,17 @@ static inline u64 *group_map_at(const struct group_map *map, size_t index)
 	return map->entries + index * map->entry_words;
 }
 
+/* Without the asm, GCC finds that a function of prefetches has no effect, and drops its calls. */
+static inline void prefetch(const void *address)
+{
+	__builtin_prefetch(address);
+	__asm__ volatile("");
+}
+
 static inline void group_map_prefetch(const struct group_map *map, const u64 *entry)
 {
-	__builtin_prefetch(entry);
-	__builtin_prefetch(entry + map->entry_words - 1);
+	prefetch(entry);
+	prefetch(entry + map->entry_words - 1);
 }
 
 /* Like malloc(), but large blocks ask for huge pages, which spare most faults and TLB misses. */

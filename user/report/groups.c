@@ -190,8 +190,8 @@ static bool merge_batch(struct groups *groups, struct group_map *map, size_t fir
 	for (size_t i = 0; groups->is_spe && i < nr; i++) {
 		const struct samples *into = &group_at(&groups->merged, indexes[i])->samples;
 
-		__builtin_prefetch(samples_items(into) + into->nr);
-		__builtin_prefetch(samples_items(&group_at(map, first + i)->samples));
+		prefetch(samples_items(into) + into->nr);
+		prefetch(samples_items(&group_at(map, first + i)->samples));
 	}
 	for (size_t i = 0; i < nr; i++) {
 		union group *into = group_at(&groups->merged, indexes[i]),

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The last branches before the trace ends. A branch's target is where its stream goes on. */
+#include "report/cells.h"
 #include "report/views.h"
 #include "trace/walk.h"
 
@@ -47,10 +48,6 @@ static const struct table_column columns[] = {
 	{ "target_symbol", "Target symbol", CELL_TEXT, IN_ALL, 0, NULL },
 	{ "then", "Then", CELL_TEXT, IN_ALL, 1, NULL },
 	{ "exception_pc", "At", CELL_HEX, IN_ALL, 4, NULL },
-};
-
-static const char *const branch_kind_names[] = {
-	NULL, "jump", "call", "indirect-jump", "indirect-call", "return", "exception-return",
 };
 
 static u64 symbol_cell(const struct mapping *mapping, u64 address)

@@ -299,6 +299,7 @@ function drawTables(shown) {
 	choose(shown[0]);
 }
 
+const lacksLines = table => table.title === 'By line' && table.rows.every(row => row[0] === null);
 const tree = tables.find(table => columnOf(table, 'depth') >= 0);
 const operations = tables.find(table => table.title === 'By operation');
 
@@ -308,4 +309,4 @@ if (operations)
 	drawLatencies(operations);
 if (tree)
 	drawFlames(tree);
-drawTables(tables.filter(table => table !== tree));
+drawTables(tables.filter((table, i) => table !== tree && (!i || !lacksLines(table))));

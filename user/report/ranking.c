@@ -35,7 +35,7 @@ static void prefetch_ahead(const struct ranking *ranking, size_t row)
 	if (row + 2 * AHEAD >= ranking->nr || !ranking->groups->is_spe)
 		return;
 	group_map_prefetch(map, ranking->ranks[row + 2 * AHEAD].key);
-	__builtin_prefetch(samples_items(&group_of(map, ranking->ranks[row + AHEAD].key)->samples));
+	prefetch(samples_items(&group_of(map, ranking->ranks[row + AHEAD].key)->samples));
 }
 
 static void fill(struct table *table, size_t row, u64 *cells)
@@ -98,6 +98,9 @@ static void add_columns(struct ranking *ranking)
 		spe_add_columns(ranking);
 	else
 		table_add_columns(table, flow_columns, ARRAY_SIZE(flow_columns));
+	/* Only a function, or something larger, is entered. */
+	if (!is_spe && keys->field_bits & (BIT(FIELD_PC) | BIT(FIELD_LINE) | BIT(FIELD_TARGET)))
+		table->columns[keys->nr_fields + ARRAY_SIZE(counts)].where = 0;
 	table->nr_moved = keys->nr_fields;
 	table->why_empty = why_empty(keys->key_bits);
 	snprintf(table->title, sizeof(table->title), "By %s", keys->names);

@@ -5,6 +5,7 @@
 /* A pair of slots covers about as much code as one or two sites do. */
 #define SYMBOL_SHIFT 7
 #define LINE_SHIFT   4
+#define NEAR_PAIRS   16
 
 bool sites_init(struct sites *sites, bool lines)
 {
@@ -65,7 +66,31 @@ static void locate(struct site *site, u64 address, bool lines)
 	span->last = address + min(own.last - at, span->last - address);
 }
 
-struct site *sites_load(struct sites *sites, const struct mapping *mapping, u64 address, u32 *pair)
+static void remember(struct sites *sites, const struct site *site, u64 address)
+{
+	u32 *pair = sites_pair(sites, site->key.mapping, address);
+	u32 index = site - sites_at(sites, 0);
+
+	if (pair[0] != index) {
+		pair[1] = pair[0];
+		pair[0] = index;
+	}
+}
+
+/* The rest of a site is likely to be wanted too, so it goes in the slots nearby. */
+static void remember_near(struct sites *sites, const struct site *site, u64 address)
+{
+	u64 step = BIT(sites->shift), first = address & ~(NEAR_PAIRS * step - 1);
+
+	for (u64 i = 0; i < NEAR_PAIRS; i++) {
+		u64 at = first + i * step;
+
+		if (at <= site->key.addresses.last && at + step - 1 >= site->key.addresses.first)
+			remember(sites, site, at);
+	}
+}
+
+struct site *sites_load(struct sites *sites, const struct mapping *mapping, u64 address)
 {
 	struct site found = { .key.mapping = mapping };
 	struct site *site;
@@ -78,7 +103,6 @@ struct site *sites_load(struct sites *sites, const struct mapping *mapping, u64 
 		return NULL;
 	found.note = site->note;
 	*site = found;
-	pair[1] = pair[0];
-	pair[0] = map_index(&sites->known, site);
+	remember_near(sites, site, address);
 	return site;
 }

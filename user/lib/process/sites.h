@@ -33,7 +33,7 @@ struct sites {
 bool sites_init(struct sites *sites, bool lines);
 void sites_free(struct sites *sites);
 
-struct site *sites_load(struct sites *sites, const struct mapping *mapping, u64 address, u32 *pair);
+struct site *sites_load(struct sites *sites, const struct mapping *mapping, u64 address);
 
 static inline bool site_holds(const struct site *site, const struct mapping *mapping, u64 address)
 {
@@ -63,7 +63,7 @@ static inline struct site *sites_find(struct sites *sites, const struct mapping 
 		return sites_at(sites, pair[0]);
 	if (site_holds(sites_at(sites, pair[1]), mapping, address))
 		return sites_at(sites, pair[1]);
-	return sites_load(sites, mapping, address, pair);
+	return sites_load(sites, mapping, address);
 }
 
 #endif /* PROCESS_SITES_H */
