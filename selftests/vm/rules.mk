@@ -27,7 +27,7 @@ copy_module = mkdir -p $(1) && cp -ru --preserve=timestamps Kbuild kmod include 
 
 module_make = $(call in_toolchain,$(1),$(2)) -C $$($(PROVIDE) kernel $(1))/build M=$(abspath $(2)) \
 	ARCH=$(if $(filter arm64,$(call arch_of,$(1))),arm64,x86) CC=$(call prefix_of,$(1))gcc \
-	CONFIG_DEBUG_INFO_BTF_MODULES= CONFIG_CC_VERSION_TEXT='$$(CC_VERSION_TEXT)' \
+	CONFIG_DEBUG_INFO= CONFIG_DEBUG_INFO_BTF_MODULES= CONFIG_CC_VERSION_TEXT='$$(CC_VERSION_TEXT)' \
 	CONFIG_PAHOLE_VERSION='$$(PAHOLE_VERSION)'
 
 build/modules/%/test_pmu.ko: Kbuild $(shell find kmod include/uapi include/wire 2>/dev/null)
