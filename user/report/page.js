@@ -61,7 +61,7 @@ function drawSummary() {
 		fact(data.kind.toUpperCase(), data.simulated ? 'simulated trace' : 'trace, not simulated'),
 		fact(grouped(data[unit]), unit),
 		fact(grouped(data.trace_bytes), 'bytes of trace'),
-		fact(data.loss.length || 'None', data.loss.length ? 'kinds of loss' : 'lost'),
+		fact(data.loss.length || 'No', `cause${data.loss.length > 1 ? 's' : ''} of loss`),
 	];
 	const losses = data.loss.map(loss => element('p', {},
 		element('b', { class: 'loss' }, loss.message + (loss.subject ? `: ${loss.subject}` : '')),
@@ -250,7 +250,7 @@ function drawTables(shown) {
 		type: 'search', placeholder: 'Filter', 'aria-label': 'Filter rows', input: draw,
 	});
 	const tabs = shown.map(table => element('button', { click: () => choose(table) },
-		table.title.replace(/^By (.)/, (all, first) => first.toUpperCase())));
+		table.title.replace(/^By (.)/, (all, first) => first.toUpperCase()).replace(/cpu/i, 'CPU')));
 	let table, order;
 
 	function choose(chosen) {

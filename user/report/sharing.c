@@ -288,9 +288,8 @@ static void add_columns(struct table *table, const struct table *inner)
 		const char *name;
 		u8 spare;
 	} for_people[] = {
-		{ "count", 7 },	   { "loads", 0 },   { "stores", 0 },
-		{ "mean_lat", 3 }, { "sources", 9 }, { "pid", 8 },
-		{ "comm", 2 },	   { "pc", 6 },	     { "dso", 7 },
+		{ "count", 0 }, { "writes", 0 }, { "mean_lat", 3 }, { "sources", 9 },
+		{ "pid", 8 },	{ "comm", 2 },	 { "pc", 6 },	    { "dso", 7 },
 	};
 
 	table_add_columns(table, inner->columns, OFFSET);

@@ -38,6 +38,7 @@ static const struct {
 } counts[] = {
 	{ "loads", "Loads", TRAIT_LOAD, NR_TRAITS },
 	{ "stores", "Stores", TRAIT_STORE, NR_TRAITS },
+	{ "writes", "Writes", TRAIT_WRITE, NR_TRAITS },
 	{ "branches", "Branches", TRAIT_BRANCH, NR_TRAITS },
 	{ "l1_misses", "L1 misses", TRAIT_L1_MISS, TRAIT_L1 },
 	{ "llc_misses", "LLC misses", TRAIT_LLC_MISS, TRAIT_LLC },
