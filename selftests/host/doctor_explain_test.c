@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The reasons that replace a bare errno. Those that depend on privilege are tested in guests. */
+#include "event/event.h"
 #include "kselftest_harness.h"
 #include "record/doctor.h"
 #include "selftests/sysfs_tree.h"

@@ -575,7 +575,7 @@ TEST_F(language, listing)
 {
 	struct pmukit_pmu *pmu = pmukit_sysfs_pmu(self->sysfs, "UN_2", NULL);
 
-	EXPECT_STREQ("arm_spe_0", pmukit_sysfs_pmu_name(self->sysfs, 0));
+	EXPECT_STREQ("arm_spe_0", pmukit_sysfs_pmu_name(self->sysfs, 1));
 	EXPECT_EQ(NULL, pmukit_sysfs_pmu_name(self->sysfs, 99));
 	ASSERT_NE(NULL, pmu);
 	EXPECT_EQ(31, pmukit_pmu_type(pmu));
