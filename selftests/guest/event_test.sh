@@ -17,7 +17,7 @@ as_nobody() {
 
 test_list_and_check_real_and_test_pmus() {
 	expect_match "$(pmukit list)" 'software: type 1.*test_pmu: type'
-	expect_match "$(pmukit list --check)" "test_pmu/format/op_filter: note: overlaps.* 0 faults"
+	expect_match "$(pmukit list --check)" "test_pmu/format/op_filter: note: overlaps.*[^0-9]0 faults"
 }
 
 # A tree that claims config4 for the software PMU reaches a kernel that may have none.
@@ -60,7 +60,8 @@ test_conform_names_the_hard_coded_field() {
 	report=$(pmukit conform --model spe --layouts 3 --seed 7 -- \
 		set_fields arm_spe_0/ts_enable/ min_latency=0x321 config+0x200000000) &&
 		fail 'status 0'
-	expect_eq "$(grep '^not ok' <<<"$report")" \
+	# The stray bit may also land in a field that makes the driver refuse the event.
+	expect_eq "$(sed -n 's/; the tool ended.*//; /^not ok/p' <<<"$report")" \
 		"$(printf 'not ok %s: load_filter is hard-coded on arm_spe_0\n' '2 seed 7' '3 seed 8' '4 seed 9')"
 }
 
