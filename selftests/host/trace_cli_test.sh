@@ -95,6 +95,7 @@ test_bad_inputs() {
 	expect_failure 1 'neither a recording .* nor a snapshot' pmukit info folder
 	expect_failure 1 'not a regular file' pmukit info /dev/zero
 	expect_failure 1 'big-endian' pmukit info swapped
+	expect_failure 1 'leave out --raw' pmukit info perf.data --raw spe
 	expect_failure 1 'cut or damaged' pmukit info short
 	expect_failure 1 'for snapshot directories' pmukit info perf.data --buffer one
 	expect_failure 1 '--symfs absent: No such' pmukit info perf.data --symfs absent

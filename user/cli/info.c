@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/info.h"
 #include "cli/input.h"
+#include "etm/decoder.h"
 #include "report/contents.h"
 #include "report/overview.h"
 #include "trace/recording.h"
@@ -15,7 +16,7 @@ static bool print_events(const struct trace *trace)
 {
 	const struct perfdata *file = &trace_recording(trace)->file;
 
-	for (size_t i = 0; i < min(file->events.nr, CONTENTS_MAX_EVENTS); i++) {
+	for (size_t i = 0; i < min(file->events.nr, PERFDATA_MAX_DESCRIBED); i++) {
 		const char *name = file->events.items[i].name;
 		char *text = contents_event(trace, i);
 
@@ -72,7 +73,9 @@ static void print_trace(const struct trace_summary *summary)
 		print_line("instructions", "%" PRIu64, tally->instructions);
 	}
 	if (contents_decoder(summary))
-		print_line("decoder", "%s", contents_decoder(summary));
+		print_line("decoder", "%s%s%s", contents_decoder(summary),
+			   tally->opencsd_bytes ? " " : "",
+			   tally->opencsd_bytes ? etm_opencsd_version() : "");
 }
 
 static void print_place(const struct loss *loss)
@@ -84,7 +87,8 @@ static void print_place(const struct loss *loss)
 	if (loss->time != TRACE_NO_TIME)
 		snprintf(time, sizeof(time), " at %" PRIu64 " ns", loss->time);
 	if (loss->bytes)
-		snprintf(bytes, sizeof(bytes), ", %" PRIu64 " bytes", loss->bytes);
+		snprintf(bytes, sizeof(bytes), ", %" PRIu64 " byte%s", loss->bytes,
+			 loss->bytes == 1 ? "" : "s");
 	print_line("", "on %s%s%s", cpu, time, bytes);
 }
 

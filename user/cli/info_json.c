@@ -2,6 +2,7 @@
 #include <json-c/json.h>
 
 #include "cli/info.h"
+#include "etm/decoder.h"
 #include "report/contents.h"
 #include "report/overview.h"
 #include "trace/recording.h"
@@ -71,7 +72,7 @@ static struct json_object *events(const struct trace *trace)
 	const struct perfdata *file = &trace_recording(trace)->file;
 	struct json_object *list = json_object_new_array();
 
-	for (size_t i = 0; i < min(file->events.nr, CONTENTS_MAX_EVENTS); i++) {
+	for (size_t i = 0; i < min(file->events.nr, PERFDATA_MAX_DESCRIBED); i++) {
 		const struct perfdata_event *event = &file->events.items[i];
 		struct json_object *item = json_object_new_object();
 		char *text = contents_event(trace, i);
@@ -127,6 +128,7 @@ struct json_object *info_json(const struct trace *trace)
 	add(root, "ranges", number(tally->ranges));
 	add(root, "instructions", number(tally->instructions));
 	add(root, "decoder", cli_json_text(contents_decoder(summary)));
+	add(root, "opencsd_version", cli_json_text(etm_opencsd_version()));
 	add(root, "loss",
 	    loss_list(summary->losses.items, min(summary->losses.nr, CONTENTS_MAX_LOSSES)));
 	add(root, "loss_totals", loss_list(summary->totals.items, summary->totals.nr));

@@ -6,7 +6,7 @@
 #include "cli/input.h"
 #include "report/overview.h"
 
-#define PROGRESS_DELAY_MS 500
+#define PROGRESS_DELAY_MS 200
 #define PROGRESS_STEP_MS  100
 
 static struct {

@@ -7,8 +7,6 @@
 
 /* The most losses that are listed one by one. Their totals are always whole. */
 #define CONTENTS_MAX_LOSSES 10000
-/* Likewise for the events, each of which may need all of its PMU's formats. */
-#define CONTENTS_MAX_EVENTS 1000
 
 /* Decode @trace, and look for every program that it passes through. */
 int contents_survey(struct trace *trace, struct pmukit_error *err);

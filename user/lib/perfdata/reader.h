@@ -8,6 +8,11 @@
 #include "base/map.h"
 #include "perfdata/format.h"
 
+/* Names are found by searching lists, so the lists have an end, far above any real machine's. */
+#define PERFDATA_MAX_PMUS      4096
+#define PERFDATA_MAX_CAPS      65536
+#define PERFDATA_MAX_DESCRIBED 1000 /* events whose PMU anyone should look up */
+
 struct perfdata_blob {
 	const u8 *data;
 	size_t size;

@@ -125,7 +125,7 @@ static int read_pmu_types(struct perfdata *file, struct perfdata_blob blob)
 		u32 type = take_count(&blob);
 		const char *name = blob_string(&blob);
 
-		if (!name)
+		if (!name || file->pmu_types.nr == PERFDATA_MAX_PMUS)
 			break;
 		if (!array_reserve(&file->pmu_types, 1))
 			return -ENOMEM;
@@ -146,7 +146,7 @@ static int read_caps_of_pmu(struct perfdata *file, struct perfdata_blob *blob)
 		const char *name = blob_string(blob);
 		const char *value = blob_string(blob);
 
-		if (!name || !value)
+		if (!name || !value || file->pmu_caps.nr == PERFDATA_MAX_CAPS)
 			break;
 		if (!array_reserve(&file->pmu_caps, 1))
 			return -ENOMEM;

@@ -173,7 +173,7 @@ static inline struct spe_record *output_at(const struct spe_output *output, size
 
 /* Records of known layouts, from the @nr-th of @output on. Returns the new number. */
 static noinline size_t decode_quickly(struct spe_counts *counts, const struct spe_layouts *layouts,
-			     struct spe_bytes *bytes, struct spe_output output, size_t nr)
+				      struct spe_bytes *bytes, struct spe_output output, size_t nr)
 {
 	const u8 *p = bytes->at, *end = bytes->end;
 	u64 decoded = 0, padding = 0;

@@ -10,7 +10,7 @@
 #include "spe/record.h"
 
 #define SPE_LAYOUT_BYTES 128
-#define SPE_LAYOUTS 32
+#define SPE_LAYOUTS	 32
 /* How far a match may read. */
 #define SPE_LAYOUT_REACH (SPE_LAYOUT_BYTES + 8)
 
@@ -94,7 +94,7 @@ static inline const struct spe_layout *spe_layouts_match(const struct spe_layout
 		node = layouts->next[node][p[layouts->look_at[node]]];
 	layout = &layouts->list[node];
 	if (layouts->nr && spe_half_matches(layout, p, 0) &&
-(layout->size <= half || spe_half_matches(layout, p, half)))
+	    (layout->size <= half || spe_half_matches(layout, p, half)))
 		return layout;
 	return NULL;
 }

@@ -4,6 +4,7 @@
 #include "etm/decoder.h"
 #include "etm/deframe.h"
 #include "spe/decoder.h"
+#include "trace/etm_reader.h"
 #include "trace/live.h"
 
 #define SPE_ROWS   128
@@ -120,11 +121,6 @@ static bool read_code(void *arg, u32 scope, u64 address, struct etm_code *code)
 
 static void account(void *arg, const struct etm_usage *usage)
 {
-	static const enum loss_reason reasons[] = {
-		[ETM_USE_NO_SYNC] = LOSS_NO_SYNC,	  [ETM_USE_DAMAGED] = LOSS_DAMAGED,
-		[ETM_USE_UNFINISHED] = LOSS_UNFINISHED,	  [ETM_USE_NO_CODE] = LOSS_UNMAPPED,
-		[ETM_USE_UNSUPPORTED] = LOSS_UNSUPPORTED, [ETM_USE_OVERFLOW] = LOSS_OVERFLOW,
-	};
 	struct live *live = arg;
 
 	if (usage->use == ETM_USE_DECODED)
@@ -132,7 +128,7 @@ static void account(void *arg, const struct etm_usage *usage)
 	else if (usage->use == ETM_USE_PADDING)
 		live->tally.padding += usage->bytes;
 	else
-		lose(live, reasons[usage->use], 1, usage->bytes);
+		lose(live, etm_loss_reasons[usage->use], 1, usage->bytes);
 }
 
 /*

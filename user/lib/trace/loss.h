@@ -23,6 +23,7 @@ enum loss_reason {
 	LOSS_DAMAGED,
 	LOSS_UNFINISHED, /* a record, packet or frame whose end is missing */
 	LOSS_NO_AUX_RECORD, /* ETM bytes that no AUX record covers */
+	LOSS_NO_METADATA,
 	LOSS_UNKNOWN_ID, /* subject: the trace ID */
 	LOSS_UNSUPPORTED, /* subject: what it is, such as "Intel PT" or "STM" */
 

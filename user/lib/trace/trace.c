@@ -15,7 +15,6 @@ static const struct trace_protocol no_protocol;
 static const char *other_kind_name(u32 kind)
 {
 	static const char *const names[] = {
-		[0] = "trace with no AUXTRACE_INFO record",
 		[AUXTRACE_INTEL_PT] = "Intel PT",
 		[AUXTRACE_INTEL_BTS] = "Intel BTS",
 		[5] = "s390 CPU-MF",
@@ -23,7 +22,7 @@ static const char *other_kind_name(u32 kind)
 		[7] = "PowerPC VPA DTL",
 	};
 
-	return kind < ARRAY_SIZE(names) ? names[kind] : "an unknown kind of AUX trace";
+	return kind && kind < ARRAY_SIZE(names) ? names[kind] : "an unknown kind of AUX trace";
 }
 
 static void skip_buffers(struct trace *trace)
@@ -33,6 +32,8 @@ static void skip_buffers(struct trace *trace)
 			     .count = 1,
 			     .time = TRACE_NO_TIME };
 
+	if (!trace->recording.aux_kind)
+		loss.key = (struct loss_key){ .reason = LOSS_NO_METADATA };
 	array_for_each(buffer, &trace->recording.buffers) {
 		loss.key.cpu = buffer->cpu;
 		loss.bytes = buffer->size;
@@ -46,17 +47,28 @@ static void skip_buffers(struct trace *trace)
 	}
 }
 
-static bool has_pmu(const struct perfdata *file, const char *prefix)
+static bool is_spe(__maybe_unused const struct perfdata *file, const char *pmu)
 {
-	for (size_t i = 0; i < file->pmu_types.nr; i++) {
-		const struct perfdata_pmu_type *pmu = &file->pmu_types.items[i];
+	return !strncmp(pmu, "arm_spe", strlen("arm_spe"));
+}
 
-		if (strncmp(pmu->name, prefix, strlen(prefix)))
-			continue;
-		for (size_t j = 0; j < file->events.nr; j++) {
-			if (file->events.items[j].type == pmu->type)
-				return true;
-		}
+static bool is_simulated(const struct perfdata *file, const char *pmu)
+{
+	const char *cap = perfdata_pmu_cap(file, pmu, "simulated");
+	u64 value;
+
+	return cap && !text_to_u64(cap, &value) && value;
+}
+
+/* A file lists every PMU of its machine, so only those that an event used count. */
+static bool any_recorded_pmu(const struct perfdata *file,
+			     bool (*test)(const struct perfdata *file, const char *pmu))
+{
+	for (size_t i = 0; i < min(file->events.nr, PERFDATA_MAX_DESCRIBED); i++) {
+		const char *pmu = perfdata_pmu_name(file, file->events.items[i].type);
+
+		if (pmu && test(file, pmu))
+			return true;
 	}
 	return false;
 }
@@ -69,7 +81,7 @@ static int open_protocol(struct trace *trace, struct pmukit_error *err)
 		trace->summary.trace_bytes += buffer->size;
 	/* SPE needs no metadata, so a recording that lost it can still be read. */
 	if (recording->aux_kind == AUXTRACE_SPE ||
-	    (!recording->aux_kind && has_pmu(&recording->file, "arm_spe"))) {
+	    (!recording->aux_kind && any_recorded_pmu(&recording->file, is_spe))) {
 		trace->summary.kind = TRACE_SPE;
 		return spe_trace_open(trace, err);
 	}
@@ -79,20 +91,6 @@ static int open_protocol(struct trace *trace, struct pmukit_error *err)
 	}
 	skip_buffers(trace);
 	return 0;
-}
-
-/* A machine may have test PMUs beside real ones, so only a PMU that was recorded counts. */
-static bool is_simulated(const struct perfdata *file)
-{
-	for (size_t i = 0; i < file->events.nr; i++) {
-		const char *pmu = perfdata_pmu_name(file, file->events.items[i].type);
-		const char *cap = pmu ? perfdata_pmu_cap(file, pmu, "simulated") : NULL;
-		u64 value;
-
-		if (cap && !text_to_u64(cap, &value) && value)
-			return true;
-	}
-	return false;
 }
 
 static int open_recording(struct trace *trace, const char *path, struct pmukit_error *err)
@@ -106,7 +104,7 @@ static int open_recording(struct trace *trace, const char *path, struct pmukit_e
 		return ret;
 	if (process_commit(trace->processes, PROCESS_LATEST))
 		return error_nomem(err);
-	trace->summary.simulated = is_simulated(&trace->recording.file);
+	trace->summary.simulated = any_recorded_pmu(&trace->recording.file, is_simulated);
 	return open_protocol(trace, err);
 }
 
@@ -117,6 +115,9 @@ static int open_raw(struct trace *trace, const char *path, struct pmukit_error *
 
 	if (ret)
 		return ret;
+	if (!perfdata_check_magic(trace->input.data, trace->input.size, path, NULL))
+		return error_set(err, EINVAL, "%s is a perf.data, not bare bytes; leave out --raw",
+				 input_name(path));
 	buffer = array_add(&trace->recording.buffers);
 	if (!buffer)
 		return error_nomem(err);
