@@ -12,10 +12,17 @@ static void put_location(FILE *out, u64 address, u64 base)
 		fprintf(out, " %" PRIx64, address - base);
 }
 
-static void put_run(FILE *out, u64 first, u64 last, u64 count)
+/* Runs arrive in order, and @held waits in case the next is the same one. */
+static void put_run(FILE *out, struct flow *held, u64 first, u64 last, u64 count)
 {
-	if (count)
-		fprintf(out, "F %" PRIx64 " %" PRIx64 " %" PRIu64 "\n", first, last, count);
+	if (held->key.from == first && held->key.to == last) {
+		held->count += count;
+		return;
+	}
+	if (held->count)
+		fprintf(out, "F %" PRIx64 " %" PRIx64 " %" PRIu64 "\n", held->key.from,
+			held->key.to, held->count);
+	*held = (struct flow){ .key = { first, last }, .count = count };
 }
 
 static int by_start(const void *address, const void *run)
@@ -43,6 +50,7 @@ static int write_bolt(struct exporter *e __maybe_unused, struct profile *profile
 {
 	bool relocatable = image_elf_type(profile->image) == ET_DYN;
 	u64 base = relocatable ? export_segment_address(profile, false) : 0;
+	struct flow held = {};
 
 	array_for_each(branch, &profile->branches) {
 		fputc('B', out);
@@ -53,9 +61,10 @@ static int write_bolt(struct exporter *e __maybe_unused, struct profile *profile
 	array_for_each(run, &profile->runs) {
 		u64 onward = times_onward(profile, run);
 
-		put_run(out, run->key.from - base, run->key.to - base, run->count - onward);
-		put_run(out, run->key.from - base, run->next - base, onward);
+		put_run(out, &held, run->key.from - base, run->key.to - base, run->count - onward);
+		put_run(out, &held, run->key.from - base, run->next - base, onward);
 	}
+	put_run(out, &held, OUTSIDE, OUTSIDE, 0);
 	return 0;
 }
 
