@@ -100,7 +100,7 @@ test_static_command_needs_no_libraries() {
 		mount -t proc proc root/proc
 		mount -t sysfs sys root/sys
 		for event in arm_spe//u cs_etm//u; do
-			chroot root /pmukit record -e $event /spinner 50
+			chroot root /pmukit record -e $event /spinner 20
 			chroot root /pmukit report perf.data --format csv | sed -n "2s/,.*//p"
 		done' >printed
 	expect_eq "$(xargs <printed)" 'main_work main_work'

@@ -8,14 +8,6 @@ teardown() {
 	jobs -p | xargs -r kill 2>/dev/null || true
 }
 
-wait_until() {
-	for _ in {1..600}; do
-		! "$@" || return 0
-		sleep 0.1
-	done
-	fail "never true: $*"
-}
-
 need_events() {
 	perf stat -e cpu-clock:u true 2>/dev/null || skip "this user cannot open perf events"
 }

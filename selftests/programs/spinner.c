@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #define THREADS_MAX 16
+#define NS_PER_MS   1000000LL
 
 static long milliseconds;
 
@@ -28,17 +29,27 @@ static long milliseconds;
 DEFINE_WORK(main_work, 1)
 DEFINE_WORK(thread_work, 3)
 
-static void *spin(void *is_main)
+static long long cpu_time(void)
 {
 	struct timespec used;
 
-	do {
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+	return used.tv_sec * 1000 * NS_PER_MS + used.tv_nsec;
+}
+
+/* A guest's clock runs on while its host is busy elsewhere, so a slow round counts as 1 ms. */
+static void *spin(void *is_main)
+{
+	for (long long spent = 0; !milliseconds || spent < milliseconds * NS_PER_MS;) {
+		long long start = cpu_time(), round;
+
 		if (is_main)
 			main_work();
 		else
 			thread_work();
-		clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	} while (!milliseconds || used.tv_sec * 1000 + used.tv_nsec / 1000000 < milliseconds);
+		round = cpu_time() - start;
+		spent += round < NS_PER_MS ? round : NS_PER_MS;
+	}
 	return NULL;
 }
 
