@@ -85,6 +85,12 @@ static size_t decode(struct spe_counts *counts, size_t from, size_t to, size_t l
 	return nr;
 }
 
+/* The arrays are static, so their padding is 0. */
+static bool same_records(const void *a, const void *b, size_t nr)
+{
+	return !memcmp(a, b, nr * sizeof(struct spe_record));
+}
+
 static u64 sum_of(const struct spe_counts *counts)
 {
 	return counts->decoded + counts->padding + counts->damaged.bytes + counts->unfinished.bytes;
@@ -102,7 +108,7 @@ TEST(records_survive_any_cuts_and_any_number_of_layouts)
 
 			memset(found, 0, sizeof(expected));
 			ASSERT_EQ(RECORDS, decode(&counts, 0, size, pieces[i], found));
-			ASSERT_EQ(0, memcmp(found, expected, sizeof(expected)));
+			ASSERT_TRUE(same_records(found, expected, RECORDS));
 			ASSERT_EQ(size, counts.decoded + counts.padding);
 		}
 	}
@@ -143,7 +149,7 @@ TEST(a_split_at_a_boundary_changes_nothing_even_in_damaged_trace)
 		splits++;
 		first = decode(&twice, 0, split - trace, SIZE_MAX, found);
 		ASSERT_EQ(nr, first + decode(&twice, split - trace, size, SIZE_MAX, found + first));
-		ASSERT_EQ(0, memcmp(whole, found, nr * sizeof(*found)));
+		ASSERT_TRUE(same_records(whole, found, nr));
 		ASSERT_EQ(0, memcmp(&once, &twice, sizeof(once)));
 	}
 	EXPECT_GT(splits, 280);
@@ -175,7 +181,7 @@ TEST(a_cut_record_is_finished_by_its_rest_but_spoils_no_other)
 			ASSERT_EQ(0, spe_decode(&decoder, &layouts, &head, output));
 			spe_decoder_resume(&decoder, &tail);
 			ASSERT_EQ(2 - lost, spe_decode(&decoder, &layouts, &tail, output));
-			ASSERT_EQ(0, memcmp(found, expected + lost, (2 - lost) * sizeof(*found)));
+			ASSERT_TRUE(same_records(found, expected + lost, 2 - lost));
 			ASSERT_EQ(lost, decoder.counts.unfinished.count);
 		}
 	}

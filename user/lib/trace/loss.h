@@ -70,7 +70,7 @@ struct tally {
 	u64 instructions;
 	u64 fast_bytes; /* ETM bytes that the fast path took, and that OpenCSD took */
 	u64 opencsd_bytes;
-	u64 unknown_packets; /* SPE records with an address or counter index that has no name */
+	u64 unknown_packets; /* SPE records with an index or a class that has no name */
 	u64 events_seen; /* every SPE event bit that was set */
 	struct map losses; /* of struct loss */
 	bool out_of_memory;

@@ -210,7 +210,7 @@ static void place_rows(struct trace_worker *worker, struct spe_reader *reader,
 			query.by_switches = false;
 		}
 		events |= row->spe.events;
-		unknown += !!(has & SPE_HAS_UNKNOWN);
+		unknown += has & SPE_HAS_UNKNOWN || row->spe.op_class > SPE_CLASS_BRANCH;
 		row->place = *place_find(&state->places, query, when, row->spe.pc);
 		row->time = time;
 		row->order = last_time ?: piece->order;
