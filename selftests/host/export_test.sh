@@ -31,6 +31,14 @@ test_a_folder_has_a_file_for_each_program() {
 	expect_eq "$(jq '[.traceEvents[] | select(.ph == "B")] | length' timelines/* | xargs)" "4 2"
 }
 
+test_a_program_that_is_left_out_is_named() {
+	printf '%s\n' 'trace spe context' 'program app' 'function main' nop 'program lib pie missing' \
+		'function work' nop 'thread 1 app' 'map app' 'map lib at=0x7f0000' 'branch main' \
+		'branch work' | pmukit asm - -o perf.data
+	expect_match "$(pmukit export perf.data --to bolt -o out 2>&1)" 'left out .*lib: .*not found'
+	expect_eq "$(ls out)" app.bolt
+}
+
 test_a_suffix_names_one_file() {
 	assemble export-library
 	pmukit export perf.data --to folded -o all.folded

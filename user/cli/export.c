@@ -9,6 +9,11 @@ static void tell_of_file(const char *program, const char *path)
 	cli_warn("wrote %s for %s", path, program);
 }
 
+static void tell_of_omission(const char *program, const char *why)
+{
+	cli_warn("left out %s: %s", program, why);
+}
+
 static void read_options(int argc, char **argv, struct input *input, struct export_options *export)
 {
 	static const struct option options[] = {
@@ -86,7 +91,11 @@ static int export_all(const struct export_options *export, struct input *input, 
 
 static int run(int argc, char **argv)
 {
-	struct export_options export = { .to = NR_EXPORTS, .wrote = tell_of_file };
+	struct export_options export = {
+		.to = NR_EXPORTS,
+		.wrote = tell_of_file,
+		.skipped = tell_of_omission,
+	};
 	struct input input = {};
 	int status;
 

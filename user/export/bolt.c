@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: MIT
-/* BOLT's pre-aggregated profile. Every version of perf2bolt reads B and F lines. */
-#include <elf.h>
-
+/* BOLT's pre-aggregated profile. It takes the file's own addresses, whatever its type. */
 #include "export/exporter.h"
 
-static void put_location(FILE *out, u64 address, u64 base)
+static void put_location(FILE *out, u64 address)
 {
 	if (address == OUTSIDE)
 		fputs(" X:0", out);
 	else
-		fprintf(out, " %" PRIx64, address - base);
+		fprintf(out, " %" PRIx64, address);
 }
 
 /* Runs arrive in order, and @held waits in case the next is the same one. */
@@ -48,21 +46,19 @@ static u64 times_onward(const struct profile *profile, const struct flow *run)
 
 static int write_bolt(struct exporter *e __maybe_unused, struct profile *profile, FILE *out)
 {
-	bool relocatable = image_elf_type(profile->image) == ET_DYN;
-	u64 base = relocatable ? export_segment_address(profile, false) : 0;
 	struct flow held = {};
 
 	array_for_each(branch, &profile->branches) {
 		fputc('B', out);
-		put_location(out, branch->key.from, base);
-		put_location(out, branch->key.to, base);
+		put_location(out, branch->key.from);
+		put_location(out, branch->key.to);
 		fprintf(out, " %" PRIu64 " %" PRIu64 "\n", branch->count, branch->mispredicts);
 	}
 	array_for_each(run, &profile->runs) {
 		u64 onward = times_onward(profile, run);
 
-		put_run(out, &held, run->key.from - base, run->key.to - base, run->count - onward);
-		put_run(out, &held, run->key.from - base, run->next - base, onward);
+		put_run(out, &held, run->key.from, run->key.to, run->count - onward);
+		put_run(out, &held, run->key.from, run->next, onward);
 	}
 	put_run(out, &held, OUTSIDE, OUTSIDE, 0);
 	return 0;

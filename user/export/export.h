@@ -23,8 +23,9 @@ struct export_options {
 	const char *binary; /* a path or a base name; NULL for every program */
 	bool first_segment; /* AutoFDO: count from the first segment, not in the file */
 	const char *output; /* NULL for standard output */
-	/* Told of each file that goes into a folder. */
+	/* Told of each file that goes into a folder, and of each program that is left out. */
 	void (*wrote)(const char *program, const char *path);
+	void (*skipped)(const char *program, const char *why);
 };
 
 struct exporter;

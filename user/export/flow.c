@@ -253,8 +253,9 @@ const char *export_flow_obstacle(struct profile *profile)
 		return "the file here is not the one that ran; give the right one with --symfs";
 	if (image_load(profile->image) != IMAGE_FOUND)
 		return "its ELF file was not found; give it with --symfs or --vmlinux";
-	if (!profile->run_map.nr && !profile->branch_map.nr && !profile->runs.nr &&
-	    !profile->branches.nr)
+	if (!image_elf_type(profile->image))
+		return "it is a dump of memory, and this format describes an ELF file";
+	if (!profile->run_map.nr && !profile->branch_map.nr)
 		return "the trace has no taken branch within its code";
 	return NULL;
 }

@@ -63,7 +63,7 @@ static int explain_emptiness(struct exporter *e, struct pmukit_error *err)
 	else if (e->kind == TRACE_SPE)
 		ret = error_set(
 			err, ENODATA,
-			"nothing to export: no SPE record is of a branch in a known program; record with branch_filter=1");
+			"nothing to export: no SPE record is of a retired branch in a known program; record with branch_filter=1");
 	else
 		ret = error_set(
 			err, ENODATA,
@@ -146,7 +146,7 @@ static int write_folder(struct exporter *e, struct pmukit_error *err)
 		ret = file_path(e, *profile, &used, &path) ? 0 : error_nomem(err);
 		ret = ret ?: make_directories((char *)path.items, err);
 		ret = ret ?: write_file(e, *profile, (char *)path.items, err);
-		if (!ret && e->options->wrote)
+		if (!ret)
 			e->options->wrote(image_path((*profile)->image), (char *)path.items);
 	}
 	array_free(&path);
@@ -181,6 +181,10 @@ int exporter_save(struct exporter *e, struct pmukit_error *err)
 	}
 	if (!nr)
 		return explain_emptiness(e, err);
+	array_for_each(each, &e->profiles) {
+		if ((*each)->chosen && !(*each)->has_content)
+			options->skipped(image_path((*each)->image), obstacle(e, *each));
+	}
 	if (!options->binary && !names_one_file(e))
 		return write_folder(e, err);
 	if (!options->binary && e->format->combines)
