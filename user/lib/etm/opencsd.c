@@ -203,11 +203,22 @@ static ocsd_datapath_resp_t take_element(const void *arg, const ocsd_trc_index_t
 	return o->failed ? OCSD_RESP_FATAL_INVALID_DATA : OCSD_RESP_CONT;
 }
 
+/* These are there only under LeakSanitizer. */
+void __lsan_disable(void) __attribute__((weak));
+void __lsan_enable(void) __attribute__((weak));
+
 static bool attach(dcd_tree_handle_t tree, struct etm_decoder *d)
 {
-	return !ocsd_dt_set_gen_elem_outfn(tree, take_element, d) &&
-	       !ocsd_dt_add_callback_mem_acc(tree, 0, UINT64_MAX, OCSD_MEM_SPACE_ANY, read_memory,
-					     d);
+	ocsd_err_t error;
+
+	/* Before release 1.4.1, OpenCSD never frees the 32 bytes that this call takes. */
+	if (__lsan_disable)
+		__lsan_disable();
+	error = ocsd_dt_set_gen_elem_outfn(tree, take_element, d);
+	if (__lsan_enable)
+		__lsan_enable();
+	return !error && !ocsd_dt_add_callback_mem_acc(tree, 0, UINT64_MAX, OCSD_MEM_SPACE_ANY,
+						       read_memory, d);
 }
 
 void opencsd_free(struct opencsd *opencsd)
