@@ -82,6 +82,56 @@ test_flagged_trace_ids_hold_only_where_no_other_does() {
 	expect_eq "$(info '[.loss[].cpu] | sort | join(" ")')" "1 2"
 }
 
+# rows_of OPTIONS STATEMENT...: the offset of each range's start, and E or N; or "gap".
+rows_of() {
+	assemble "$@"
+	pmukit decode perf.data --format csv --fields kind,start,taken |
+		sed -n 's/^range,0x4010\(..\),/\1/p; s/^gap.*/gap/p' | sed 's/1$/E/; s/0$/N/' | xargs
+}
+
+test_a_mispredicted_branch_takes_its_address_with_it() {
+	expect_eq "$(rows_of trcidr8=8 'start main' 'atoms E' 'address helper' 'context id=100' \
+		'address helper id=100' mispredict 'atoms E' 'commit 2')" "00N 04E"
+}
+
+test_a_cancelled_address_stays_in_the_history() {
+	expect_eq "$(rows_of trcidr8=8 'start main' 'atoms E' 'address helper' 'cancel 1' \
+		'atoms E' 'match 0' 'atoms E' 'commit 2')" "00E 08E"
+}
+
+test_elements_are_certain_beyond_the_depth_or_at_a_cycle_count() {
+	expect_eq "$(rows_of trcidr8=2 'start main' 'atoms NENE')" "00N 04E"
+	expect_eq "$(rows_of 'trcidr8=8 trcidr0=0x08000ea1' 'start main' 'atoms NENE' \
+		'cycles 1 commit=1' 'cycles 9 commit=1' 'cycles 99 commit=1')" "00N 04E 00N"
+}
+
+test_elements_from_before_the_sync_are_committed_first() {
+	expect_eq "$(rows_of trcidr8=8 sync 'bytes 01 04 02' 'address main id=100' 'atoms NE' \
+		'commit 3')" 00N
+}
+
+test_resolving_more_than_there_is_costs_the_trace_up_to_the_next_sync() {
+	local mistake
+
+	for mistake in 'commit 3' 'cancel 3' 'bytes 2f 01'; do
+		expect_eq "$(rows_of trcidr8=8 'start main' 'atoms N' "$mistake" 'start helper' \
+			'atoms E' 'commit 1')" "gap 08E"
+	done
+}
+
+# OpenCSD would read freed memory here.
+test_an_empty_return_stack_is_damage() {
+	expect_eq "$(rows_of return-stack 'start helper' 'atoms EEE')" "08E gap"
+	cmp <(pmukit decode perf.data) <(pmukit decode perf.data --opencsd)
+}
+
+test_opencsd_takes_over_at_aarch32_with_the_address_history() {
+	expect_eq "$(rows_of '' 'start main' 'atoms E' 'address helper' 'atoms E' \
+		'exception irq main+4 at-target el=0 aarch32' 'context el=0' 'match 1' 'atoms E')" \
+		"00E 08E 08E"
+	expect_eq "$(info .decoder)" "fast path and OpenCSD"
+}
+
 test_data_trace_is_named_and_skipped() {
 	assemble 'unframed trcconfigr=0x46' 'start main' 'atoms E'
 	expect_eq "$(losses)" "unsupported 30"

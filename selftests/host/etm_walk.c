@@ -6,8 +6,6 @@
 /* Across the ends of a 32-bit address and of both short ones. */
 #define BASE UINT64_C(0xaaaaffffe000)
 
-#define SOURCE_ADDRESS_64 0xb8
-
 /* The opcodes are written out here, so that the decoder's own classifier is checked too. */
 static const struct instruction {
 	u32 opcode;
@@ -228,7 +226,7 @@ static void put_source_address(struct walk *w, u64 address)
 	u8 *p = next(w);
 
 	wrote(w, etm_put_address_long(p, address, 8, ETM_IS0));
-	*p = SOURCE_ADDRESS_64;
+	*p = ETM_HDR_SOURCE_64;
 	remember(w, address);
 }
 

@@ -24,12 +24,13 @@ void etm_decoder_free(struct etm_decoder *d)
 		return;
 	opencsd_free(&d->opencsd);
 	array_free(&d->events);
+	free(d->speculation);
 	free(d);
 }
 
-static bool needs_opencsd(const struct etm_decoder *d)
+static bool speculates(const struct etm_decoder *d)
 {
-	return d->client.opencsd || !etm_suits_fast_path(d->stream.tracer);
+	return d->stream.tracer->trcidr8;
 }
 
 void etm_decoder_start(struct etm_decoder *d, const struct etm_stream *stream)
@@ -40,13 +41,20 @@ void etm_decoder_start(struct etm_decoder *d, const struct etm_stream *stream)
 		.client = d->client,
 		.events = d->events,
 		.opencsd = d->opencsd,
+		.speculation = d->speculation,
 		.stream = *stream,
-		.lockstep = etm_has_v4_packets(tracer) && !tracer->trcidr8,
+		.tracer = *tracer,
+		.is_v4 = etm_has_v4_packets(tracer),
 		.usage.use = ETM_USE_NO_SYNC,
 	};
-	d->use_opencsd = needs_opencsd(d);
+	d->tracer.trcidr8 = 0;
+	d->use_opencsd = d->client.opencsd || !etm_suits_fast_path(tracer);
+	if (speculates(d) && !d->speculation) {
+		d->speculation = calloc(1, sizeof(*d->speculation));
+		d->out_of_memory = !d->speculation;
+	}
 	/* The first timestamp is the best that is known of the ranges before it. */
-	if (etm_has_v4_packets(tracer) && etm_has_timestamps(tracer))
+	if (d->is_v4 && etm_has_timestamps(tracer))
 		d->state.timestamp = etm_first_timestamp(tracer, stream->bytes, stream->size);
 	d->usage.timestamp = d->state.timestamp;
 	fast_reset(d);
@@ -71,27 +79,42 @@ static void skip_to_sync(struct etm_decoder *d, size_t from, enum etm_use why)
 static void give_up_on_damage(struct etm_decoder *d)
 {
 	/* A packet that lost its end takes the first zeros of the A-sync after it for its own. */
-	size_t reach = etm_has_v4_packets(d->stream.tracer) ? ETM_ASYNC_SIZE : 1;
+	size_t reach = d->is_v4 ? ETM_ASYNC_SIZE : 1;
 	size_t overlap = min(d->at - d->sync_at, reach);
 
 	skip_to_sync(d, d->at + 1 - overlap, ETM_USE_DAMAGED);
 }
 
+static void note_time(struct etm_decoder *d, u64 timestamp)
+{
+	if (timestamp && etm_has_timestamps(&d->tracer)) {
+		d->state.timestamp = timestamp;
+		d->state_changed = true;
+	}
+}
+
+static void note_context(struct etm_decoder *d)
+{
+	u64 timestamp = d->state.timestamp;
+
+	d->state = d->parser.state;
+	d->state.timestamp = timestamp;
+	d->state_changed = true;
+}
+
 static void begin_at_sync(struct etm_decoder *d)
 {
-	const struct etm_tracer *tracer = d->stream.tracer;
-
 	if (d->at == d->stream.size)
 		return;
 	flow_use(d, ETM_USE_DECODED);
 	d->sync_at = d->at;
-	d->phase = etm_has_v4_packets(tracer) ? ETM_AWAITING_INFO : ETM_FOLLOWING;
+	d->phase = d->is_v4 ? ETM_AWAITING_INFO : ETM_FOLLOWING;
 	d->open.size = 0;
 	d->has_address = false;
-	d->parser.state.timestamp = d->state.timestamp;
-	etm_parser_reset(&d->parser, tracer);
-	d->state = d->parser.state;
-	d->state_changed = true;
+	etm_parser_reset(&d->parser, &d->tracer);
+	if (speculates(d))
+		speculation_reset(d->speculation, d->stream.tracer);
+	note_context(d);
 	fast_reset(d);
 	if (d->use_opencsd && !opencsd_reset(d)) {
 		flow_lose(d, ETM_USE_UNSUPPORTED);
@@ -102,26 +125,14 @@ static void begin_at_sync(struct etm_decoder *d)
 /* Between an exception and its address there can be one context, and a synchronisation. */
 static bool may_come_now(struct etm_decoder *d, const struct etm_packet *packet)
 {
-	if (!d->open.size || packet->kind <= ETM_PACKET_DISCARD)
+	bool is_context = packet->has_context || packet->kind == ETM_PACKET_CONTEXT;
+
+	if (!d->open.size)
 		return true;
-	if (d->open.has_context && (packet->has_context || packet->kind == ETM_PACKET_CONTEXT))
+	if (d->open.has_context && is_context)
 		return false;
-	d->open.has_context = packet->kind == ETM_PACKET_CONTEXT;
-	return packet->kind == ETM_PACKET_CONTEXT || packet->kind == ETM_PACKET_ADDRESS;
-}
-
-static void note_state(struct etm_decoder *d, const struct etm_packet *packet)
-{
-	u64 timestamp = d->state.timestamp;
-
-	if (packet->kind != ETM_PACKET_TIMESTAMP && !packet->has_context)
-		return;
-	if (d->parser.state.timestamp && etm_has_timestamps(d->stream.tracer))
-		timestamp = d->parser.state.timestamp;
-	if (d->lockstep)
-		d->state = d->parser.state;
-	d->state.timestamp = timestamp;
-	d->state_changed = true;
+	d->open.has_context |= is_context;
+	return etm_may_precede_address(packet->kind);
 }
 
 static bool leaves_aarch64(const struct etm_decoder *d)
@@ -162,10 +173,11 @@ static bool follow(struct etm_decoder *d, const struct etm_packet *packet)
 
 	if (!may_come_now(d, packet))
 		return false;
-	note_state(d, packet);
-	if (d->lockstep && packet->kind == ETM_PACKET_ADDRESS)
+	if (packet->has_context)
+		note_context(d);
+	if (packet->kind == ETM_PACKET_ADDRESS)
 		note_address(d);
-	if (d->lockstep && packet->kind == ETM_PACKET_TRACE_ON)
+	if (packet->kind == ETM_PACKET_TRACE_ON)
 		flow_restart(d);
 	if (!run_engine(d, packet))
 		return false;
@@ -173,8 +185,26 @@ static bool follow(struct etm_decoder *d, const struct etm_packet *packet)
 		d->open = *packet;
 	else if (packet->kind == ETM_PACKET_ADDRESS)
 		d->open.size = 0;
-	else if (d->lockstep && packet->kind == ETM_PACKET_ATOMS && d->nr_ranges == nr_ranges)
+	else if (packet->kind == ETM_PACKET_ATOMS && d->nr_ranges == nr_ranges)
 		note_idle_atoms(d);
+	return true;
+}
+
+static bool follow_once_certain(struct etm_decoder *d, const struct etm_packet *sent)
+{
+	const struct element *element;
+
+	if (!speculation_add(d->speculation, sent))
+		return false;
+	while ((element = speculation_next(d->speculation))) {
+		struct etm_packet packet;
+
+		for (unsigned int at = 0; at < element->size; at += packet.size) {
+			packet = etm_parse(&d->parser, element->bytes + at, element->size - at);
+			if (!follow(d, &packet))
+				return false;
+		}
+	}
 	return true;
 }
 
@@ -197,7 +227,8 @@ static bool is_informed(struct etm_decoder *d, const struct etm_packet *packet)
 
 static void take_v4_packet(struct etm_decoder *d)
 {
-	struct etm_packet packet = etm_parse(&d->parser, d->stream.bytes + d->at,
+	struct etm_parser *parser = speculates(d) ? &d->speculation->parser : &d->parser;
+	struct etm_packet packet = etm_parse(parser, d->stream.bytes + d->at,
 					     d->stream.size - d->at);
 
 	switch (packet.kind) {
@@ -218,8 +249,13 @@ static void take_v4_packet(struct etm_decoder *d)
 			  packet.kind == ETM_PACKET_OVERFLOW ? ETM_USE_OVERFLOW : ETM_USE_NO_SYNC);
 		skip_to_sync(d, d->at, ETM_USE_NO_SYNC);
 		break;
+	case ETM_PACKET_TIMESTAMP:
+		note_time(d, parser->state.timestamp);
+		d->at += packet.size;
+		break;
 	default:
-		if (is_informed(d, &packet) && !follow(d, &packet))
+		if (is_informed(d, &packet) &&
+		    !(speculates(d) ? follow_once_certain(d, &packet) : follow(d, &packet)))
 			give_up_on_damage(d);
 		else
 			d->at += packet.size;
@@ -267,7 +303,7 @@ int etm_decoder_step(struct etm_decoder *d, size_t bytes, struct etm_step *step)
 	while (goes_on(d, limit)) {
 		if (d->phase == ETM_SEEKING_SYNC) {
 			begin_at_sync(d);
-		} else if (!etm_has_v4_packets(d->stream.tracer)) {
+		} else if (!d->is_v4) {
 			take_v3_portion(d);
 		} else {
 			take_v4_packet(d);

@@ -156,11 +156,11 @@ static void leave_block(struct etm_decoder *d, const struct etm_block *block, bo
 		go_to(d, block_end(block));
 		return;
 	}
-	if (etm_has_return_stack(d->stream.tracer) && branch_is_call(block->branch))
+	if (etm_has_return_stack(&d->tracer) && branch_is_call(block->branch))
 		push_return(&d->fast, block_end(block));
 	if (branch_is_indirect(block->branch)) {
 		stop_at(d, block_end(block));
-		d->fast.must_return = etm_has_return_stack(d->stream.tracer);
+		d->fast.must_return = etm_has_return_stack(&d->tracer);
 	} else {
 		go_to(d, etm_block_target(block));
 	}
@@ -194,14 +194,12 @@ static void take_atom(struct etm_decoder *d, bool taken)
 	}
 	leave_block(d, &block, taken);
 	/* An exit that works the return stack must come this way every time. */
-	if (!taken || !etm_has_return_stack(d->stream.tracer) || block.branch <= BRANCH_JUMP)
+	if (!taken || !etm_has_return_stack(&d->tracer) || block.branch <= BRANCH_JUMP)
 		blocks->exits.items[name + taken].next = d->fast.at;
 }
 
-static bool take_atoms(struct etm_decoder *d)
+static bool take_atoms(struct etm_decoder *d, u32 atoms)
 {
-	u32 atoms = etm_atoms[d->stream.bytes[d->at] - ETM_HDR_ATOM_6];
-
 	if (d->fast.atoms_left) {
 		atoms = d->fast.atoms_left;
 		d->fast.atoms_left = 0;
@@ -286,7 +284,7 @@ bool fast_packet(struct etm_decoder *d, const struct etm_packet *packet)
 
 	switch (packet->kind) {
 	case ETM_PACKET_ATOMS:
-		return take_atoms(d);
+		return take_atoms(d, packet->atoms);
 	case ETM_PACKET_ADDRESS:
 		if (d->open.size)
 			return take_exception(d, address);

@@ -6,6 +6,7 @@
 #include <wire/a64.h>
 
 #include "etm/decoder.h"
+#include "etm/speculation.h"
 
 #define ETM_RETURN_STACK 16
 /* A source address is not checked against the code before it. One this far on is damage. */
@@ -50,8 +51,9 @@ struct etm_decoder {
 	enum etm_phase phase;
 	bool use_opencsd;
 	size_t opencsd_from;
-	/* No speculation: each packet takes effect at once, so the parser's state is the flow's. */
-	bool lockstep;
+	bool is_v4; /* or ETE; OpenCSD reads the other two protocols by itself */
+	struct speculation *speculation; /* kept once a tracer has needed it */
+	struct etm_tracer tracer; /* the stream's, as it would be without speculation */
 	struct etm_parser parser;
 	bool has_address; /* one has come since the sync */
 	struct etm_packet open; /* an exception or Q packet that awaits its address, if .size */
@@ -121,7 +123,7 @@ void opencsd_free(struct opencsd *opencsd);
 /* Whether enough has come since the sync to follow the code. */
 static inline bool flow_has_begun(const struct etm_decoder *d)
 {
-	return (d->has_address && d->parser.has_context) || !etm_has_v4_packets(d->stream.tracer);
+	return (d->has_address && d->parser.has_context) || !d->is_v4;
 }
 
 static inline bool flow_is_waiting(const struct etm_decoder *d)

@@ -11,7 +11,7 @@
 
 static bool is_taking_exception(const struct etm_decoder *d)
 {
-	return d->lockstep && d->open.kind == ETM_PACKET_EXCEPTION && d->open.size;
+	return d->open.kind == ETM_PACKET_EXCEPTION && d->open.size;
 }
 
 /*
@@ -97,32 +97,26 @@ static void take_range(struct etm_decoder *d, const ocsd_generic_trace_elem *ele
 
 static void take_context(struct etm_decoder *d, const ocsd_pe_context *context)
 {
-	static const u8 securities[] = {
-		[ocsd_sec_secure] = ETM_SECURE,
-		[ocsd_sec_nonsecure] = ETM_NON_SECURE,
-		[ocsd_sec_root] = ETM_ROOT,
-		[ocsd_sec_realm] = ETM_REALM,
-	};
-	const struct etm_state *parsed = &d->parser.state;
-	bool is_v3 = !etm_has_v4_packets(d->stream.tracer);
 	struct etm_state *state = &d->state;
 
-	/* ETMv4's IDs stay valid across a reset, so they count only once this stream has had one. */
-	state->has_context_id = context->ctxt_id_valid && (is_v3 || parsed->has_context_id);
-	state->has_vmid = context->vmid_valid && (is_v3 || parsed->has_vmid);
+	state->has_context_id = context->ctxt_id_valid;
+	state->has_vmid = context->vmid_valid;
 	state->context_id = context->context_id;
 	state->vmid = context->vmid;
 	state->el = context->el_valid ? context->exception_level & ETM_CONTEXT_EL : ETM_NO_EL;
-	state->security = securities[context->security_level % ARRAY_SIZE(securities)];
+	state->security = context->security_level == ocsd_sec_secure ? ETM_SECURE : ETM_NON_SECURE;
 	d->state_changed = true;
 }
 
-static void take_timestamp(struct etm_decoder *d, u64 timestamp)
+/* Of ETMv3 and PTM. For the others, the packet loop has seen to these. */
+static void take_state(struct etm_decoder *d, const ocsd_generic_trace_elem *element)
 {
-	const struct etm_tracer *tracer = d->stream.tracer;
-
-	if (timestamp && etm_has_timestamps(tracer) && !etm_has_v4_packets(tracer)) {
-		d->state.timestamp = timestamp;
+	if (element->elem_type == OCSD_GEN_TRC_ELEM_TRACE_ON) {
+		flow_restart(d);
+	} else if (element->elem_type == OCSD_GEN_TRC_ELEM_PE_CONTEXT) {
+		take_context(d, &element->context);
+	} else if (element->timestamp && etm_has_timestamps(&d->tracer)) {
+		d->state.timestamp = element->timestamp;
 		d->state_changed = true;
 	}
 }
@@ -133,7 +127,7 @@ static void follow_return_stack(struct etm_decoder *d, const ocsd_generic_trace_
 	struct opencsd *o = &d->opencsd;
 
 	if (!element->last_instr_exec || is_taking_exception(d) ||
-	    !etm_has_return_stack(d->stream.tracer))
+	    !etm_has_return_stack(&d->tracer))
 		return;
 	if (branch_is_call(branch)) {
 		o->depth = min(o->depth + 1, ETM_RETURN_STACK);
@@ -163,7 +157,7 @@ static ocsd_datapath_resp_t take_element(const void *arg, const ocsd_trc_index_t
 
 	if (o->failed)
 		return OCSD_RESP_FATAL_INVALID_DATA;
-	if (!etm_has_v4_packets(d->stream.tracer) && index <= d->stream.size - d->sync_at)
+	if (!d->is_v4 && index <= d->stream.size - d->sync_at)
 		d->at = d->sync_at + index;
 	o->silent_packets = 0;
 	switch (element->elem_type) {
@@ -182,19 +176,14 @@ static ocsd_datapath_resp_t take_element(const void *arg, const ocsd_trc_index_t
 			       element->excep_ret_addr ? element->en_addr : ETM_NO_ADDRESS);
 		break;
 	case OCSD_GEN_TRC_ELEM_PE_CONTEXT:
-		if (!d->lockstep)
-			take_context(d, &element->context);
-		break;
 	case OCSD_GEN_TRC_ELEM_TRACE_ON:
-		if (!d->lockstep)
-			flow_restart(d);
+	case OCSD_GEN_TRC_ELEM_TIMESTAMP:
+		if (!d->is_v4)
+			take_state(d, element);
 		break;
 	case OCSD_GEN_TRC_ELEM_I_RANGE_NOPATH:
 	case OCSD_GEN_TRC_ELEM_ADDR_UNKNOWN:
 		flow_restart(d);
-		break;
-	case OCSD_GEN_TRC_ELEM_TIMESTAMP:
-		take_timestamp(d, element->timestamp);
 		break;
 	default:
 		break;
@@ -238,7 +227,7 @@ static void make_tree(struct etm_decoder *d)
 	u8 id;
 
 	opencsd_free(o);
-	o->tracer = *d->stream.tracer;
+	o->tracer = d->tracer;
 	opencsd_lock();
 	o->tree = opencsd_new_tree(&o->tracer, OCSD_CREATE_FLG_FULL_DECODER, &id);
 	attached = o->tree && attach(o->tree, d);
@@ -263,10 +252,7 @@ bool opencsd_reset(struct etm_decoder *d)
 {
 	struct opencsd *o = &d->opencsd;
 
-	/* Here may_pop() could not tell what OpenCSD will pop, or when. */
-	if (etm_has_return_stack(d->stream.tracer) && !d->lockstep)
-		return false;
-	if (!o->tree || memcmp(&o->tracer, d->stream.tracer, sizeof(o->tracer)))
+	if (!o->tree || memcmp(&o->tracer, &d->tracer, sizeof(o->tracer)))
 		make_tree(d);
 	*o = (struct opencsd){ .tree = o->tree, .tracer = o->tracer };
 	return o->tree && send(d, OCSD_OP_RESET, NULL, 0);
@@ -294,7 +280,7 @@ static bool refresh_code(struct etm_decoder *d)
 {
 	u8 bytes[ETM_PACKET_MAX];
 
-	if (!d->lockstep || !d->parser.aarch64)
+	if (!d->parser.aarch64)
 		return true;
 	flow_locate(d);
 	if (!d->opencsd.code_is_stale)
@@ -312,10 +298,9 @@ static bool may_pop(struct opencsd *o)
 	return o->depth-- > 0;
 }
 
-static bool feed_atoms_singly(struct etm_decoder *d)
+static bool feed_atoms_singly(struct etm_decoder *d, u32 atoms)
 {
-	for (u32 atoms = etm_atoms[d->stream.bytes[d->at] - ETM_HDR_ATOM_6]; atoms > 1;
-	     atoms >>= 1) {
+	for (; atoms > 1; atoms >>= 1) {
 		u8 header = ETM_HDR_ATOM_1 + (atoms & 1);
 
 		if (!may_pop(&d->opencsd) || !opencsd_feed(d, &header, 1))
@@ -331,7 +316,6 @@ bool opencsd_packet(struct etm_decoder *d, const struct etm_packet *packet)
 
 	switch (packet->kind) {
 	case ETM_PACKET_INSTRUMENTATION: /* which older releases take for damage */
-	case ETM_PACKET_TIMESTAMP:
 		return true;
 	case ETM_PACKET_TRACE_INFO:
 	case ETM_PACKET_TRACE_ON:
@@ -355,13 +339,13 @@ bool opencsd_packet(struct etm_decoder *d, const struct etm_packet *packet)
 		break;
 	case ETM_PACKET_ATOMS:
 		ok = ok && refresh_code(d);
-		if (etm_has_return_stack(d->stream.tracer))
-			return ok && feed_atoms_singly(d);
+		if (etm_has_return_stack(&d->tracer))
+			return ok && feed_atoms_singly(d, packet->atoms);
 		break;
 	default:
 		break;
 	}
-	return ok && opencsd_feed(d, d->stream.bytes + d->at, packet->size);
+	return ok && opencsd_feed(d, packet->bytes, packet->size);
 }
 
 /* The packets that lead a new decoder to the parser's state. */
@@ -394,6 +378,6 @@ bool opencsd_take_over(struct etm_decoder *d, const struct etm_packet *packet)
 /* ETMv3 and PTM hold their last packet back until they know that no exception cancels it. */
 void opencsd_finish(struct etm_decoder *d)
 {
-	if (!etm_has_v4_packets(d->stream.tracer))
+	if (!d->is_v4)
 		send(d, OCSD_OP_EOT, NULL, 0);
 }

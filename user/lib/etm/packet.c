@@ -6,14 +6,13 @@
 #define VARINT_MAX 5
 
 #define HDR_INSTRUMENTATION	0x09
-#define HDR_TRANSACTION_START	0x0a
 #define HDR_TRANSACTION_COMMIT	0x0b
+#define HDR_CANCEL_SEVERAL	0x38
 #define HDR_TIMESTAMP_MARKER	0x88
 #define HDR_Q			0xa0
 #define HDR_SOURCE_MATCH	0xb0
 #define HDR_SOURCE_SHORT	0xb4
 #define HDR_SOURCE_32		0xb6
-#define HDR_SOURCE_64		0xb8
 #define INSTRUMENTATION_PAYLOAD 9
 #define INFO_SECTIONS		5
 #define CONTEXT_NSE		0x08 /* root or realm */
@@ -55,10 +54,7 @@ struct reader {
 
 void etm_parser_reset(struct etm_parser *parser, const struct etm_tracer *tracer)
 {
-	*parser = (struct etm_parser){
-		.tracer = tracer,
-		.state = { .timestamp = parser->state.timestamp, .el = ETM_NO_EL },
-	};
+	*parser = (struct etm_parser){ .tracer = tracer, .state.el = ETM_NO_EL };
 }
 
 static u32 read_varint(struct reader *r)
@@ -106,9 +102,10 @@ static enum etm_packet_kind read_trace_info(struct reader *r)
 	for (int i = 0; i < INFO_SECTIONS; i++) {
 		u32 value = sections & BIT(i) ? read_varint(r) : 0;
 
-		if (BIT(i) == ETM_INFO_HAS_SPEC && value > parser->tracer->trcidr8)
-			r->bad = true;
+		if (BIT(i) == ETM_INFO_HAS_SPEC)
+			r->packet.count = value;
 	}
+	r->bad |= r->packet.count > parser->tracer->trcidr8;
 	memset(parser->history, 0, sizeof(parser->history));
 	parser->thumb = 0;
 	parser->timestamp_restarts = true;
@@ -154,15 +151,44 @@ static enum etm_packet_kind read_exception(struct reader *r)
 	return type == ETM_EXC_RESET ? ETM_PACKET_DISCARD : ETM_PACKET_OTHER;
 }
 
-static enum etm_packet_kind read_long_cycles(struct reader *r, bool has_count)
+/* A cycle count may commit elements too. */
+static enum etm_packet_kind read_cycles(struct reader *r, u8 header)
 {
 	const u32 no_commit = ETM_TRCIDR0_COMMOPT | ETM_TRCIDR0_CYCLE_COUNT;
+	const struct etm_tracer *tracer = r->parser->tracer;
+	bool commits = (tracer->trcidr0 & no_commit) != no_commit;
+	u32 commit;
 
-	if ((r->parser->tracer->trcidr0 & no_commit) != no_commit)
+	if (header >= ETM_HDR_CYCLES_3)
+		commit = (header >> 2 & 3) + 1;
+	else if (header < ETM_HDR_CYCLES_1)
+		commit = (*r->p++ >> 4) + (header & 1 ? tracer->trcidr8 - 15 : 1);
+	else
+		commit = commits ? read_varint(r) : 0;
+	if (header == ETM_HDR_CYCLES_1)
 		read_varint(r);
-	if (has_count)
-		read_varint(r);
+	r->packet.commit = commits ? commit : 0;
 	return ETM_PACKET_OTHER;
+}
+
+static enum etm_packet_kind read_resolution(struct reader *r, u8 header)
+{
+	static const u32 atoms[] = { 0, ATOMS(1, 1), ATOMS(2, 3), ATOMS(1, 0) };
+	struct etm_packet *packet = &r->packet;
+
+	packet->mispredict = header > ETM_HDR_CANCEL;
+	if (header == ETM_HDR_COMMIT) {
+		packet->commit = read_varint(r);
+	} else if (header < ETM_HDR_MISPREDICT) {
+		packet->cancel = read_varint(r);
+	} else if (header < HDR_CANCEL_SEVERAL) {
+		packet->atoms = atoms[header & 3];
+		packet->cancel = header >> 2 & 1;
+	} else {
+		packet->atoms = atoms[header & 1];
+		packet->cancel = (header >> 1 & 3) + 2;
+	}
+	return r->parser->tracer->trcidr8 ? ETM_PACKET_RESOLUTION : ETM_PACKET_BAD;
 }
 
 static unsigned int vmid_size(const struct etm_tracer *tracer)
@@ -241,7 +267,7 @@ static enum etm_packet_kind read_q(struct reader *r, unsigned int form)
 	/* No form has a 64-bit address. */
 	if (form != 0xc && !read_address(r, form, 0x0, 0x5, 0xa, 0xa))
 		return ETM_PACKET_BAD;
-	read_varint(r);
+	r->packet.count = read_varint(r);
 	return form == 0xc ? ETM_PACKET_Q_OPEN : ETM_PACKET_Q;
 }
 
@@ -257,14 +283,14 @@ static enum etm_packet_kind read_context_and_address(struct reader *r, u8 header
 
 static enum etm_packet_kind read_ete_only(struct reader *r, u8 header)
 {
-	if (header == HDR_TRANSACTION_START || header == HDR_TRANSACTION_COMMIT)
+	if (header == ETM_HDR_TRANSACTION_START || header == HDR_TRANSACTION_COMMIT)
 		return ETM_PACKET_OTHER;
 	if (header == HDR_INSTRUMENTATION && etm_version(r->parser->tracer) >= 0x53) {
 		r->p += INSTRUMENTATION_PAYLOAD;
 		return ETM_PACKET_INSTRUMENTATION;
 	}
 	if (read_address(r, header, HDR_SOURCE_MATCH, HDR_SOURCE_SHORT, HDR_SOURCE_32,
-			 HDR_SOURCE_64))
+			 ETM_HDR_SOURCE_64))
 		return ETM_PACKET_SOURCE_ADDRESS;
 	return ETM_PACKET_BAD;
 }
@@ -276,6 +302,7 @@ static enum etm_packet_kind read_packet(struct reader *r)
 
 	switch (header) {
 	case ETM_HDR_ATOM_6 ... 0xff:
+		r->packet.atoms = etm_atoms[header - ETM_HDR_ATOM_6];
 		return ETM_PACKET_ATOMS;
 	case ETM_HDR_EXTENSION:
 		return read_extension(r);
@@ -290,20 +317,12 @@ static enum etm_packet_kind read_packet(struct reader *r)
 		return read_exception(r);
 	case ETM_HDR_EXCEPTION_RETURN:
 		return tracer->protocol == ETM_PROTOCOL_ETE ? ETM_PACKET_BAD : ETM_PACKET_OTHER;
-	case ETM_HDR_CYCLES_2 ... ETM_HDR_CYCLES_2 + 1:
-		r->p++;
-		return ETM_PACKET_OTHER;
-	case ETM_HDR_CYCLES_1:
-	case ETM_HDR_CYCLES_UNKNOWN:
-		return read_long_cycles(r, header == ETM_HDR_CYCLES_1);
-	case ETM_HDR_CYCLES_3 ... ETM_HDR_CYCLES_3 + 0xf:
+	case ETM_HDR_CYCLES_2 ... ETM_HDR_CYCLES_3 + 0xf:
+		return read_cycles(r, header);
 	case ETM_HDR_EVENT + 1 ... ETM_HDR_EVENT + 0xf:
 		return ETM_PACKET_OTHER;
-	case ETM_HDR_COMMIT ... ETM_HDR_MISPREDICT - 1:
-		r->bad = read_varint(r) > tracer->trcidr8;
-		fallthrough;
-	case ETM_HDR_MISPREDICT ... ETM_HDR_MISPREDICT + 0xf:
-		return tracer->trcidr8 ? ETM_PACKET_RESOLUTION : ETM_PACKET_BAD;
+	case ETM_HDR_COMMIT ... ETM_HDR_MISPREDICT + 0xf:
+		return read_resolution(r, header);
 	case ETM_HDR_IGNORE:
 		return ETM_PACKET_IGNORE;
 	case ETM_HDR_CONTEXT:
@@ -329,7 +348,7 @@ static enum etm_packet_kind read_packet(struct reader *r)
 
 struct etm_packet etm_parse(struct etm_parser *parser, const u8 *bytes, size_t size)
 {
-	struct reader r = { .parser = parser };
+	struct reader r = { .parser = parser, .packet.bytes = bytes };
 	u64 timestamp = parser->state.timestamp;
 	u8 padded[LOOKAHEAD];
 

@@ -6,6 +6,10 @@
 #include "etm/range.h"
 #include "etm/tracer.h"
 
+#define ETM_HDR_TRANSACTION_START 0x0a
+#define ETM_HDR_Q_COUNT		  0xac /* with no address */
+#define ETM_HDR_SOURCE_64	  0xb8
+
 enum etm_security {
 	ETM_SECURE,
 	ETM_NON_SECURE,
@@ -49,10 +53,17 @@ enum etm_packet_kind {
 /* Addresses, contexts and timestamps are left in the parser. */
 struct etm_packet {
 	enum etm_packet_kind kind;
+	const u8 *bytes;
 	unsigned int size;
+	u32 atoms; /* as in etm_atoms[], or 0 */
 	bool has_context;
 	bool at_target; /* the exception's address is also the target of the branch before */
 	u16 exception;
+	/* The rest is for speculation. */
+	bool mispredict;
+	u32 commit;
+	u32 cancel;
+	u32 count; /* a Q packet's instructions, or the depth in trace info */
 };
 
 struct etm_parser {
@@ -68,7 +79,6 @@ struct etm_parser {
 /* For each header from ETM_HDR_ATOM_6 up: its atoms, the oldest in bit 0, below a closing 1. */
 extern const u32 etm_atoms[256 - ETM_HDR_ATOM_6];
 
-/* Forgets all but the timestamp. */
 void etm_parser_reset(struct etm_parser *parser, const struct etm_tracer *tracer);
 /* @size is not 0. After a bad or cut packet, the parser must be reset. */
 struct etm_packet etm_parse(struct etm_parser *parser, const u8 *bytes, size_t size);
@@ -86,6 +96,13 @@ u64 etm_first_timestamp(const struct etm_tracer *tracer, const u8 *bytes, size_t
  */
 size_t etm_find_restart(const struct etm_tracer *tracer, const u8 *bytes, size_t size,
 			u64 *address);
+
+/* Whether it can come while an exception or a Q packet awaits its address. */
+static inline bool etm_may_precede_address(enum etm_packet_kind kind)
+{
+	return kind == ETM_PACKET_ASYNC || kind == ETM_PACKET_TRACE_INFO ||
+	       kind == ETM_PACKET_CONTEXT || kind == ETM_PACKET_ADDRESS;
+}
 
 static inline void etm_push_address(struct etm_parser *parser, u64 address, enum etm_isa isa)
 {

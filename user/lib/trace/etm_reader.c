@@ -212,8 +212,7 @@ static void account(void *arg, const struct etm_usage *usage)
 	if (usage->use == ETM_USE_NO_CODE)
 		blame_code(&loss.key, usage->source);
 	if (usage->use == ETM_USE_UNSUPPORTED)
-		loss.key.subject =
-			"ETM trace with data, conditional instructions, or both speculation and a return stack";
+		loss.key.subject = "ETM trace of data or of conditional instructions";
 	tally_lose(tally, &loss);
 }
 
