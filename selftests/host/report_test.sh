@@ -197,6 +197,47 @@ test_call_tree_across_exceptions() {
 		"2 vector 3 1" "3 handler 1 1" "2 inner 2 1" "1 unseen 2 0"
 }
 
+# As it looks when the kernel is not traced. The second gap is loss, since it ends in mid-function.
+test_call_tree_across_a_signal_and_a_gap() {
+	assemble <<-EOF
+		trace etm
+		program app
+		  function main
+		    bl wait
+		    svc
+		  function wait
+		    svc
+		    ret
+		  function on_signal
+		    ret
+		  function sigreturn
+		    svc
+		  function elsewhere
+		    nop
+		    ret
+		thread 1 app
+		map app
+		start main
+		atoms E
+		exception call wait+4
+		on
+		address on_signal
+		atoms E
+		address sigreturn
+		exception call sigreturn+4
+		on
+		address wait+4
+		atoms E
+		address main+4
+		exception call main+8
+		on
+		address elsewhere+4
+		atoms E
+	EOF
+	expect_lines "$(cells depth,symbol,count --call-tree)" "0 app 7" "1 main 6" "2 wait 4" \
+		"3 on_signal 1" "3 sigreturn 1" "1 elsewhere 1"
+}
+
 test_recursion_past_the_depth_limit() {
 	assemble <<-EOF
 		trace etm

@@ -53,11 +53,6 @@ static void count_branch(struct flow *flow, const struct trace_edge *edge)
 		flow->calls += edge->count;
 }
 
-static bool is_entry(const struct site *site, u64 address)
-{
-	return site->symbol && address - site->bias == site->symbol->start;
-}
-
 /* A loop that goes back to its function's first instruction does not enter the function. */
 static bool discount_loop(struct groups_worker *worker, const struct trace_edge *edge,
 			  struct site *site)
@@ -66,7 +61,7 @@ static bool discount_loop(struct groups_worker *worker, const struct trace_edge 
 	struct flow *flow;
 
 	if ((branch != BRANCH_JUMP && branch != BRANCH_INDIRECT_JUMP) ||
-	    !is_entry(site, edge->target))
+	    !site_is_entry(site, edge->target))
 		return true;
 	flow = flow_at(worker, edge, edge->target, site);
 	if (flow)
@@ -89,7 +84,7 @@ static bool add_range(struct groups_worker *worker, const struct trace_edge *edg
 		if (!flow)
 			return false;
 		flow->in_function |= !!site.symbol;
-		flow->entries += is_entry(&site, address) ? edge->count : 0;
+		flow->entries += site_is_entry(&site, address) ? edge->count : 0;
 		if (!singly && edge->range.end - 1 <= site.key.addresses.last)
 			nr = left;
 		while (nr < left && (!nr || (!singly && address <= site.key.addresses.last))) {

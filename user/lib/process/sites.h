@@ -40,6 +40,12 @@ static inline bool site_holds(const struct site *site, const struct mapping *map
 	return site->key.mapping == mapping && span_holds(&site->key.addresses, address);
 }
 
+/* Whether @address is the first of the site's symbol. */
+static inline bool site_is_entry(const struct site *site, u64 address)
+{
+	return site->symbol && address - site->bias == site->symbol->start;
+}
+
 static inline struct site *sites_at(const struct sites *sites, u32 index)
 {
 	return (struct site *)sites->known.entries + index;

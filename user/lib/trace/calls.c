@@ -156,7 +156,7 @@ static void follow_jump(struct calls *calls, struct call_thread *thread, const s
 			u64 address)
 {
 	struct call_node function = function_at(site);
-	bool at_entry = site->symbol && address - site->bias == site->symbol->start;
+	bool at_entry = site_is_entry(site, address);
 
 	if (thread->excess || is_running(calls, thread, &function))
 		return;
@@ -174,11 +174,37 @@ static void resume(struct call_thread *thread, const struct call_frame *frame)
 	thread->end = frame->pending_return;
 }
 
+static bool is_return(u8 branch)
+{
+	return branch == BRANCH_RETURN || branch == BRANCH_EXCEPTION_RETURN;
+}
+
+static bool is_call(u8 branch)
+{
+	return branch == BRANCH_CALL || branch == BRANCH_INDIRECT_CALL;
+}
+
+/*
+ * Where the kernel is not traced, every exception is followed by a gap. Trace that goes on at the
+ * very start of a function is then a signal's handler; after real loss it would be anywhere.
+ */
+static bool starts_handler(const struct calls *calls, const struct call_thread *thread,
+			   const struct site *site, u64 address)
+{
+	struct call_node function = function_at(site);
+
+	if (!(thread->breaks & BIT(ROW_EXCEPTION)) || !thread->frames.nr)
+		return false;
+	return site_is_entry(site, address) ||
+	       (!(thread->breaks & BIT(ROW_GAP)) && !is_running(calls, thread, &function));
+}
+
 /* True if this settles the stack; otherwise @thread->pending has yet to be followed. */
-static bool follow_break(struct calls *calls, struct call_thread *thread,
-			 const struct call_node *function, u64 address)
+static bool follow_break(struct calls *calls, struct call_thread *thread, const struct site *site,
+			 u64 address)
 {
 	struct call_frame handler = { .return_address = thread->resume, .is_handler = true };
+	struct call_node function = function_at(site);
 	const struct call_frame *frame;
 
 	if (address == thread->resume)
@@ -188,25 +214,17 @@ static bool follow_break(struct calls *calls, struct call_thread *thread,
 		resume(thread, frame);
 		return false;
 	}
-	if (thread->break_kind == ROW_GAP || !thread->frames.nr ||
-	    (thread->resume == TRACE_NO_ADDRESS && is_running(calls, thread, function))) {
-		resynchronise(calls, thread, function);
+	if (starts_handler(calls, thread, site, address)) {
+		handler.pending = thread->pending;
+		handler.pending_return = thread->end;
+		enter(calls, thread, &function, handler);
 		return true;
 	}
-	handler.pending = thread->pending;
-	handler.pending_return = thread->end;
-	enter(calls, thread, function, handler);
+	/* A buffer ended between a call and its first instruction. */
+	if (is_call(thread->pending) && site_is_entry(site, address))
+		return false;
+	resynchronise(calls, thread, &function);
 	return true;
-}
-
-static bool is_return(u8 branch)
-{
-	return branch == BRANCH_RETURN || branch == BRANCH_EXCEPTION_RETURN;
-}
-
-static bool is_call(u8 branch)
-{
-	return branch == BRANCH_CALL || branch == BRANCH_INDIRECT_CALL;
 }
 
 static void follow_return(struct calls *calls, struct call_thread *thread,
@@ -255,7 +273,7 @@ static void follow(struct calls *calls, struct call_thread *thread, const struct
 
 	if (!thread->root || thread->place.comm != row->place.comm)
 		rename_thread(calls, thread, row->place.comm, &function);
-	if (thread->break_kind && follow_break(calls, thread, &function, address))
+	if (thread->breaks && follow_break(calls, thread, site, address))
 		return;
 	/* A handler may return to a return that it interrupted. */
 	while (is_return(thread->pending))
@@ -281,14 +299,14 @@ static noinline void change_function(struct calls *calls, struct call_thread *th
 	follow(calls, thread, row, site);
 	thread->function = site->key.addresses;
 	thread->place = row->place;
-	thread->break_kind = 0;
+	thread->breaks = 0;
 }
 
 static void add_range(struct calls *calls, struct call_thread *thread, const struct trace_row *row)
 {
 	const struct trace_range *range = &row->range;
 
-	if (thread->break_kind || is_call(thread->pending) || is_return(thread->pending) ||
+	if (thread->breaks || is_call(thread->pending) || is_return(thread->pending) ||
 	    thread->place.mapping != row->place.mapping || thread->place.comm != row->place.comm ||
 	    !span_holds(&thread->function, range->start))
 		change_function(calls, thread, row);
@@ -298,17 +316,14 @@ static void add_range(struct calls *calls, struct call_thread *thread, const str
 	thread->end = range->end;
 }
 
-/* Of several breaks in a row the first says where to resume, and a gap among them prevails. */
+/* Of several breaks in a row, the first says where the thread should resume. */
 static void add_break(struct call_thread *thread, const struct trace_row *row)
 {
-	bool says_where = row->kind == ROW_EXCEPTION && row->range.start != TRACE_NO_ADDRESS;
-
-	if (!thread->break_kind && says_where)
+	if (!thread->breaks && row->kind == ROW_EXCEPTION && row->range.start != TRACE_NO_ADDRESS)
 		thread->resume = row->range.start;
-	else if (!thread->break_kind)
+	else if (!thread->breaks)
 		thread->resume = thread->pending ? TRACE_NO_ADDRESS : thread->end;
-	if (thread->break_kind != ROW_GAP)
-		thread->break_kind = row->kind;
+	thread->breaks |= BIT(row->kind);
 }
 
 static struct call_thread *thread_of(struct calls *calls, const struct trace_row *row)
@@ -324,7 +339,7 @@ static struct call_thread *thread_of(struct calls *calls, const struct trace_row
 		calls->current->place = row->place;
 		calls->current->time = TRACE_NO_TIME;
 		calls->current->resume = TRACE_NO_ADDRESS;
-		calls->current->break_kind = ROW_GAP;
+		calls->current->breaks = BIT(ROW_GAP);
 	}
 	return calls->current;
 }

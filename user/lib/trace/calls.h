@@ -5,7 +5,7 @@
  * The trace shows no stack, only calls and returns, so the callers of the function in which it
  * begins are not known: on a return to one, the stack starts again from that function. A tail
  * call replaces its caller. After a gap the stack is kept only if the trace goes on in a function
- * that is on it. An exception's handler counts as called by the code that it interrupted.
+ * that is on it. The handler of an exception or a signal counts as called by the code that it interrupted.
  */
 #ifndef TRACE_CALLS_H
 #define TRACE_CALLS_H
@@ -55,7 +55,7 @@ struct call_thread {
 	u64 end; /* of the last range */
 	u64 resume; /* where an exception should return to */
 	u8 pending; /* enum branch_kind of that range, if it was taken */
-	u8 break_kind; /* ROW_EXCEPTION or ROW_GAP if one came since; else 0 */
+	u8 breaks; /* a bit each for ROW_EXCEPTION and ROW_GAP, if one came since */
 };
 
 /*
