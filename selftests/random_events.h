@@ -142,7 +142,8 @@ static inline void add_event(struct layout *layout, struct bytes *out, const cha
 
 static inline const char *random_modifiers(struct layout *layout)
 {
-	static const char *const modifiers[] = { "u", "k", "uk", "h", "ukh", "G", "H", "uI", "kp", "GH" };
+	static const char *const modifiers[] = { "u", "k", "uk", "h",  "ukh",
+						 "G", "H", "uI", "kp", "GH" };
 
 	return modifiers[roll(layout, ARRAY_SIZE(modifiers))];
 }

@@ -4,8 +4,8 @@
 
 #include "selftests/sysfs_tree.h"
 
-#define TARGET	 200000
-#define ROUNDS	 100000
+#define TARGET	   200000
+#define ROUNDS	   100000
 #define OTHER_PMUS 30
 
 static const char *const strings[] = {
@@ -92,7 +92,8 @@ int main(void)
 	refusal = refuse_huge(sysfs);
 	printf("event strings, among %d PMUs: %.0f a second (target: %d)\n", OTHER_PMUS + 2, rate,
 	       TARGET);
-	printf("a string of 64 MiB is refused in %.0f microseconds (target: 1000)\n", refusal * 1e6);
+	printf("a string of 64 MiB is refused in %.0f microseconds (target: 1000)\n",
+	       refusal * 1e6);
 	pmukit_sysfs_close(sysfs);
 	tree_remove(&tree);
 	return rate < TARGET || refusal > 1e-3;

@@ -44,7 +44,7 @@ TEST(each_errno_gets_a_cause)
 		doctor_explain(pmukit_events_at(events, 0), cases[i].step, &err);
 		EXPECT_TRUE(strstr(err.message, "failed. Cause: ") &&
 			    strstr(err.message, cases[i].reason))
-			TH_LOG("%s", err.message);
+		TH_LOG("%s", err.message);
 		pmukit_events_free(events);
 	}
 	pmukit_sysfs_close(sysfs);

@@ -59,7 +59,7 @@ test_check_finds_each_planted_fault() {
 	put_pmu bad format/event config:0-7 format/junk 'config;1' format/high config:64 \
 		format/period config1:0-3 format/rad config1:8 'format/a b' config1:9 \
 		events/over event=256 events/unknown evnet=1 events/torn event= \
-		events/MixedCase event=1 events/name event=1 events/odd event=1 events/odd.scale x \
+		events/MixedCase event=1 events/name event=1 events/odd event=1 events/odd.scale x events/loud EVENT=1 \
 		caps/long "$(printf %0200d 0)" cpumask 3-1
 	printf 1 >"$PMUS/bad/caps/short"
 	put "$PMUS/typeless/cpus" 0
@@ -69,12 +69,12 @@ test_check_finds_each_planted_fault() {
 		'format/a b: fault: .*cannot be typed' 'events/over: fault: .*maximum is 255' \
 		"events/unknown: fault: .*did you mean 'event'" 'events/torn: fault: .*expected a value' \
 		'events/MixedCase: fault: .*mixed case' 'events/name: fault: hidden' \
-		'events/odd: fault: .*scale' 'caps/long: fault: 201 bytes' \
+		'events/odd: fault: .*scale' 'events/loud: fault: perf refuses' 'caps/long: fault: 201 bytes' \
 		'caps/short: fault: no newline' 'cpumask: fault: .*reversed' 'type: fault: .*typeless'; do
 		grep -q "/$finding" <<<"$report" || fail "no '$finding' in: $report"
 	done
-	expect_match "$report" '15 faults in 3 PMUs$'
-	expect_eq "$(pmukit list --check bad --json | jq length)" 14
+	expect_match "$report" '16 faults in 3 PMUs$'
+	expect_eq "$(pmukit list --check bad --json | jq length)" 15
 }
 
 test_trees_copied_by_hand_read_the_same() {

@@ -71,8 +71,7 @@ TEST(unpacking_undoes_packing_and_no_other_bit_moves)
 }
 
 /* The bits that a list of terms names, found without the library's parser. */
-static void mark_terms(const struct layout *layout,
-		       const char *term, u64 *marks)
+static void mark_terms(const struct layout *layout, const char *term, u64 *marks)
 {
 	for (; *term; term += strcspn(term, ",/"), term += !!*term) {
 		const struct format *field = &layout->fields[*term == 'f' ? atoi(term + 1) : 0];
@@ -131,7 +130,7 @@ static void print_then_parse(struct __test_metadata *_metadata, struct layout *l
 	ASSERT_TRUE(again && again->list.nr == 1 &&
 		    !memcmp(event->attr.words, again->list.items[0]->attr.words,
 			    sizeof(event->attr.words)))
-		TH_LOG("%s", text);
+	TH_LOG("%s", text);
 	pmukit_events_free(again);
 	free(text);
 }

@@ -77,7 +77,8 @@ static const char *const other_files[][2] = {
 	{ "../../../" SYSFS_ONLINE_CPUS, "0-5" },
 };
 
-FIXTURE(language) {
+FIXTURE(language)
+{
 	struct tree tree;
 	struct pmukit_sysfs *sysfs;
 	struct pmukit_events *events;
@@ -89,7 +90,8 @@ FIXTURE_SETUP(language)
 	tree_make(&self->tree);
 	for (size_t i = 0; i < ARRAY_SIZE(twins); i++) {
 		for (size_t j = 0; j < ARRAY_SIZE(twin_files); j++)
-			tree_put(&self->tree, twin_files[j][1], "%s/%s", twins[i], twin_files[j][0]);
+			tree_put(&self->tree, twin_files[j][1], "%s/%s", twins[i],
+				 twin_files[j][0]);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(other_files); i++)
 		tree_put(&self->tree, other_files[i][1], "%s", other_files[i][0]);
@@ -132,7 +134,7 @@ static void expect_words(struct __test_metadata *_metadata, state *self,
 {
 	for (const struct word_case *c = cases; c < cases + nr; c++) {
 		EXPECT_EQ(c->value, parse(self, "%s", c->text)->attr.words[c->word])
-			TH_LOG("%s", c->text);
+		TH_LOG("%s", c->text);
 	}
 }
 
@@ -187,7 +189,7 @@ TEST_F(language, fields_land_after_raw_words)
 		for (size_t j = 0; j < ARRAY_SIZE(twins); j++) {
 			EXPECT_EQ(j ? cases[i].replaced : cases[i].ored,
 				  parse(self, "%s/%s/", twins[j], cases[i].terms)->attr.perf.config)
-				TH_LOG("%s/%s/", twins[j], cases[i].terms);
+			TH_LOG("%s/%s/", twins[j], cases[i].terms);
 		}
 	}
 }
@@ -420,11 +422,11 @@ TEST_F(language, refusals_quote_point_and_cure)
 		const struct pmukit_error *err = &self->err;
 
 		ASSERT_EQ(NULL, pmukit_events_parse(self->sysfs, r->text, NULL))
-			TH_LOG("%s", r->text);
+		TH_LOG("%s", r->text);
 		ASSERT_EQ(NULL, pmukit_events_parse(self->sysfs, r->text, &self->err));
 		EXPECT_TRUE(err->code == r->code && err->column == r->column &&
 			    strstr(err->message, r->text) && strstr(err->message, r->message))
-			TH_LOG("%s: %s", strerror(err->code), err->message);
+		TH_LOG("%s: %s", strerror(err->code), err->message);
 	}
 }
 
@@ -468,7 +470,7 @@ TEST_F(language, what_marks_a_bit_as_the_users)
 
 		pmukit_event_set_if_unset(event, "flag", 1, NULL);
 		EXPECT_EQ(cases[i].value, event->user_bits[cases[i].word])
-			TH_LOG("%s", cases[i].text);
+		TH_LOG("%s", cases[i].text);
 	}
 }
 
@@ -519,8 +521,8 @@ TEST_F(language, size_is_the_least_that_holds_everything)
 		const char *terms;
 		u32 size;
 	} cases[] = {
-		{ "sparse=1", 64 }, { "twice=1", 72 },	{ "attr10=1", 96 },  { "wide=1", 136 },
-		{ "top=1", 144 },   { "top=0", 64 },	{ "attr18=1", 176 },
+		{ "sparse=1", 64 }, { "twice=1", 72 }, { "attr10=1", 96 },  { "wide=1", 136 },
+		{ "top=1", 144 },   { "top=0", 64 },   { "attr18=1", 176 },
 	};
 	struct pmukit_event *event;
 

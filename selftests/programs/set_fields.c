@@ -18,7 +18,8 @@ static int set_field(struct pmukit_event *event, char *text, struct pmukit_error
 	fixed = *sign == '+';
 	*sign = '\0';
 	value = strtoull(sign + 1, NULL, 0);
-	return pmukit_event_set(event, text, fixed ? value | event_value(event, text) : value, error);
+	return pmukit_event_set(event, text, fixed ? value | event_value(event, text) : value,
+				error);
 }
 
 int main(int argc, char **argv)

@@ -19,13 +19,11 @@
 #include "selftests/random_events.h"
 
 /* Only perf for arm64 knows that fields replace on the last two. */
-static const char *const pmus[] = {
-	"plain",     "box_0",  "box_1", "uncore_box_1a2",
+static const char *const pmus[] = { "plain",	 "box_0",  "box_1", "uncore_box_1a2",
 #ifdef __aarch64__
-	"arm_spe_0", "cs_etm",
+				    "arm_spe_0", "cs_etm",
 #endif
-	NULL
-};
+				    NULL };
 
 struct attrs {
 	union event_attr *items;

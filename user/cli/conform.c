@@ -9,7 +9,7 @@
 
 struct request {
 	struct trial_plan plan;
-	ARRAY(const char *) options;
+	const char **options;
 	u64 first_seed;
 	u64 nr_layouts;
 };
@@ -156,6 +156,7 @@ static int compare_layouts(struct request *request, struct trial *own)
 
 static int conform(struct request *request)
 {
+	static const int signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
 	struct pmukit_error err;
 	struct trial own;
 	sigset_t stops;
@@ -163,10 +164,13 @@ static int conform(struct request *request)
 
 	/* Held back, so that the PMUs are destroyed before we end. */
 	sigemptyset(&stops);
-	sigaddset(&stops, SIGINT);
-	sigaddset(&stops, SIGTERM);
-	sigaddset(&stops, SIGHUP);
-	sigprocmask(SIG_BLOCK, &stops, NULL);
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
+		struct sigaction action;
+
+		if (!sigaction(signals[i], NULL, &action) && action.sa_handler != SIG_IGN)
+			sigaddset(&stops, signals[i]);
+	}
+	sigprocmask(SIG_SETMASK, &stops, NULL);
 	/* If it was inherited as ignored, the tool's status would be lost. */
 	signal(SIGCHLD, SIG_DFL);
 	status = trial_run(&own, &request->plan, &err) ? cli_fail(&err) :
@@ -187,9 +191,11 @@ static int read_request(struct request *request, int argc, char **argv)
 	};
 	struct trial_plan *plan = &request->plan;
 	bool has_model = false;
+	size_t nr_options = 0;
 	int option;
 
-	if (!array_reserve(&request->options, (size_t)argc))
+	request->options = calloc(argc, sizeof(*request->options));
+	if (!request->options)
 		return cli_error("out of memory");
 	while ((option = cli_option(argc, argv, "+", options)) != -1) {
 		if (option == 'l')
@@ -197,7 +203,7 @@ static int read_request(struct request *request, int argc, char **argv)
 		else if (option == 'm')
 			plan->models[cli_choice("--model", optarg, model_names)] = has_model = true;
 		else if (option == 'o')
-			request->options.items[request->options.nr++] = optarg;
+			request->options[nr_options++] = optarg;
 		else if (option == 's')
 			request->first_seed = cli_number("--seed", optarg, 0, UINT64_MAX);
 		else
@@ -205,12 +211,11 @@ static int read_request(struct request *request, int argc, char **argv)
 	}
 	if (optind == argc)
 		return cli_usage("give the tool to check after --");
-	if (request->options.nr && !has_model)
+	if (nr_options && !has_model)
 		return cli_usage("--option needs --model");
 	for (size_t model = 0; model < NR_MODELS; model++)
 		plan->models[model] |= !has_model;
-	request->options.items[request->options.nr] = NULL;
-	plan->options = request->options.items;
+	plan->options = request->options;
 	plan->argv = argv + optind;
 	return STATUS_OK;
 }
@@ -224,7 +229,7 @@ static int run_conform(int argc, char **argv)
 	};
 	int status = read_request(&request, argc, argv) ?: conform(&request);
 
-	array_free(&request.options);
+	free(request.options);
 	return status;
 }
 

@@ -78,47 +78,63 @@ static void check_field(struct review *review, const struct pmu_field *field)
 	check_overlaps(review, field);
 }
 
-/* Give each of the alias's parameters the value 0, as a user would have to. */
-static int add_arguments(struct terms *terms, struct scanner *scanner)
+/* This library is kinder than perf, but a driver has to suit both. */
+static void check_strictly(struct review *review, const struct terms *terms)
 {
-	size_t nr = 0;
-	int ret = scan_terms(scanner, terms, '\0');
+	array_for_each(term, terms) {
+		const char *name = term->name.text;
 
-	for (size_t i = 0; !ret && i < terms->nr; i++) {
-		struct term term = terms->items[i];
-
-		if (!term_is_parameter(&term))
-			continue;
-		term.value.text = "0";
-		term.is_number = true;
-		terms->items[nr++] = term;
+		if (!term->is_sink && !is_builtin(name, false) &&
+		    !pmu_exact_field(review->pmu, name))
+			fault(review, "perf refuses the term '%s'; spell a field or a word exactly",
+			      name);
 	}
-	terms->nr = nr;
-	return ret;
 }
 
+/* Give each of the alias's parameters the value 0, as a user would have to. */
 static int try_alias(struct pmukit_pmu *pmu, const struct pmu_alias *alias,
-		     struct pmukit_error *err)
+		     const struct terms *terms, struct pmukit_error *err)
 {
 	struct pmukit_event *event = event_new(pmu);
 	struct token name = { .text = alias->name };
+	struct terms arguments = {};
+	int ret = event && array_reserve(&arguments, terms->nr) ? 0 : error_nomem(err);
+
+	for (size_t i = 0; !ret && i < terms->nr; i++) {
+		if (term_is_parameter(&terms->items[i]))
+			arguments.items[arguments.nr++] = (struct term){
+				.name = terms->items[i].name,
+				.value.text = "0",
+				.is_number = true,
+			};
+	}
+	if (!ret)
+		ret = event_apply_terms(event, &arguments, &name, err);
+	array_free(&arguments);
+	event_free(event);
+	return ret;
+}
+
+static int check_terms(struct review *review, const struct pmu_alias *alias,
+		       struct pmukit_error *err)
+{
 	struct terms terms = {};
 	struct scanner scanner;
 	int ret = scan_start(&scanner, alias->terms, err);
 
 	if (!ret)
-		ret = event ? add_arguments(&terms, &scanner) : error_nomem(err);
+		ret = scan_terms(&scanner, &terms, '\0');
 	if (!ret)
-		ret = event_apply_terms(event, &terms, &name, err);
+		ret = try_alias(review->pmu, alias, &terms, err);
+	if (!ret)
+		check_strictly(review, &terms);
 	array_free(&terms);
 	scan_end(&scanner);
-	event_free(event);
 	return ret;
 }
 
 static void check_alias(struct review *review, struct pmu_alias *alias)
 {
-	const struct pmu_field *field = pmu_field(review->pmu, alias->name);
 	struct pmukit_error err;
 
 	look_at(review, "events/", alias->name);
@@ -126,9 +142,9 @@ static void check_alias(struct review *review, struct pmu_alias *alias)
 	    strpbrk(alias->name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ"))
 		fault(review, "perf does not find an alias in mixed case; use lower or upper case");
 	check_name(review, alias->name);
-	if (field && !strcmp(field->name, alias->name))
+	if (pmu_exact_field(review->pmu, alias->name))
 		note(review, "the field of this name comes first; write event=%s", alias->name);
-	if (pmu_load_alias(review->pmu, alias, &err) || try_alias(review->pmu, alias, &err))
+	if (pmu_load_alias(review->pmu, alias, &err) || check_terms(review, alias, &err))
 		fault(review, "the alias fails: %s", err.message);
 }
 

@@ -89,10 +89,12 @@ static int load_directory(struct pmukit_pmu *pmu, struct pmukit_error *err)
 	load_cpus(pmu, "cpumask");
 	if (!cpus_count(&pmu->cpus))
 		load_cpus(pmu, "cpus");
-	return read_optional(pmu, ".", "alias", &pmu->second_name, err) ?:
-		       load_folder(pmu, "format", load_field, err)	?:
-		       load_folder(pmu, "events", load_alias_name, err) ?:
-		       load_folder(pmu, "caps", load_cap, err);
+	ret = read_optional(pmu, ".", "alias", &pmu->second_name, err);
+	if (!ret)
+		ret = load_folder(pmu, "format", load_field, err);
+	if (!ret)
+		ret = load_folder(pmu, "events", load_alias_name, err);
+	return ret ?: load_folder(pmu, "caps", load_cap, err);
 }
 
 int pmu_load(struct pmukit_pmu *pmu, struct pmukit_error *err)

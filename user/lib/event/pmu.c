@@ -73,6 +73,13 @@ const struct pmu_field *pmu_field(const struct pmukit_pmu *pmu, const char *name
 	return name_find(&pmu->fields, name);
 }
 
+const struct pmu_field *pmu_exact_field(const struct pmukit_pmu *pmu, const char *name)
+{
+	const struct pmu_field *field = pmu_field(pmu, name);
+
+	return field && !strcmp(field->name, name) ? field : NULL;
+}
+
 struct pmu_alias *pmu_alias(const struct pmukit_pmu *pmu, const char *name)
 {
 	return name_find(&pmu->aliases, name);

@@ -62,6 +62,7 @@ int pmu_load_alias(const struct pmukit_pmu *pmu, struct pmu_alias *alias, struct
 /* By exact name, or else the only one that differs just in case; or NULL. */
 const struct pmu_field *pmu_field(const struct pmukit_pmu *pmu, const char *name);
 struct pmu_alias *pmu_alias(const struct pmukit_pmu *pmu, const char *name);
+const struct pmu_field *pmu_exact_field(const struct pmukit_pmu *pmu, const char *name);
 
 /* 0, or -EINVAL and the reason if @field has no bits. */
 int pmu_field_check(const struct pmukit_pmu *pmu, const struct pmu_field *field,

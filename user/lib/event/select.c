@@ -11,53 +11,45 @@ struct search {
 	bool fatal;
 };
 
-static void note_failure(struct search *search, struct pmukit_error *failure)
+static void note_failure(struct search *search, bool fatal)
 {
-	bool fatal = failure->code == ENOMEM || failure->code == E2BIG;
-
-	failure->column = failure->column ?: search->selection->name->column;
-	if (!search->failed || fatal)
-		search->failure = *failure;
+	search->failure.column = search->failure.column ?: search->selection->name->column;
 	search->failed = true;
 	search->fatal |= fatal;
 }
 
-static int finish_event(const struct selection *selection, struct pmukit_event *event,
-			const struct token *alias, struct pmukit_error *err)
+/* Only the first refusal is put into words, which would be slow over hundreds of PMUs. */
+static struct pmukit_error *room_for_failure(struct search *search)
 {
-	struct pmukit_events *events = selection->events;
-	int ret = event_apply_terms(event, selection->terms, alias, err);
-
-	if (ret)
-		return ret;
-	if (events->list.nr == MAX_EVENTS)
-		return error_set(err, E2BIG, "the string gives over %d events", MAX_EVENTS);
-	if (!array_reserve(&events->list, 1))
-		return error_nomem(err);
-	events->list.items[events->list.nr++] = event;
-	return 0;
+	return search->failed ? NULL : &search->failure;
 }
 
 /* Takes @event, which is NULL if memory ran out. */
 static void try_event(struct search *search, struct pmukit_event *event, const struct token *alias)
 {
-	struct pmukit_error failure;
+	const struct selection *selection = search->selection;
+	struct pmukit_events *events = selection->events;
+	int ret = -ENOMEM;
 
-	if (event ? finish_event(search->selection, event, alias, &failure) :
-		    error_nomem(&failure)) {
-		note_failure(search, &failure);
-		event_free(event);
-	} else {
+	if (event && array_reserve(&events->list, 1))
+		ret = event_apply_terms(event, selection->terms, alias, room_for_failure(search));
+	if (!ret && events->list.nr < MAX_EVENTS) {
+		events->list.items[events->list.nr++] = event;
 		search->added++;
+		return;
 	}
+	if (!ret)
+		error_set(&search->failure, E2BIG, "the string gives over %d events", MAX_EVENTS);
+	else if (ret == -ENOMEM)
+		error_nomem(&search->failure);
+	note_failure(search, !ret || ret == -ENOMEM);
+	event_free(event);
 }
 
 static void try_pmu(struct search *search, struct pmukit_pmu *pmu, const struct token *alias)
 {
-	struct pmukit_error failure;
-
-	if (pmu_load(pmu, &failure))
-		note_failure(search, &failure);
+	if (pmu_load(pmu, room_for_failure(search)))
+		note_failure(search, false);
 	else
 		try_event(search, event_new(pmu), alias);
 }
@@ -214,7 +206,7 @@ int select_by_name(const struct selection *selection, struct pmukit_error *err)
 		int ret = sysfs_find_in_any_case(selection->sysfs, name, &pmu, &search.failure);
 
 		if (ret)
-			note_failure(&search, &search.failure);
+			note_failure(&search, false);
 		else if (pmu)
 			try_pmu(&search, pmu, NULL);
 		else

@@ -50,13 +50,6 @@ bool pmu_has_event(const struct pmukit_pmu *pmu, const char *name)
 	       (common_event_find(name, &common) && common_event_suits(&common, pmu));
 }
 
-static const struct pmu_field *exact_field(const struct pmukit_pmu *pmu, const char *name)
-{
-	const struct pmu_field *field = pmu_field(pmu, name);
-
-	return field && !strcmp(field->name, name) ? field : NULL;
-}
-
 /* The part of @term that names an alias, or NULL. */
 static const struct token *alias_named(const struct pmukit_pmu *pmu, const struct term *term)
 {
@@ -64,12 +57,12 @@ static const struct token *alias_named(const struct pmukit_pmu *pmu, const struc
 
 	if (term->is_sink)
 		return NULL;
-	if (term->value.text)
-		return !term->is_number && !strcasecmp(name, "event") &&
-				       pmu_has_event(pmu, term->value.text) ?
-			       &term->value :
-			       NULL;
-	if ((!term->name.quoted && is_builtin(name, false)) || exact_field(pmu, name))
+	if (term->value.text) {
+		bool is_event = !term->is_number && !strcasecmp(name, "event");
+
+		return is_event && pmu_has_event(pmu, term->value.text) ? &term->value : NULL;
+	}
+	if ((!term->name.quoted && is_builtin(name, false)) || pmu_exact_field(pmu, name))
 		return NULL;
 	return pmu_has_event(pmu, name) ? &term->name : NULL;
 }
@@ -79,7 +72,7 @@ static int resolve(const struct pmukit_pmu *pmu, struct step *step, struct pmuki
 {
 	struct term *term = &step->term;
 	const char *name = term->name.text;
-	bool plain = !term->name.quoted;
+	bool plain = !term->name.quoted, near_builtin;
 
 	if (term->is_sink || (plain && is_builtin(name, false)))
 		return 0;
@@ -90,14 +83,13 @@ static int resolve(const struct pmukit_pmu *pmu, struct step *step, struct pmuki
 	step->field = pmu_field(pmu, name);
 	if (step->field && !strcmp(step->field->name, name))
 		return 0;
-	if (plain && is_builtin(name, true))
-		return !step->field ?
-			       0 :
-			       error_set(
-				       err, ENOENT,
-				       "'%s' could be the field '%s' or a built-in term; match the case of one",
-				       name, step->field->name);
-	if (step->field)
+	near_builtin = plain && is_builtin(name, true);
+	if (near_builtin && step->field)
+		return error_set(
+			err, ENOENT,
+			"'%s' could be the field '%s' or a built-in term; match the case of one",
+			name, step->field->name);
+	if (near_builtin || step->field)
 		return 0;
 	if (pmu_alias(pmu, name))
 		return error_set(err, ENOENT, "'%s' is an alias, which %s", name,

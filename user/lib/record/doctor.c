@@ -166,8 +166,7 @@ static void check_cpus(struct exam *exam, const struct cpus *online, const struc
 	struct cpus untraced = {};
 	struct bytes list = {};
 
-	cpus_for_each(cpu, online)
-	{
+	cpus_for_each(cpu, online) {
 		if (!cpus_has(traced, cpu))
 			cpus_add(&untraced, cpu);
 	}
@@ -238,8 +237,7 @@ void exam_other_user(struct exam *exam, const struct pmukit_pmu *pmu, bool refus
 static void check_tracers_idle(struct exam *exam, const struct pmukit_pmu *pmu,
 			       const struct cpus *traced)
 {
-	cpus_for_each(cpu, traced)
-	{
+	cpus_for_each(cpu, traced) {
 		u64 enabled;
 
 		if (pmu_read_u64(pmu, &enabled, NULL, "cpu%d/enable_source", cpu) || !enabled)

@@ -91,10 +91,13 @@ bool machine_is_arm(const struct machine *machine)
 	const struct pmukit_sysfs *sysfs = machine->sysfs;
 
 	array_for_each(pmu, &sysfs->pmus) {
-		if (!strncmp((*pmu)->name, "armv", strlen("armv")))
+		bool is_arms = !strncmp((*pmu)->name, "arm", strlen("arm")) || pmu_is_etm(*pmu);
+
+		if (is_arms && !pmu_has_file(*pmu, "caps/simulated"))
 			return true;
 	}
 	return sysfs_exists(sysfs, MIDR_FILE, 0) || sysfs_exists(sysfs, "bus/amba") ||
+	       sysfs_exists(sysfs, "bus/coresight") ||
 	       mentions(read_proc(machine, ".", "cpuinfo", NULL), "CPU implementer");
 }
 
@@ -187,8 +190,7 @@ bool machine_lacks_spe(const struct machine *machine, char *name)
 	struct cpus online;
 
 	machine_online_cpus(machine, &online);
-	cpus_for_each(cpu, &online)
-	{
+	cpus_for_each(cpu, &online) {
 		u64 midr;
 
 		if (sysfs_read_u64(machine->sysfs, &midr, NULL, MIDR_FILE, cpu))
@@ -206,7 +208,7 @@ static bool is_recorder(const struct machine *machine, const char *pid, const ch
 	size_t size;
 	char *args = read_proc(machine, pid, "cmdline", &size);
 	const char *program = args ? basename(args) : "";
-	bool found = (strstr(program, "perf") || !strcmp(program, "pmukit")) &&
+	bool found = args && (strstr(program, "perf") || !strcmp(program, "pmukit")) &&
 		     memmem(args, size, "\0record", sizeof("\0record")) &&
 		     memmem(args, size, pmu, strlen(pmu));
 
