@@ -1,0 +1,292 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Requests that the module must refuse, with a reason and with no change; limits; watching. */
+#include <linux/genetlink.h>
+
+#include "rig_fixture.h"
+#include "sim/sim.h"
+
+#define FRAMES 64
+
+static u8 zeros[TEST_PMU_MAX_LOAD];
+
+static size_t count_pmus(struct pmukit_sim *sim)
+{
+	const struct pmukit_sim_pmu *pmu;
+	size_t nr = 0;
+
+	for (pmukit_sim_list(sim, &pmu, NULL); pmu; pmu = pmu->next)
+		nr++;
+	return nr;
+}
+
+static struct pmukit_sim_replay frames(size_t size)
+{
+	return (struct pmukit_sim_replay){ sizeof(struct pmukit_sim_replay), PMUKIT_SIM_ETM_FRAMES,
+					   -1, zeros, size };
+}
+
+static void load_something(struct __test_metadata *_metadata, FIXTURE_DATA(module) * self)
+{
+	struct pmukit_sim_replay replay = frames(FRAMES);
+
+	ASSERT_DONE(pmukit_sim_load(self->sim, "test_pmu", &replay, &self->err));
+}
+
+static void expect_no_change(struct __test_metadata *_metadata, FIXTURE_DATA(module) * self)
+{
+	struct rig_capture capture = { .aux_size = RIG_PAGE };
+
+	EXPECT_EQ(1, count_pmus(self->sim));
+	ASSERT_EQ(0, rig_open(&capture, "test_pmu/stream=2/u"));
+	EXPECT_TRUE(rig_collect(&capture, FRAMES));
+	EXPECT_EQ(0, memcmp(zeros, capture.trace.items, FRAMES));
+	EXPECT_EQ(0, capture.flags);
+	EXPECT_EQ(FRAMES, rig_counters(self->sim, "test_pmu").loaded);
+}
+
+#define EXPECT_REFUSAL(code, part, call) \
+	do { \
+		self->err.message[0] = '\0'; \
+		EXPECT_EQ(-(code), call); \
+		EXPECT_TEXT(self->err.message, part); \
+	} while (0)
+
+#define LIST(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+TEST_F(module, bad_descriptions_are_explained)
+{
+	const struct {
+		int code;
+		const char *reason;
+		struct pmukit_sim_description description;
+	} cases[] = {
+		{ EEXIST, "'test_pmu' is already", { .name = "test_pmu" } },
+		{ EEXIST, "'software' is already", { .name = "software" } },
+		{ EEXIST, "'platform' is already", { .name = "platform" } },
+		{ EINVAL, "names no PMU", {} },
+		{ EINVAL, "bad PMU name ''", { .name = "" } },
+		{ EINVAL, "bad PMU name 'a/b'", { .name = "a/b" } },
+		{ EINVAL, "bad PMU name '..'", { .name = ".." } },
+		{ EINVAL, "no model 'pt'", { .name = "x", .model = "pt" } },
+		{ EINVAL, "not NAME=VALUE", { .name = "x", .formats = LIST("config:1") } },
+		{ EINVAL, "bad format name", { .name = "x", .formats = LIST("a b=config:1") } },
+		{ EINVAL, "must start with config", { .name = "x", .formats = LIST("a=config5:1") } },
+		{ EINVAL, "from 0 to 63", { .name = "x", .formats = LIST("a=config:64") } },
+		{ EINVAL, "from 0 to 63", { .name = "x", .formats = LIST("a=config:1,") } },
+		{ EINVAL, "from 0 to 63", { .name = "x", .formats = LIST("a=config:4294967297") } },
+		{ EINVAL, "low to high", { .name = "x", .formats = LIST("a=config:9-8") } },
+		{ EINVAL, "by commas", { .name = "x", .formats = LIST("a=config:1 2") } },
+		{ EINVAL, "one word", { .name = "x", .formats = LIST("a=config:1 config1:2") } },
+		{ EINVAL, "given twice", { .name = "x", .formats = LIST("a=config:1", "a=config:2") } },
+		{ EINVAL, "control character", { .name = "x", .aliases = LIST("a=b\nc") } },
+		{ EINVAL, "module's own", { .name = "x", .caps = LIST("simulated=0") } },
+		{ EINVAL, "no option 'colour'", { .name = "x", .options = LIST("colour=red") } },
+		{ EINVAL, "not a list of CPUs", { .name = "x", .cpus = "9999" } },
+		{ EINVAL, "not a list of CPUs", { .name = "x", .cpus = "" } },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct pmukit_sim_description description = cases[i].description;
+
+		description.size = sizeof(description);
+		EXPECT_REFUSAL(cases[i].code, cases[i].reason,
+			       pmukit_sim_create(self->sim, &description, &self->err));
+	}
+	EXPECT_EQ(1, count_pmus(self->sim));
+	EXPECT_NE(0, access("/sys/bus/event_source/devices/x", F_OK));
+	EXPECT_REFUSAL(ENODEV, "no test PMU 'software'",
+		       pmukit_sim_destroy(self->sim, "software", &self->err));
+}
+
+TEST_F(module, bad_loads_are_explained)
+{
+	const struct pmukit_sim_tracer unknown = { 0, &(struct pmukit_sim_value){ "trcfoo", 1 }, 1 };
+	const struct pmukit_sim_tracer wide = { 0, &(struct pmukit_sim_value){ "etmcr", BIT(32) }, 1 };
+	const struct {
+		int code;
+		const char *reason;
+		struct pmukit_sim_replay replay;
+	} cases[] = {
+		{ EINVAL, "no bytes", {} },
+		{ EINVAL, "whole frames", { .data_size = 17 } },
+		{ EINVAL, "whole frames", { .data_size = 32, .breaks = &(size_t){ 3 }, .nr_breaks = 1 } },
+		{ EINVAL, "within the data", { .data_size = 32, .breaks = &(size_t){ 48 }, .nr_breaks = 1 } },
+		{ EINVAL, "one frame", { .data_size = 32, .chunk = 15 } },
+		{ EINVAL, "no CPU 999", { .data_size = 32, .cpu = 999 } },
+		{ EINVAL, "no register 'trcfoo'", { .data_size = 32, .tracers = &unknown, .nr_tracers = 1 } },
+		{ ERANGE, "too wide", { .data_size = 32, .tracers = &wide, .nr_tracers = 1 } },
+	};
+
+	load_something(_metadata, self);
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct pmukit_sim_replay replay = cases[i].replay;
+
+		replay.size = sizeof(replay);
+		replay.trace = PMUKIT_SIM_ETM_FRAMES;
+		replay.data = zeros;
+		EXPECT_REFUSAL(cases[i].code, cases[i].reason,
+			       pmukit_sim_load(self->sim, "test_pmu", &replay, &self->err));
+	}
+	expect_no_change(_metadata, self);
+}
+
+TEST_F(module, malformed_messages_change_nothing)
+{
+	static char long_text[TEST_PMU_MAX_TEXT + 2];
+	static const struct {
+		u8 command;
+		u16 type;
+		const void *payload;
+		size_t size;
+	} cases[] = {
+		{ 0, TEST_PMU_A_LOOP, "", 0 },
+		{ 200, TEST_PMU_A_LOOP, "", 0 },
+		{ TEST_PMU_CMD_LIST, TEST_PMU_A_LOOP, "", 0 },
+		{ TEST_PMU_CMD_CREATE, TEST_PMU_A_NAME, "unended", 4 },
+		{ TEST_PMU_CMD_CREATE, TEST_PMU_A_NAME, long_text + TEST_PMU_MAX_TEXT - 63, 65 },
+		{ TEST_PMU_CMD_CREATE, TEST_PMU_A_CAP, long_text, sizeof(long_text) },
+		{ TEST_PMU_CMD_CREATE, TEST_PMU_A_SEED, "\1\0\0", 4 },
+		{ TEST_PMU_CMD_CREATE, TEST_PMU_A_STRICT, "1", 1 },
+		{ TEST_PMU_CMD_CREATE, TEST_PMU_A_DATA, "1", 1 },
+		{ TEST_PMU_CMD_DESTROY, TEST_PMU_A_MAX + 1, "", 0 },
+		{ TEST_PMU_CMD_DESTROY, TEST_PMU_A_UNSPEC, "", 0 },
+		{ TEST_PMU_CMD_LOAD, TEST_PMU_A_DATA, "bytes", 5 },
+		{ TEST_PMU_CMD_LOAD, TEST_PMU_A_TRACE, "\7\0\0", 4 },
+		{ TEST_PMU_CMD_LOAD, TEST_PMU_A_TRACER | NLA_F_NESTED, "\377\0\34", 4 },
+		{ TEST_PMU_CMD_FAULT, TEST_PMU_A_FAULT, "\7\0\0", 4 },
+		{ TEST_PMU_CMD_FAULT, TEST_PMU_A_ONE_IN, "\0\0\0", 4 },
+		{ TEST_PMU_CMD_FAULT, TEST_PMU_A_ERROR, "\0\2\0", 4 },
+		{ TEST_PMU_CMD_FAULT, TEST_PMU_A_ERROR, "\1\0\0", 4 },
+	};
+	struct request request;
+
+	memset(long_text, 'x', sizeof(long_text) - 1);
+	long_text[TEST_PMU_MAX_TEXT - 64] = '=';
+	load_something(_metadata, self);
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		request = request_new(cases[i].command, NLM_F_ACK,
+				      cases[i].command == TEST_PMU_CMD_CREATE ? "new" : "test_pmu");
+		request_put(&request, cases[i].type, cases[i].payload, cases[i].size);
+		EXPECT_GT(0, link_call(&self->sim->link, &request, NULL, NULL, NULL)) TH_LOG("case %zu", i);
+	}
+	/* An attribute that claims more than the message holds. */
+	request = request_new(TEST_PMU_CMD_DESTROY, NLM_F_ACK, "test_pmu");
+	request.bytes.items[MNL_NLMSG_HDRLEN + GENL_HDRLEN] = 200;
+	EXPECT_EQ(-EINVAL, link_call(&self->sim->link, &request, NULL, NULL, NULL));
+	expect_no_change(_metadata, self);
+}
+
+TEST_F_TIMEOUT(module, loaded_bytes_are_limited, 300)
+{
+	struct request request = request_new(TEST_PMU_CMD_LOAD, NLM_F_ACK, "test_pmu");
+	struct pmukit_sim_replay replay = frames(TEST_PMU_MAX_LOAD);
+	struct rig_capture holders[TEST_PMU_MAX_LOADED / TEST_PMU_MAX_LOAD];
+
+	request_put_u32(&request, TEST_PMU_A_TRACE, TEST_PMU_TRACE_SPE);
+	for (size_t size = 0; size <= TEST_PMU_MAX_LOAD; size += 32768)
+		request_put(&request, TEST_PMU_A_DATA, zeros, 32768);
+	EXPECT_REFUSAL(E2BIG, "at most 64 MiB",
+		       link_call(&self->sim->link, &request, NULL, NULL, &self->err));
+	/* Bytes count for as long as a ring holds them. */
+	for (size_t i = 0; i < ARRAY_SIZE(holders); i++) {
+		holders[i] = (struct rig_capture){ .aux_size = RIG_PAGE };
+		ASSERT_DONE(pmukit_sim_load(self->sim, "test_pmu", &replay, &self->err));
+		ASSERT_EQ(0, rig_open(&holders[i], "test_pmu/stream=2/"));
+	}
+	replay.data_size = FRAMES;
+	EXPECT_REFUSAL(ENOSPC, "at most 256 MiB",
+		       pmukit_sim_load(self->sim, "test_pmu", &replay, &self->err));
+	rig_close(&holders[0]);
+	load_something(_metadata, self);
+}
+
+TEST_F_TIMEOUT(module, fields_and_pmus_are_limited, 300)
+{
+	static char specs[TEST_PMU_MAX_ITEMS + 1][TEST_PMU_MAX_NAME + 16];
+	const char *formats[ARRAY_SIZE(specs) + 1] = {};
+	char name[16] = "wide";
+	struct pmukit_sim_description description = { sizeof(description), name, .formats = formats };
+	const struct pmukit_sim_event *event;
+
+	for (size_t i = 0; i < ARRAY_SIZE(specs); i++) {
+		sprintf(specs[i], "f%062zu=config:%zu", i, i % 64);
+		formats[i] = specs[i];
+	}
+	EXPECT_REFUSAL(E2BIG, "at most 320", pmukit_sim_create(self->sim, &description, &self->err));
+	formats[TEST_PMU_MAX_ITEMS] = NULL;
+	ASSERT_DONE(pmukit_sim_create(self->sim, &description, &self->err));
+	ASSERT_EQ(0, close(rig_event("wide/config=1/", 0, -1, 0)));
+	ASSERT_DONE(pmukit_sim_seen(self->sim, name, &event, &self->err));
+	EXPECT_EQ(TEST_PMU_MAX_ITEMS, event->nr_fields);
+
+	formats[1] = NULL;
+	for (int i = 2; i < TEST_PMU_MAX_PMUS; i++) {
+		sprintf(name, "pmu%d", i);
+		ASSERT_DONE(pmukit_sim_create(self->sim, &description, &self->err));
+	}
+	strcpy(name, "last");
+	EXPECT_REFUSAL(ENOSPC, "256 test PMUs", pmukit_sim_create(self->sim, &description, &self->err));
+	EXPECT_EQ(TEST_PMU_MAX_PMUS, count_pmus(self->sim));
+}
+
+TEST_F(module, an_unprivileged_caller_changes_nothing_and_sees_only_its_own)
+{
+	struct pmukit_sim_description description = { sizeof(description), "mine" };
+	struct pmukit_sim_fault fault = { sizeof(fault), PMUKIT_SIM_REFUSE_OPEN };
+	const struct pmukit_sim_event *event;
+
+	ASSERT_EQ(0, system("echo 2 >/proc/sys/kernel/perf_event_paranoid"));
+	load_something(_metadata, self);
+	ASSERT_EQ(0, close(rig_event("test_pmu/tag=1/", 0, -1, 0)));
+	ASSERT_EQ(0, seteuid(RIG_NOBODY));
+	EXPECT_REFUSAL(EPERM, "CAP_SYS_ADMIN", pmukit_sim_create(self->sim, &description, &self->err));
+	EXPECT_REFUSAL(EPERM, "root", pmukit_sim_destroy(self->sim, "test_pmu", &self->err));
+	EXPECT_REFUSAL(EPERM, "root", pmukit_sim_load(self->sim, "test_pmu", NULL, &self->err));
+	EXPECT_REFUSAL(EPERM, "root", pmukit_sim_fault(self->sim, "test_pmu", &fault, &self->err));
+	EXPECT_REFUSAL(ENOENT, "other users'", pmukit_sim_seen(self->sim, "test_pmu", &event, &self->err));
+	ASSERT_DONE(pmukit_sim_watch(self->sim, NULL, &self->err));
+	expect_no_change(_metadata, self);
+
+	ASSERT_EQ(0, seteuid(0));
+	ASSERT_EQ(0, close(rig_event("test_pmu/tag=1/", 0, -1, 0)));
+	ASSERT_EQ(0, seteuid(RIG_NOBODY));
+	ASSERT_DONE(pmukit_sim_seen(self->sim, "test_pmu", &event, &self->err));
+	EXPECT_EQ(2, event->sequence);
+	ASSERT_EQ(1, pmukit_sim_next(self->sim, 0, &event, NULL));
+	EXPECT_EQ(RIG_NOBODY, event->uid);
+	EXPECT_EQ(0, pmukit_sim_next(self->sim, 0, &event, NULL));
+
+	for (int i = 1; i < TEST_PMU_MAX_USER_WATCHES; i++)
+		ASSERT_DONE(pmukit_sim_watch(pmukit_sim_open(NULL), NULL, &self->err));
+	EXPECT_REFUSAL(ENOSPC, "64 watches", pmukit_sim_watch(pmukit_sim_open(NULL), NULL, &self->err));
+	pmukit_sim_close(self->sim);
+	ASSERT_DONE(pmukit_sim_watch(pmukit_sim_open(NULL), NULL, &self->err));
+}
+
+TEST_F(module, a_watch_reports_opens_loss_and_the_end)
+{
+	struct pmukit_sim_description description = { sizeof(description), "watched" };
+	const struct pmukit_sim_event *event;
+	int tiny = 1;
+
+	ASSERT_DONE(pmukit_sim_create(self->sim, &description, &self->err));
+	ASSERT_DONE(pmukit_sim_watch(self->sim, "watched", &self->err));
+	ASSERT_EQ(0, close(rig_event("test_pmu//", 0, -1, 0)));
+	ASSERT_EQ(0, close(rig_event("watched/period=77/", -1, 1, 0)));
+	ASSERT_EQ(1, pmukit_sim_next(self->sim, 0, &event, NULL));
+	EXPECT_STREQ("watched", event->pmu);
+	EXPECT_EQ(getpid(), event->pid);
+	EXPECT_EQ(1, event->cpu);
+	EXPECT_EQ(77, event->period);
+
+	setsockopt(mnl_socket_get_fd(self->sim->watch.socket), SOL_SOCKET, SO_RCVBUF, &tiny, sizeof(tiny));
+	for (int i = 0; i < 8; i++)
+		ASSERT_EQ(0, close(rig_event("watched//", 0, -1, 0)));
+	EXPECT_EQ(-ENOBUFS, pmukit_sim_next(self->sim, 0, &event, NULL));
+	while (pmukit_sim_next(self->sim, 0, &event, NULL) == 1)
+		EXPECT_EQ(-1, event->cpu);
+	ASSERT_DONE(pmukit_sim_destroy(self->sim, "watched", &self->err));
+	EXPECT_EQ(-ENODEV, pmukit_sim_next(self->sim, 0, &event, NULL));
+}
+
+TEST_HARNESS_MAIN
