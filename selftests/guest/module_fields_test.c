@@ -285,7 +285,7 @@ TEST_F_TIMEOUT(module, scrambling_keeps_widths_and_overlaps, 300)
 	static const char *const models[] = { "generic", "spe", "etm" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(models); i++) {
-		struct pmukit_sim_description description = { sizeof(description), "subject", models[i] };
+		struct pmukit_sim_description description = { .size = sizeof(description), .name = "subject", .model = models[i] };
 		const struct pmukit_pmu *plain = NULL;
 
 		for (; description.seed < 5; description.seed++) {
@@ -308,7 +308,7 @@ TEST_F(module, a_seed_gives_the_layout_that_it_always_gave)
 		[5] = "config3:3,16,19,21,23,40,53,59",
 	};
 	struct pmukit_sim_description description = {
-		sizeof(description), "seven", .seed = 7, .scramble = true
+		.size = sizeof(description), .name = "seven", .seed = 7, .scramble = true
 	};
 	const struct format *format;
 

@@ -21,8 +21,7 @@ static size_t count_pmus(struct pmukit_sim *sim)
 
 static struct pmukit_sim_replay frames(size_t size)
 {
-	return (struct pmukit_sim_replay){ sizeof(struct pmukit_sim_replay), PMUKIT_SIM_ETM_FRAMES,
-					   -1, zeros, size };
+	return (struct pmukit_sim_replay){ .size = sizeof(struct pmukit_sim_replay), .trace = PMUKIT_SIM_ETM_FRAMES, .cpu = -1, .data = zeros, .data_size = size, };
 }
 
 static void load_something(struct __test_metadata *_metadata, FIXTURE_DATA(module) * self)
@@ -205,7 +204,7 @@ TEST_F_TIMEOUT(module, fields_and_pmus_are_limited, 300)
 	static char specs[TEST_PMU_MAX_ITEMS + 1][TEST_PMU_MAX_NAME + 16];
 	const char *formats[ARRAY_SIZE(specs) + 1] = {};
 	char name[16] = "wide";
-	struct pmukit_sim_description description = { sizeof(description), name, .formats = formats };
+	struct pmukit_sim_description description = { .size = sizeof(description), .name = name, .formats = formats };
 	const struct pmukit_sim_event *event;
 
 	for (size_t i = 0; i < ARRAY_SIZE(specs); i++) {
@@ -231,8 +230,8 @@ TEST_F_TIMEOUT(module, fields_and_pmus_are_limited, 300)
 
 TEST_F(module, an_unprivileged_caller_changes_nothing_and_sees_only_its_own)
 {
-	struct pmukit_sim_description description = { sizeof(description), "mine" };
-	struct pmukit_sim_fault fault = { sizeof(fault), PMUKIT_SIM_REFUSE_OPEN };
+	struct pmukit_sim_description description = { .size = sizeof(description), .name = "mine" };
+	struct pmukit_sim_fault fault = { .size = sizeof(fault), .kind = PMUKIT_SIM_REFUSE_OPEN };
 	const struct pmukit_sim_event *event;
 
 	ASSERT_EQ(0, system("echo 2 >/proc/sys/kernel/perf_event_paranoid"));
@@ -265,7 +264,7 @@ TEST_F(module, an_unprivileged_caller_changes_nothing_and_sees_only_its_own)
 
 TEST_F(module, a_watch_reports_opens_loss_and_the_end)
 {
-	struct pmukit_sim_description description = { sizeof(description), "watched" };
+	struct pmukit_sim_description description = { .size = sizeof(description), .name = "watched" };
 	const struct pmukit_sim_event *event;
 	int tiny = 1;
 

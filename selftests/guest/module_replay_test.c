@@ -22,7 +22,7 @@ static struct pmukit_sim_replay noise(enum pmukit_sim_trace trace, size_t size, 
 	for (size_t i = 0; i < size; i++)
 		data[i] = random_next(&random);
 	return (struct pmukit_sim_replay){
-		sizeof(struct pmukit_sim_replay), trace, -1, data, size, .chunk = chunk
+		.size = sizeof(struct pmukit_sim_replay), .trace = trace, .cpu = -1, .data = data, .data_size = size, .chunk = chunk,
 	};
 }
 
@@ -185,7 +185,7 @@ TEST_F(module, a_load_is_for_its_cpu_and_outlives_unloading_while_mapped)
 
 #define SET_FAULT(...) \
 	ASSERT_DONE(pmukit_sim_fault(self->sim, "test_pmu", \
-				     &(struct pmukit_sim_fault){ sizeof(struct pmukit_sim_fault), __VA_ARGS__ }, \
+				     &(struct pmukit_sim_fault){ .size = sizeof(struct pmukit_sim_fault), __VA_ARGS__ }, \
 				     &self->err))
 
 /* Plays SPE with a fault set at chunk 3, which must get @flags and lose its last @lost bytes. */
@@ -211,25 +211,25 @@ static void expect_third_chunk(struct __test_metadata *_metadata, FIXTURE_DATA(m
 
 TEST_F(module, fault_truncates)
 {
-	SET_FAULT(PMUKIT_SIM_TRUNCATE, .at = 3);
+	SET_FAULT(.kind = PMUKIT_SIM_TRUNCATE, .at = 3);
 	expect_third_chunk(_metadata, self, PERF_AUX_FLAG_TRUNCATED, CHUNK / 2);
 }
 
 TEST_F(module, fault_collides)
 {
-	SET_FAULT(PMUKIT_SIM_COLLISION, .at = 3);
+	SET_FAULT(.kind = PMUKIT_SIM_COLLISION, .at = 3);
 	expect_third_chunk(_metadata, self, PERF_AUX_FLAG_COLLISION, 0);
 }
 
 TEST_F(module, fault_leaves_a_partial_record)
 {
-	SET_FAULT(PMUKIT_SIM_PARTIAL, .at = 3);
+	SET_FAULT(.kind = PMUKIT_SIM_PARTIAL, .at = 3);
 	expect_third_chunk(_metadata, self, PERF_AUX_FLAG_PARTIAL | PERF_AUX_FLAG_TRUNCATED, 1);
 }
 
 TEST_F(module, fault_damages_bytes)
 {
-	SET_FAULT(PMUKIT_SIM_DAMAGE, .at = 3, .seed = 9);
+	SET_FAULT(.kind = PMUKIT_SIM_DAMAGE, .at = 3, .seed = 9);
 	expect_third_chunk(_metadata, self, 0, 0);
 }
 
@@ -238,11 +238,11 @@ TEST_F(module, fault_refuses_an_open)
 	struct pmukit_sim_replay replay = records(100, 0, false);
 	struct rig_capture capture = { .aux_size = RIG_PAGE };
 
-	SET_FAULT(PMUKIT_SIM_REFUSE_OPEN, .at = 2, .error = EUSERS);
+	SET_FAULT(.kind = PMUKIT_SIM_REFUSE_OPEN, .at = 2, .error = EUSERS);
 	EXPECT_LE(0, rig_event(SPE, 0, -1, 0));
 	EXPECT_EQ(-EUSERS, rig_event(SPE, 0, -1, 0));
 	EXPECT_LE(0, rig_event(SPE, 0, -1, 0));
-	SET_FAULT(PMUKIT_SIM_REFUSE_OPEN);
+	SET_FAULT(.kind = PMUKIT_SIM_REFUSE_OPEN);
 	EXPECT_EQ(-EIO, rig_event(SPE, 0, -1, 0));
 	EXPECT_EQ(-EIO, rig_event(SPE, 0, -1, 0));
 	ASSERT_DONE(pmukit_sim_fault(self->sim, "test_pmu", NULL, &self->err));
@@ -254,7 +254,7 @@ TEST_F(module, fault_refuses_a_buffer)
 	struct pmukit_sim_replay replay = records(100, 0, false);
 	struct rig_capture capture = { .aux_size = RIG_PAGE };
 
-	SET_FAULT(PMUKIT_SIM_REFUSE_BUFFER, .at = 1);
+	SET_FAULT(.kind = PMUKIT_SIM_REFUSE_BUFFER, .at = 1);
 	EXPECT_EQ(-ENOMEM, rig_open(&capture, SPE));
 	rig_close(&capture);
 	play_exactly(_metadata, self, &replay, &capture);
@@ -267,7 +267,7 @@ TEST_F(module, a_seed_repeats_its_faults)
 	u64 hit[3] = {};
 
 	for (int run = 0; run < 3; run++) {
-		SET_FAULT(PMUKIT_SIM_COLLISION, .one_in = 3, .seed = run / 2);
+		SET_FAULT(.kind = PMUKIT_SIM_COLLISION, .one_in = 3, .seed = run / 2);
 		play(_metadata, self, &replay, &capture, replay.data_size);
 		array_for_each(record, &capture.records)
 			hit[run] = hit[run] << 1 | !!record->flags;
@@ -285,7 +285,7 @@ TEST_F(module, faults_apply_to_live_trace_too)
 	struct rig_samples samples = {};
 	struct pmukit_sim_pmu counters;
 
-	SET_FAULT(PMUKIT_SIM_TRUNCATE, .at = 2);
+	SET_FAULT(.kind = PMUKIT_SIM_TRUNCATE, .at = 2);
 	ASSERT_EQ(0, rig_open(&capture, "test_pmu/stream=1,period=1024/"));
 	ASSERT_TRUE(rig_collect(&capture, RIG_PAGE));
 	EXPECT_EQ(PERF_AUX_FLAG_TRUNCATED, capture.records.items[1].flags);

@@ -44,7 +44,7 @@ TEST_F(module, counts_running_time_without_a_ring)
 
 TEST_F(module, serves_only_its_cpus)
 {
-	struct pmukit_sim_description description = { sizeof(description), "one", .cpus = "1" };
+	struct pmukit_sim_description description = { .size = sizeof(description), .name = "one", .cpus = "1" };
 	int fd;
 
 	ASSERT_DONE(pmukit_sim_create(self->sim, &description, &self->err));

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0
+/* etm-chunks INPUT PREFIX: writes the bytes of each AUX record to PREFIX000, PREFIX001... */
+#include <err.h>
+#include <stdio.h>
+
+#include "base/save.h"
+#include "trace/etm_plan.h"
+
+int main(int argc, char **argv)
+{
+	struct trace_options options = {};
+	struct pmukit_error error;
+	struct trace *trace;
+	size_t number = 0;
+	char path[256];
+
+	if (argc != 3)
+		errx(2, "usage: etm-chunks INPUT PREFIX");
+	trace = trace_open(argv[1], &options, &error);
+	if (!trace)
+		errx(1, "%s", error.message);
+	if (trace_summary(trace)->kind != TRACE_ETM)
+		errx(1, "%s has no ETM trace", argv[1]);
+	array_for_each(chunk, &etm_plan_of(trace)->chunks) {
+		snprintf(path, sizeof(path), "%s%03zu", argv[2], number++);
+		if (save_bytes(path, chunk->data, chunk->size, &error))
+			errx(1, "%s", error.message);
+	}
+	trace_close(trace);
+	return 0;
+}
