@@ -10,7 +10,6 @@ static int nr_models;
 module_param_array(models, charp, &nr_models, 0444);
 MODULE_PARM_DESC(models, "Add each model's usual PMU: spe (arm_spe_0), etm (cs_etm)");
 
-/* The text belongs to the module loader, which keeps it for as long as the module. */
 static const char *pmus[TEST_PMU_MAX_PMUS];
 static unsigned int nr_pmus;
 
@@ -18,11 +17,23 @@ static int add_pmu_parameter(const char *text, const struct kernel_param *parame
 {
 	if (nr_pmus == ARRAY_SIZE(pmus))
 		return -ENOSPC;
-	pmus[nr_pmus++] = text;
+	pmus[nr_pmus] = kstrdup(text, GFP_KERNEL);
+	if (!pmus[nr_pmus])
+		return -ENOMEM;
+	nr_pmus++;
 	return 0;
 }
 
-static const struct kernel_param_ops pmu_parameter_ops = { .set = add_pmu_parameter };
+static void free_pmu_parameters(void *unused)
+{
+	while (nr_pmus)
+		kfree(pmus[--nr_pmus]);
+}
+
+static const struct kernel_param_ops pmu_parameter_ops = {
+	.set = add_pmu_parameter,
+	.free = free_pmu_parameters,
+};
 module_param_cb(pmu, &pmu_parameter_ops, NULL, 0);
 MODULE_PARM_DESC(
 	pmu,

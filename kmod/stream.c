@@ -119,6 +119,10 @@ static int check_stream(struct tpmu_device *td, const struct tpmu_stream *stream
 		return tpmu_explain(why, -EOPNOTSUPP,
 				    "'%s' is of the %s model, which cannot carry %s", td->name,
 				    td->tpmu.model->name, spe ? "SPE" : "ETM");
+	if (!(td->tpmu.pmu.capabilities & PERF_PMU_CAP_ITRACE))
+		return tpmu_explain(
+			why, -EOPNOTSUPP,
+			"'%s' only counts; to carry trace it needs a field named stream", td->name);
 	if (cpu >= 0 && (cpu >= nr_cpu_ids || !cpumask_test_cpu(cpu, &td->cpus)))
 		return tpmu_explain(why, -EINVAL, "'%s' has no CPU %d; it has %*pbl", td->name, cpu,
 				    cpumask_pr_args(&td->cpus));
