@@ -82,7 +82,8 @@ static void expect_arrivals(struct __test_metadata *_metadata, struct pmukit_sim
 		struct pmukit_events *events = pmukit_events_parse(sysfs, all[i].text, NULL);
 
 		ASSERT_NE(NULL, events) TH_LOG("%s", all[i].text);
-		ASSERT_EQ(0, close(pmukit_event_open(pmukit_events_at(events, 0), 0, -1, -1, NULL)));
+		ASSERT_EQ(0,
+			  close(pmukit_event_open(pmukit_events_at(events, 0), 0, -1, -1, NULL)));
 		ASSERT_EQ(0, pmukit_sim_seen(sim, all[i].pmu, &event, NULL));
 		EXPECT_TRUE(arrived(&all[i], event)) TH_LOG("%s", all[i].text);
 		bytes_printf(&command, " -e %s", all[i].text);
@@ -138,7 +139,8 @@ static int create_layout(struct pmukit_sim *sim, struct typed *typed, u64 seed)
 
 		sprintf(name, "field%zu", typed->nr);
 		formats[typed->nr] = spec;
-		width = draw_bits(spec + sprintf(spec, "%s=%s:", name, words[word]), &free[word], &random);
+		width = draw_bits(spec + sprintf(spec, "%s=%s:", name, words[word]), &free[word],
+				  &random);
 		if (width)
 			type_term(typed, name, width, &random);
 	}
@@ -199,7 +201,8 @@ TEST_F(module, defaults_fill_only_untouched_fields)
 		{ "event_filter", "event_filter=0xe2", "event_filter=0", "config1=0" },
 		{ "min_latency", "min_latency=0xe2", "min_latency=0", "config2=0" },
 		{ "inv_event_filter", "inv_event_filter=0xe2", "inv_event_filter=0", "config3=0" },
-		{ "inv_data_src_filter", "inv_data_src_filter=0xe2", "inv_data_src_filter=0", "config4=0" },
+		{ "inv_data_src_filter", "inv_data_src_filter=0xe2", "inv_data_src_filter=0",
+		  "config4=0" },
 	};
 
 	for (unsigned int word = 0; word < rig_nr_words(); word++) {
@@ -285,7 +288,9 @@ TEST_F_TIMEOUT(module, scrambling_keeps_widths_and_overlaps, 300)
 	static const char *const models[] = { "generic", "spe", "etm" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(models); i++) {
-		struct pmukit_sim_description description = { .size = sizeof(description), .name = "subject", .model = models[i] };
+		struct pmukit_sim_description description = { .size = sizeof(description),
+							      .name = "subject",
+							      .model = models[i] };
 		const struct pmukit_pmu *plain = NULL;
 
 		for (; description.seed < 5; description.seed++) {
@@ -322,8 +327,9 @@ TEST_F(module, full_words_can_be_scrambled)
 	struct pmukit_sim_description description = {
 		.size = sizeof(description),
 		.name = "full",
-		.formats = (const char *const[]){ "a=config:0-63", "b=config1:0-32", "c=config1:33-63",
-						  "d=config2:0-20", "e=config2:21-41", "f=config2:42-63", NULL },
+		.formats = (const char *const[]){ "a=config:0-63", "b=config1:0-32",
+						  "c=config1:33-63", "d=config2:0-20",
+						  "e=config2:21-41", "f=config2:42-63", NULL },
 		.scramble = true,
 	};
 	u64 bits[ATTR_WORDS] = {}, total = 0;

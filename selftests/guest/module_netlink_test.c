@@ -21,7 +21,13 @@ static size_t count_pmus(struct pmukit_sim *sim)
 
 static struct pmukit_sim_replay frames(size_t size)
 {
-	return (struct pmukit_sim_replay){ .size = sizeof(struct pmukit_sim_replay), .trace = PMUKIT_SIM_ETM_FRAMES, .cpu = -1, .data = zeros, .data_size = size, };
+	return (struct pmukit_sim_replay){
+		.size = sizeof(struct pmukit_sim_replay),
+		.trace = PMUKIT_SIM_ETM_FRAMES,
+		.cpu = -1,
+		.data = zeros,
+		.data_size = size,
+	};
 }
 
 static void load_something(struct __test_metadata *_metadata, FIXTURE_DATA(module) * self)
@@ -43,10 +49,10 @@ static void expect_no_change(struct __test_metadata *_metadata, FIXTURE_DATA(mod
 	EXPECT_EQ(FRAMES, rig_counters(self->sim, "test_pmu").loaded);
 }
 
-#define EXPECT_REFUSAL(code, part, call) \
-	do { \
-		self->err.message[0] = '\0'; \
-		EXPECT_EQ(-(code), call); \
+#define EXPECT_REFUSAL(code, part, call)              \
+	do {                                          \
+		self->err.message[0] = '\0';          \
+		EXPECT_EQ(-(code), call);             \
 		EXPECT_TEXT(self->err.message, part); \
 	} while (0)
 
@@ -69,14 +75,18 @@ TEST_F(module, bad_descriptions_are_explained)
 		{ EINVAL, "no model 'pt'", { .name = "x", .model = "pt" } },
 		{ EINVAL, "not NAME=VALUE", { .name = "x", .formats = LIST("config:1") } },
 		{ EINVAL, "bad format name", { .name = "x", .formats = LIST("a b=config:1") } },
-		{ EINVAL, "must start with config", { .name = "x", .formats = LIST("a=config5:1") } },
+		{ EINVAL,
+		  "must start with config",
+		  { .name = "x", .formats = LIST("a=config5:1") } },
 		{ EINVAL, "from 0 to 63", { .name = "x", .formats = LIST("a=config:64") } },
 		{ EINVAL, "from 0 to 63", { .name = "x", .formats = LIST("a=config:1,") } },
 		{ EINVAL, "from 0 to 63", { .name = "x", .formats = LIST("a=config:4294967297") } },
 		{ EINVAL, "low to high", { .name = "x", .formats = LIST("a=config:9-8") } },
 		{ EINVAL, "by commas", { .name = "x", .formats = LIST("a=config:1 2") } },
 		{ EINVAL, "one word", { .name = "x", .formats = LIST("a=config:1 config1:2") } },
-		{ EINVAL, "given twice", { .name = "x", .formats = LIST("a=config:1", "a=config:2") } },
+		{ EINVAL,
+		  "given twice",
+		  { .name = "x", .formats = LIST("a=config:1", "a=config:2") } },
 		{ EINVAL, "control character", { .name = "x", .aliases = LIST("a=b\nc") } },
 		{ EINVAL, "module's own", { .name = "x", .caps = LIST("simulated=0") } },
 		{ EINVAL, "no option 'colour'", { .name = "x", .options = LIST("colour=red") } },
@@ -99,8 +109,10 @@ TEST_F(module, bad_descriptions_are_explained)
 
 TEST_F(module, bad_loads_are_explained)
 {
-	const struct pmukit_sim_tracer unknown = { 0, &(struct pmukit_sim_value){ "trcfoo", 1 }, 1 };
-	const struct pmukit_sim_tracer wide = { 0, &(struct pmukit_sim_value){ "etmcr", BIT(32) }, 1 };
+	const struct pmukit_sim_tracer unknown = { 0, &(struct pmukit_sim_value){ "trcfoo", 1 },
+						   1 };
+	const struct pmukit_sim_tracer wide = { 0, &(struct pmukit_sim_value){ "etmcr", BIT(32) },
+						1 };
 	const struct {
 		int code;
 		const char *reason;
@@ -108,11 +120,17 @@ TEST_F(module, bad_loads_are_explained)
 	} cases[] = {
 		{ EINVAL, "no bytes", {} },
 		{ EINVAL, "whole frames", { .data_size = 17 } },
-		{ EINVAL, "whole frames", { .data_size = 32, .breaks = &(size_t){ 3 }, .nr_breaks = 1 } },
-		{ EINVAL, "within the data", { .data_size = 32, .breaks = &(size_t){ 48 }, .nr_breaks = 1 } },
+		{ EINVAL,
+		  "whole frames",
+		  { .data_size = 32, .breaks = &(size_t){ 3 }, .nr_breaks = 1 } },
+		{ EINVAL,
+		  "within the data",
+		  { .data_size = 32, .breaks = &(size_t){ 48 }, .nr_breaks = 1 } },
 		{ EINVAL, "one frame", { .data_size = 32, .chunk = 15 } },
 		{ EINVAL, "no CPU 999", { .data_size = 32, .cpu = 999 } },
-		{ EINVAL, "no register 'trcfoo'", { .data_size = 32, .tracers = &unknown, .nr_tracers = 1 } },
+		{ EINVAL,
+		  "no register 'trcfoo'",
+		  { .data_size = 32, .tracers = &unknown, .nr_tracers = 1 } },
 		{ ERANGE, "too wide", { .data_size = 32, .tracers = &wide, .nr_tracers = 1 } },
 	};
 
@@ -166,7 +184,8 @@ TEST_F(module, malformed_messages_change_nothing)
 		request = request_new(cases[i].command, NLM_F_ACK,
 				      cases[i].command == TEST_PMU_CMD_CREATE ? "new" : "test_pmu");
 		request_put(&request, cases[i].type, cases[i].payload, cases[i].size);
-		EXPECT_GT(0, link_call(&self->sim->link, &request, NULL, NULL, NULL)) TH_LOG("case %zu", i);
+		EXPECT_GT(0, link_call(&self->sim->link, &request, NULL, NULL, NULL))
+		TH_LOG("case %zu", i);
 	}
 	/* An attribute that claims more than the message holds. */
 	request = request_new(TEST_PMU_CMD_DESTROY, NLM_F_ACK, "test_pmu");
@@ -204,14 +223,17 @@ TEST_F_TIMEOUT(module, fields_and_pmus_are_limited, 300)
 	static char specs[TEST_PMU_MAX_ITEMS + 1][TEST_PMU_MAX_NAME + 16];
 	const char *formats[ARRAY_SIZE(specs) + 1] = {};
 	char name[16] = "wide";
-	struct pmukit_sim_description description = { .size = sizeof(description), .name = name, .formats = formats };
+	struct pmukit_sim_description description = { .size = sizeof(description),
+						      .name = name,
+						      .formats = formats };
 	const struct pmukit_sim_event *event;
 
 	for (size_t i = 0; i < ARRAY_SIZE(specs); i++) {
 		sprintf(specs[i], "f%062zu=config:%zu", i, i % 64);
 		formats[i] = specs[i];
 	}
-	EXPECT_REFUSAL(E2BIG, "at most 320", pmukit_sim_create(self->sim, &description, &self->err));
+	EXPECT_REFUSAL(E2BIG, "at most 320",
+		       pmukit_sim_create(self->sim, &description, &self->err));
 	formats[TEST_PMU_MAX_ITEMS] = NULL;
 	ASSERT_DONE(pmukit_sim_create(self->sim, &description, &self->err));
 	ASSERT_EQ(0, close(rig_event("wide/config=1/", 0, -1, 0)));
@@ -224,7 +246,8 @@ TEST_F_TIMEOUT(module, fields_and_pmus_are_limited, 300)
 		ASSERT_DONE(pmukit_sim_create(self->sim, &description, &self->err));
 	}
 	strcpy(name, "last");
-	EXPECT_REFUSAL(ENOSPC, "256 test PMUs", pmukit_sim_create(self->sim, &description, &self->err));
+	EXPECT_REFUSAL(ENOSPC, "256 test PMUs",
+		       pmukit_sim_create(self->sim, &description, &self->err));
 	EXPECT_EQ(TEST_PMU_MAX_PMUS, count_pmus(self->sim));
 }
 
@@ -238,11 +261,13 @@ TEST_F(module, an_unprivileged_caller_changes_nothing_and_sees_only_its_own)
 	load_something(_metadata, self);
 	ASSERT_EQ(0, close(rig_event("test_pmu/tag=1/", 0, -1, 0)));
 	ASSERT_EQ(0, seteuid(RIG_NOBODY));
-	EXPECT_REFUSAL(EPERM, "CAP_SYS_ADMIN", pmukit_sim_create(self->sim, &description, &self->err));
+	EXPECT_REFUSAL(EPERM, "CAP_SYS_ADMIN",
+		       pmukit_sim_create(self->sim, &description, &self->err));
 	EXPECT_REFUSAL(EPERM, "root", pmukit_sim_destroy(self->sim, "test_pmu", &self->err));
 	EXPECT_REFUSAL(EPERM, "root", pmukit_sim_load(self->sim, "test_pmu", NULL, &self->err));
 	EXPECT_REFUSAL(EPERM, "root", pmukit_sim_fault(self->sim, "test_pmu", &fault, &self->err));
-	EXPECT_REFUSAL(ENOENT, "other users'", pmukit_sim_seen(self->sim, "test_pmu", &event, &self->err));
+	EXPECT_REFUSAL(ENOENT, "other users'",
+		       pmukit_sim_seen(self->sim, "test_pmu", &event, &self->err));
 	ASSERT_DONE(pmukit_sim_watch(self->sim, NULL, &self->err));
 	expect_no_change(_metadata, self);
 
@@ -257,14 +282,16 @@ TEST_F(module, an_unprivileged_caller_changes_nothing_and_sees_only_its_own)
 
 	for (int i = 1; i < TEST_PMU_MAX_USER_WATCHES; i++)
 		ASSERT_DONE(pmukit_sim_watch(pmukit_sim_open(NULL), NULL, &self->err));
-	EXPECT_REFUSAL(ENOSPC, "64 watches", pmukit_sim_watch(pmukit_sim_open(NULL), NULL, &self->err));
+	EXPECT_REFUSAL(ENOSPC, "64 watches",
+		       pmukit_sim_watch(pmukit_sim_open(NULL), NULL, &self->err));
 	pmukit_sim_close(self->sim);
 	ASSERT_DONE(pmukit_sim_watch(pmukit_sim_open(NULL), NULL, &self->err));
 }
 
 TEST_F(module, a_watch_reports_opens_loss_and_the_end)
 {
-	struct pmukit_sim_description description = { .size = sizeof(description), .name = "watched" };
+	struct pmukit_sim_description description = { .size = sizeof(description),
+						      .name = "watched" };
 	const struct pmukit_sim_event *event;
 	int tiny = 1;
 
@@ -278,7 +305,8 @@ TEST_F(module, a_watch_reports_opens_loss_and_the_end)
 	EXPECT_EQ(1, event->cpu);
 	EXPECT_EQ(77, event->period);
 
-	setsockopt(mnl_socket_get_fd(self->sim->watch.socket), SOL_SOCKET, SO_RCVBUF, &tiny, sizeof(tiny));
+	setsockopt(mnl_socket_get_fd(self->sim->watch.socket), SOL_SOCKET, SO_RCVBUF, &tiny,
+		   sizeof(tiny));
 	for (int i = 0; i < 8; i++)
 		ASSERT_EQ(0, close(rig_event("watched//", 0, -1, 0)));
 	EXPECT_EQ(-ENOBUFS, pmukit_sim_next(self->sim, 0, &event, NULL));

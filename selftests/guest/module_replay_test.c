@@ -6,9 +6,9 @@
 #include "rig_fixture.h"
 #include "selftests/random.h"
 
-#define SPE "test_pmu/stream=1/"
-#define ETM "test_pmu/stream=2/"
-#define CHUNK 1024UL
+#define SPE	  "test_pmu/stream=1/"
+#define ETM	  "test_pmu/stream=2/"
+#define CHUNK	  1024UL
 #define NR_CHUNKS 24
 /* So that CHUNK holds whole records. */
 #define RECORD 16
@@ -22,7 +22,12 @@ static struct pmukit_sim_replay noise(enum pmukit_sim_trace trace, size_t size, 
 	for (size_t i = 0; i < size; i++)
 		data[i] = random_next(&random);
 	return (struct pmukit_sim_replay){
-		.size = sizeof(struct pmukit_sim_replay), .trace = trace, .cpu = -1, .data = data, .data_size = size, .chunk = chunk,
+		.size = sizeof(struct pmukit_sim_replay),
+		.trace = trace,
+		.cpu = -1,
+		.data = data,
+		.data_size = size,
+		.chunk = chunk,
 	};
 }
 
@@ -183,10 +188,12 @@ TEST_F(module, a_load_is_for_its_cpu_and_outlives_unloading_while_mapped)
 	EXPECT_EQ(0, on[0].trace.nr);
 }
 
-#define SET_FAULT(...) \
-	ASSERT_DONE(pmukit_sim_fault(self->sim, "test_pmu", \
-				     &(struct pmukit_sim_fault){ .size = sizeof(struct pmukit_sim_fault), __VA_ARGS__ }, \
-				     &self->err))
+#define SET_FAULT(...)                                                                           \
+	ASSERT_DONE(                                                                             \
+		pmukit_sim_fault(self->sim, "test_pmu",                                          \
+				 &(struct pmukit_sim_fault){                                     \
+					 .size = sizeof(struct pmukit_sim_fault), __VA_ARGS__ }, \
+				 &self->err))
 
 /* Plays SPE with a fault set at chunk 3, which must get @flags and lose its last @lost bytes. */
 static void expect_third_chunk(struct __test_metadata *_metadata, FIXTURE_DATA(module) * self,
@@ -203,7 +210,8 @@ static void expect_third_chunk(struct __test_metadata *_metadata, FIXTURE_DATA(m
 		EXPECT_EQ(i == 2 ? flags : 0, record->flags);
 		EXPECT_EQ(CHUNK - (i == 2 ? lost : 0), record->size);
 		EXPECT_EQ(i == 2 && !flags,
-			  !!memcmp(data + i * CHUNK, capture.trace.items + record->offset, record->size));
+			  !!memcmp(data + i * CHUNK, capture.trace.items + record->offset,
+				   record->size));
 	}
 	EXPECT_EQ(lost, rig_counters(self->sim, "test_pmu").dropped);
 	EXPECT_EQ(1, rig_counters(self->sim, "test_pmu").faults);

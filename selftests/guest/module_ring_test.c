@@ -44,7 +44,9 @@ TEST_F(module, counts_running_time_without_a_ring)
 
 TEST_F(module, serves_only_its_cpus)
 {
-	struct pmukit_sim_description description = { .size = sizeof(description), .name = "one", .cpus = "1" };
+	struct pmukit_sim_description description = { .size = sizeof(description),
+						      .name = "one",
+						      .cpus = "1" };
 	int fd;
 
 	ASSERT_DONE(pmukit_sim_create(self->sim, &description, &self->err));
@@ -96,16 +98,16 @@ static struct rig_samples sample_with(struct __test_metadata *_metadata, const c
 }
 
 /* A filter passes when its trace is the unfiltered trace, less exactly the records that fail. */
-#define EXPECT_FILTER(terms, condition) \
-	do { \
-		struct rig_samples kept = sample_with(_metadata, terms); \
-		size_t nr = 0; \
- \
-		array_for_each(s, &all) { \
-			if ((condition) && nr < kept.nr) \
+#define EXPECT_FILTER(terms, condition)                                       \
+	do {                                                                  \
+		struct rig_samples kept = sample_with(_metadata, terms);      \
+		size_t nr = 0;                                                \
+                                                                              \
+		array_for_each(s, &all) {                                     \
+			if ((condition) && nr < kept.nr)                      \
 				ASSERT_TRUE(are_alike(s, &kept.items[nr++])); \
-		} \
-		EXPECT_LT(0, nr); \
+		}                                                             \
+		EXPECT_LT(0, nr);                                             \
 	} while (0)
 
 static bool are_alike(const struct spe_record *a, const struct spe_record *b)
@@ -119,7 +121,8 @@ TEST_F(module, fields_steer_the_trace)
 	struct rig_samples all = sample_with(_metadata, "seed=0");
 	struct rig_samples other = sample_with(_metadata, "seed=0x8000,ts_enable");
 
-	EXPECT_FALSE(are_alike(all.items, other.items) && are_alike(all.items + 1, other.items + 1));
+	EXPECT_FALSE(are_alike(all.items, other.items) &&
+		     are_alike(all.items + 1, other.items + 1));
 	EXPECT_FALSE(all.items->has & SPE_HAS_TIMESTAMP);
 	EXPECT_LT(other.items[0].timestamp, other.items[1].timestamp);
 	EXPECT_FILTER("tag=0xff", true);

@@ -77,7 +77,7 @@ test_spe_through_a_small_ring_gives_the_same_records() {
 	pmukit asm - -o original.data <<-EOF
 		trace spe
 		repeat 4000 n
-		  load 0x400000+4*n va=0x7000+n total=n
+		  load 0x400000+4*n va=0x7000+n lat=n
 		  other 0x500000+4*n
 		done
 	EOF

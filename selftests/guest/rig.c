@@ -17,7 +17,7 @@
 #include "spe/decoder.h"
 
 #define DATA_SIZE (16UL * RIG_PAGE)
-#define PATIENCE 20000000000
+#define PATIENCE  20000000000
 
 u64 rig_now(void)
 {
@@ -109,7 +109,8 @@ int rig_event(const char *text, pid_t pid, int cpu, u32 watermark)
 
 int rig_map(struct rig_capture *capture)
 {
-	void *map = mmap(NULL, RIG_PAGE + DATA_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, capture->fd, 0);
+	void *map = mmap(NULL, RIG_PAGE + DATA_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED,
+			 capture->fd, 0);
 
 	if (map == MAP_FAILED)
 		return -errno;
@@ -130,12 +131,19 @@ int rig_open(struct rig_capture *capture, const char *text)
 	return capture->fd < 0 ? capture->fd : rig_map(capture);
 }
 
-void rig_close(struct rig_capture *capture)
+void rig_unmap(struct rig_capture *capture)
 {
 	if (capture->aux)
 		munmap(capture->aux, capture->aux_size);
 	if (capture->control)
 		munmap(capture->control, RIG_PAGE + DATA_SIZE);
+	capture->aux = NULL;
+	capture->control = NULL;
+}
+
+void rig_close(struct rig_capture *capture)
+{
+	rig_unmap(capture);
 	close(capture->fd);
 	array_free(&capture->trace);
 	array_free(&capture->records);
@@ -205,7 +213,8 @@ bool rig_decode(const u8 *data, size_t size, struct rig_samples *samples)
 	samples->nr = 0;
 	if (layouts && array_reserve(samples, size))
 		samples->nr = spe_decode(&decoder, layouts, &bytes,
-					 (struct spe_output){ samples->items, sizeof(*samples->items), size });
+					 (struct spe_output){ samples->items,
+							      sizeof(*samples->items), size });
 	free(layouts);
 	return decoder.counts.decoded + decoder.counts.padding == size;
 }

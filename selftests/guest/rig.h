@@ -11,7 +11,7 @@
 #include "base/array.h"
 #include "spe/record.h"
 
-#define RIG_PAGE 4096
+#define RIG_PAGE   4096
 #define RIG_NOBODY 65534
 
 /* Unless they say otherwise, these return 0 or a negative errno. */
@@ -48,6 +48,7 @@ int rig_event(const char *text, pid_t pid, int cpu, u32 watermark);
 int rig_map(struct rig_capture *capture);
 /* Opens @text on this thread, and maps its rings. */
 int rig_open(struct rig_capture *capture, const char *text);
+void rig_unmap(struct rig_capture *capture);
 void rig_close(struct rig_capture *capture);
 
 /* Take the new AUX records; and with rig_drain() the new trace too. */

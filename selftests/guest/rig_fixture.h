@@ -5,9 +5,9 @@
 
 #include <sys/ioctl.h>
 
-#include <kselftest_harness.h>
-
 #include "rig.h"
+
+#include <kselftest_harness.h>
 
 #define EXPECT_TEXT(text, part) \
 	EXPECT_NE(NULL, strstr(text, part)) TH_LOG("'%s' lacks '%s'", text, part)

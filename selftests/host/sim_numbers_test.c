@@ -5,7 +5,10 @@
 
 #include <kselftest_harness.h>
 
-#define FROZEN(name, number) { #name, name, number }
+#define FROZEN(name, number)        \
+	{                           \
+#name, name, number \
+	}
 
 static const struct {
 	const char *name;

@@ -22,8 +22,10 @@ int main(int argc, char **argv)
 	if (trace_summary(trace)->kind != TRACE_ETM)
 		errx(1, "%s has no ETM trace", argv[1]);
 	array_for_each(chunk, &etm_plan_of(trace)->chunks) {
+		const struct bytes bytes = { (u8 *)chunk->data, chunk->size, 0 };
+
 		snprintf(path, sizeof(path), "%s%03zu", argv[2], number++);
-		if (save_bytes(path, chunk->data, chunk->size, &error))
+		if (save_bytes(path, &bytes, &error))
 			errx(1, "%s", error.message);
 	}
 	trace_close(trace);
