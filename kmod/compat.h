@@ -68,7 +68,10 @@
 	} while (0)
 #endif
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 15, 0)
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 12, 0)
+/* perf_allow_kernel() is not for modules yet; the SPE driver of that time asks this instead. */
+#define tpmu_allow_kernel(event) (perfmon_capable() ? 0 : -EACCES)
+#elif LINUX_VERSION_CODE < KERNEL_VERSION(6, 15, 0)
 #define tpmu_allow_kernel(event) perf_allow_kernel(&(event)->attr)
 #else
 #define tpmu_allow_kernel(event) perf_allow_kernel()
