@@ -30,7 +30,7 @@ module: ## build/module/test_pmu.ko, for the kernel in KDIR
 
 BUILD_PACKAGES := gcc g++ libc6-dev libopencsd-dev libmnl-dev libelf-dev libdw-dev libzstd-dev \
 	libjson-c-dev libinih-dev
-GUEST_PACKAGES := qemu-system-arm qemu-system-x86 patchelf cpio kmod xz-utils \
+GUEST_PACKAGES := patchelf cpio kmod xz-utils \
 	debian-archive-keyring device-tree-compiler
 TEST_PACKAGES := jq pkgconf time perl qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross chromium
 LINT_PACKAGES := clang-format clang-tidy shellcheck sparse perl dt-schema
