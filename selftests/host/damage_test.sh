@@ -87,7 +87,7 @@ test_real_snapshots() {
 	for ((seed = 0; seed < RUNS / 10; seed++)); do
 		snapshot=$(dirname "$(pick "$seed" "$PMUKIT_CORPUS"/snapshots/*/snapshot.ini)")
 		if ((seed % 4)); then
-			file=$(sed -En 's/^file *= *([^\r]*).*/\1/p' "$snapshot"/trace.ini | head -n 1)
+			file=$(sed -En '/^file *= */{s///; s/\r//; p; q}' "$snapshot"/trace.ini)
 		else
 			file=$(basename "$(pick "$seed" "$snapshot"/*.ini)")
 		fi
