@@ -16,14 +16,11 @@ test_perf_reads_the_generic_model() {
 	expect_perf_finds_same_samples
 }
 
-# Typed at a terminal, so that the command gets it too.
-test_ctrl_c() {
+test_interrupted() {
 	load_module models=spe
-	{
-		wait_until holds '.records > 0'
-		printf '\003'
-		wait_until grep -q wrote screen
-	} | script -qec 'exec pmukit record -e arm_spe//u -m ,4 spinner 0' /dev/null >screen
+	start_recorder -e arm_spe//u -m ,4 spinner 0
+	wait_until holds '.records > 0'
+	stop_recorder
 	expect_fact '.loss == []'
 	expect_perf_finds_same_samples
 }
@@ -127,7 +124,32 @@ test_spe_fields_that_change_the_recording() {
 	expect_match "$(values pa)" 0x
 	expect_eq "$(pmukit sim seen arm_spe_0 --json | jq .period)" 2048
 	expect_match "$(pmukit record -e arm_spe/discard=1/ spinner 10 2>&1)" 'no trace: .*discard'
-	expect_fact '.kind == "none"'
+	expect_fact '.trace_bytes == 0'
+}
+
+# After many laps the oldest bytes of the ring are the middle of something.
+test_snapshot_of_a_wrapped_ring() {
+	load_module models=spe,etm
+	pmukit record -e arm_spe//u -Se -m ,2 taskset 1 spinner 200
+	expect_fact '.trace_bytes > 7500 and .trace_bytes <= 16384 and .undecodable_bytes == 0'
+	expect_perf_finds_same_samples
+	pmukit record -e cs_etm//u -Se -m ,2 --per-thread flows recursion 17
+	expect_fact '.trace_bytes == 8192 and .ranges > 100'
+}
+
+# first_instruction CORE: the four bytes at _stext, by way of the 64-bit program headers.
+first_instruction() {
+	local text offset address size
+
+	text=0x$(awk '$3 == "_stext" { print $1; exit }' /proc/kallsyms)
+	while read -r _ offset address _ size _; do
+		if ((text >= 0x$address && text - 0x$address < 0x$size && 0x$address)); then
+			dd if="$1" bs=4 count=1 iflag=skip_bytes skip=$((0x$offset + text - 0x$address)) |
+				od -An -tx4
+			return
+		fi
+	done < <(od -An -v -tx8 -w56 -j64 -N$((56 * $(od -An -tu2 -j56 -N2 "$1"))) "$1")
+	fail "$1 lacks _stext"
 }
 
 test_kernel_code() {
@@ -135,7 +157,7 @@ test_kernel_code() {
 	pmukit record -e arm_spe//k --kcore dd if=/dev/zero of=/dev/null bs=1M count=100
 	expect_eq "$(stat -c %a perf.data perf.data/data | xargs)" '700 600'
 	expect_match "$(hottest)" 'clear_user|read_zero'
-	expect_match "$(head -c 4 perf.data/kcore_dir/kcore)" ELF
+	expect_eq "$(first_instruction perf.data/kcore_dir/kcore)" "$(first_instruction /proc/kcore)"
 }
 
 # On another machine the vDSO is another one, or none.

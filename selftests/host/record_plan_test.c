@@ -54,14 +54,16 @@ typedef FIXTURE_DATA(tree) tree_t;
 static __printf(2, 3) void put(tree_t *self, const char *format, ...)
 {
 	struct bytes content = {};
-	char line[PATH_MAX], *text = line, *path;
+	char path[PATH_MAX], *text = path;
+	int root = snprintf(path, sizeof(path), "%s/", self->root);
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(line, sizeof(line), format, args);
+	vsnprintf(path + root, sizeof(path) - root, format, args);
 	va_end(args);
-	path = strsep(&text, "=");
-	if (!bytes_printf(&content, "%s\n", text) || save_below(self->root, path, &content, NULL))
+	strsep(&text, "=");
+	if (!bytes_printf(&content, "%s\n", text) || make_directories(path, NULL) ||
+	    save_bytes(path, &content, NULL))
 		abort();
 	array_free(&content);
 }

@@ -226,6 +226,20 @@ TEST_F(ring, etm_snapshot_is_the_latest_whole_frames)
 	EXPECT_LATEST(992);
 }
 
+TEST_F(ring, pipe_takes_any_number_of_ids)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr) };
+	static u64 ids[20000];
+
+	for (size_t i = 0; i < ARRAY_SIZE(ids); i++)
+		ids[i] = i + 1;
+	writer_free(self->sink.writer);
+	self->sink.writer = writer_new(self->fd, "pipe", true, NULL);
+	writer_add_event(self->sink.writer, &attr, "event", ids, ARRAY_SIZE(ids));
+	FINISH();
+	EXPECT_EQ(ARRAY_SIZE(ids), self->file.ids.nr);
+}
+
 TEST_F(ring, oversized_record_is_refused)
 {
 	static const u8 body[UINT16_MAX];

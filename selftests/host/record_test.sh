@@ -24,7 +24,7 @@ start_recorder() {
 }
 
 size_exceeds() {
-	(($(stat -c %s perf.data) > $1))
+	[[ -e perf.data ]] && (($(stat -c %s perf.data) > $1))
 }
 
 has_threads() {
@@ -169,6 +169,24 @@ test_losses_at_the_very_end_are_reported() {
 	wait "$recorder"
 	expect_match "$(<messages)" 'lost [0-9]+ records.*-m 16K'
 	expect_match "$(perf script --show-lost-events 2>&1)" PERF_RECORD_LOST
+}
+
+# Typed at a terminal, so that the command gets it too.
+test_ctrl_c() {
+	need_events
+	{
+		wait_until size_exceeds 30000
+		printf '\003'
+		wait_until grep -q wrote screen
+	} | script -qec 'exec env --default-signal pmukit record -e cpu-clock:u spinner 0' /dev/null >screen
+	expect_eq "$(work)" main_work
+}
+
+test_kernel() {
+	head -c 4 /proc/kcore >/dev/null || skip "this user cannot read /proc/kcore"
+	pmukit record -e cpu-clock:k --kcore dd if=/dev/zero of=/dev/null count=100000
+	expect_eq "$(cd perf.data && echo ./*/*)" "$(echo ./kcore_dir/{kallsyms,kcore,modules})"
+	expect_match "$(perf script -F ip,sym,dso)" 'read_zero|vfs_read'
 }
 
 test_progress_on_a_terminal() {

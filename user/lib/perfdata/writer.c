@@ -7,6 +7,8 @@
 /* Smaller writes are gathered; larger ones go from the caller's memory to the kernel. */
 #define GATHER_SIZE 32768
 
+#define IDS_PER_RECORD 8000
+
 #define AUXTRACE_SIZE (sizeof(struct perf_event_header) + sizeof(struct perfdata_auxtrace))
 
 static const u8 zeros[sizeof(u64)];
@@ -138,17 +140,28 @@ static void put_feature_records(struct writer *w)
 	}
 }
 
+/* Many threads on many CPUs have more IDs than fit in a record; the event is then repeated. */
+static void put_attr_records(struct writer *w, const struct writer_event *event)
+{
+	size_t done = 0;
+
+	do {
+		size_t size = min(event->ids.nr - done, IDS_PER_RECORD * sizeof(u64));
+		struct iovec parts[] = { { event->attr.items, event->attr.nr },
+					 { size ? event->ids.items + done : NULL, size } };
+
+		put_record(w, PERFDATA_ATTR, 0, parts, NULL, 0);
+		done += size;
+	} while (done < event->ids.nr);
+}
+
 static void start_pipe(struct writer *w)
 {
 	struct perfdata_pipe_header header = { PERFDATA_MAGIC, sizeof(header) };
 
 	put(w, &header, sizeof(header));
-	array_for_each(event, &w->events) {
-		struct iovec parts[] = { { event->attr.items, event->attr.nr },
-					 { event->ids.items, event->ids.nr } };
-
-		put_record(w, PERFDATA_ATTR, 0, parts, NULL, 0);
-	}
+	array_for_each(event, &w->events)
+		put_attr_records(w, event);
 }
 
 static void start_file(struct writer *w)

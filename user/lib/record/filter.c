@@ -2,11 +2,9 @@
 #include "record/filter.h"
 
 #include <ctype.h>
-#include <strings.h>
-#include <sys/stat.h>
 
 #include "base/text.h"
-#include "process/image.h"
+#include "process/elf_file.h"
 #include "record/kernel.h"
 
 #define SPACES	 " \t\r\n"
@@ -19,14 +17,17 @@ struct word {
 
 struct filter {
 	struct word action, start, size, file;
-	struct image *image;
+	struct elf_file program; /* closed for the kernel */
 };
 
-/* The symbols of one name that were seen, and the one chosen. */
-struct search {
-	const struct word *word;
-	u64 nr_found;
+struct range {
 	u64 start, end;
+};
+
+struct ranges {
+	struct range *items;
+	size_t nr;
+	size_t room;
 };
 
 /* Skip @mark and the spaces around it; false if it is not next. */
@@ -97,97 +98,131 @@ static int parse(const char **at, struct filter *filter, struct pmukit_error *er
 	return ret;
 }
 
-/* True if this one is chosen. */
-static bool consider(struct search *search, const char *name, u64 start, u64 end)
+/* Versions of a function can share its address. */
+static int add_range(struct ranges *found, u64 start, u64 end, struct pmukit_error *err)
 {
-	if (strcmp(name, search->word->text) != 0 ||
-	    ++search->nr_found != (search->word->choice ?: 1))
-		return false;
-	search->start = start;
-	search->end = end;
-	return true;
+	array_for_each(range, found)
+		if (range->start == start)
+			return 0;
+	if (!array_reserve(found, 1))
+		return error_nomem(err);
+	found->items[found->nr++] = (struct range){ start, end };
+	return 0;
 }
 
-static void search_image(struct image *image, struct search *search)
+/* An image keeps one name for each address, but a filter may use any alias. */
+static int search_program(const struct elf_file *file, const char *wanted, struct ranges *found,
+			  struct pmukit_error *err)
 {
-	size_t nr;
-	const struct symbol *symbols = image_symbols(image, &nr);
+	GElf_Shdr header;
+	Elf_Scn *table = elf_file_section(file, ".symtab", &header) ?:
+				 elf_file_section(file, ".dynsym", &header);
+	Elf_Data *data = elf_getdata(table, NULL);
+	GElf_Sym symbol;
+	int ret = 0;
 
-	for (const struct symbol *symbol = symbols; symbol < symbols + nr; symbol++) {
-		u64 offset;
+	for (int i = 0; !ret && gelf_getsym(data, i, &symbol); i++) {
+		const char *name = elf_strptr(file->elf, header.sh_link, symbol.st_name);
+		/* Bit 0 marks Thumb code. */
+		u64 address = symbol.st_value & ~(file->header.e_machine == EM_ARM ? BIT(0) : 0);
+		const struct segment *segment = elf_file_segment(file, address);
 
-		if (!symbol->is_data && image_address_to_offset(image, symbol->start, &offset))
-			consider(search, symbol->raw_name, offset,
-				 offset + symbol->end - symbol->start);
+		if (!name || strcmp(name, wanted) != 0 || !symbol.st_shndx || !segment ||
+		    !segment->executable)
+			continue;
+		address += segment->offset - segment->address;
+		ret = add_range(found, address, address + symbol.st_size, err);
 	}
+	return ret;
 }
 
 /* A kernel symbol ends where the next begins. */
-static int search_kernel(struct search *search, struct pmukit_error *err)
+static int search_kernel(const char *wanted, struct ranges *found, struct pmukit_error *err)
 {
 	struct kallsyms symbols;
 	int ret = kallsyms_open(&symbols, err);
 
 	if (ret)
 		return ret;
-	while (kallsyms_next(&symbols)) {
-		if (symbols.address > search->start && symbols.address < search->end)
-			search->end = symbols.address;
-		consider(search, symbols.name, symbols.address, UINT64_MAX);
+	while (!ret && kallsyms_next(&symbols)) {
+		array_for_each(range, found)
+			if (range->end == range->start && symbols.address > range->start)
+				range->end = symbols.address;
+		if (strcmp(symbols.name, wanted) != 0)
+			continue;
+		if (symbols.address)
+			ret = add_range(found, symbols.address, symbols.address, err);
+		else
+			ret = error_set(err, EACCES,
+					"the kernel's addresses are hidden from this user");
 	}
 	kallsyms_close(&symbols);
-	if (search->end && !search->start)
-		return error_set(err, EACCES, "the kernel's addresses are hidden from this user");
-	return 0;
+	return ret;
 }
 
-static int find_symbol(struct filter *filter, struct search *search, struct pmukit_error *err)
+static int compare_ranges(const void *a, const void *b)
 {
-	const struct word *word = search->word;
-	const char *file = filter->file.text;
-	int ret = 0;
+	const struct range *first = a, *second = b;
 
-	if (filter->image)
-		search_image(filter->image, search);
-	else
-		ret = search_kernel(search, err);
-	if (ret)
-		return ret;
-	if (!search->nr_found)
+	return cmp_int(first->start, second->start);
+}
+
+static int choose(struct ranges *found, const struct word *word, const char *file,
+		  struct range *range, struct pmukit_error *err)
+{
+	if (!found->nr)
 		return error_set(err, ENOENT, "%s has no function '%s'%s",
 				 *file ? file : "the kernel", word->text,
 				 *file ? "" : "; for a program's, add @FILE");
-	if (word->choice ? word->choice > search->nr_found : search->nr_found > 1)
+	if (word->choice ? word->choice > found->nr : found->nr > 1)
 		return error_set(err, EINVAL,
-				 "%" PRIu64
-				 " functions are named '%s'; choose one with #1 to #%" PRIu64,
-				 search->nr_found, word->text, search->nr_found);
+				 "choose a function named '%s' with #1 to #%zu, by address",
+				 word->text, found->nr);
+	array_sort(found, compare_ranges);
+	*range = found->items[word->choice ? word->choice - 1 : 0];
 	return 0;
 }
 
-static int find_range(struct filter *filter, u64 *start, u64 *size, struct pmukit_error *err)
+static int find_symbol(const struct filter *filter, const struct word *word, struct range *range,
+		       struct pmukit_error *err)
 {
-	struct search first = { .word = &filter->start }, last = { .word = &filter->size };
-	struct stat status;
+	struct ranges found = {};
 	int ret;
 
+	if (filter->program.elf)
+		ret = search_program(&filter->program, word->text, &found, err);
+	else
+		ret = search_kernel(word->text, &found, err);
+	ret = ret ?: choose(&found, word, filter->file.text, range, err);
+	array_free(&found);
+	return ret;
+}
+
+static int find_start(const struct filter *filter, struct range *range, struct pmukit_error *err)
+{
 	if (!strcmp(filter->start.text, "*")) {
-		if (stat(filter->file.text, &status))
-			return error_set(err, EINVAL, "'*' means a whole file; add @FILE");
-		first.end = status.st_size;
-	} else if (!text_to_u64(filter->start.text, &first.start)) {
-		first.end = first.start;
-	} else {
-		ret = find_symbol(filter, &first, err);
-		if (ret)
-			return ret;
+		*range = (struct range){ 0, filter->program.size };
+		return range->end ? 0 : error_set(err, EINVAL, "'*' means a whole file; add @FILE");
 	}
+	if (text_to_u64(filter->start.text, &range->start))
+		return find_symbol(filter, &filter->start, range, err);
+	range->end = range->start;
+	return 0;
+}
+
+static int find_range(const struct filter *filter, u64 *start, u64 *size, struct pmukit_error *err)
+{
+	struct range first, last;
+	int ret = find_start(filter, &first, err);
+
+	if (ret)
+		return ret;
 	*start = first.start;
 	*size = first.end - first.start;
 	if (!filter->size.text[0] || !text_to_u64(filter->size.text, size))
 		return 0;
 
-	ret = find_symbol(filter, &last, err);
+	ret = find_symbol(filter, &filter->size, &last, err);
 	if (ret)
 		return ret;
 	if (last.end <= *start)
@@ -197,7 +232,7 @@ static int find_range(struct filter *filter, u64 *start, u64 *size, struct pmuki
 	return 0;
 }
 
-static int print(struct filter *filter, struct bytes *out, struct pmukit_error *err)
+static int print(const struct filter *filter, struct bytes *out, struct pmukit_error *err)
 {
 	bool is_range = !strcmp(filter->action.text, "filter");
 	u64 start, size;
@@ -213,7 +248,7 @@ static int print(struct filter *filter, struct bytes *out, struct pmukit_error *
 				 filter->action.text);
 	if (!bytes_printf(out, "%s%s 0x%" PRIx64, out->nr ? "," : "", filter->action.text, start) ||
 	    (is_range && !bytes_printf(out, "/0x%" PRIx64, size)) ||
-	    (filter->image && !bytes_printf(out, "@%s", filter->file.text)))
+	    (filter->program.elf && !bytes_printf(out, "@%s", filter->file.text)))
 		return error_nomem(err);
 	return 0;
 }
@@ -227,15 +262,14 @@ static int resolve_one(const char **at, struct address_filters *filters, struct 
 	if (ret)
 		return ret;
 	if (filter.file.text[0]) {
-		filter.image = image_open(filter.file.text, err);
-		if (!filter.image)
-			return -EINVAL;
+		ret = elf_file_open(&filter.program, filter.file.text, err);
+		if (ret)
+			return ret;
 		filters->names_file = true;
 	}
 	filters->nr++;
 	ret = print(&filter, out, err);
-	if (filter.image)
-		image_close(filter.image);
+	elf_file_close(&filter.program);
 	return ret;
 }
 

@@ -14,6 +14,12 @@
 #define AUX_SIZE(privileged)  ((privileged) ? KIB(4096) : KIB(128))
 #define DEFAULT_FREQUENCY     4000
 
+/*
+ * The SPE driver hands trace over at the watermark, by default half the ring. A lower one leaves
+ * more room for a slow reader, and less to lose if it is killed. It would cost ETM a gap each time.
+ */
+#define SPE_WATERMARK KIB(256)
+
 void plan_note(const struct plan *plan, const char *format, ...)
 {
 	char text[1024];
@@ -77,8 +83,10 @@ static int choose_cpus(struct plan *plan, struct pmukit_error *err)
 	if (ret)
 		return ret;
 	plan->wanted = asked ? *asked : plan->online;
-	cpus_for_each(cpu, &plan->wanted) if (!cpus_has(&plan->online, cpu)) return error_set(
-		err, ENODEV, "CPU %d is not online; leave it out of -C", cpu);
+	cpus_for_each(cpu, &plan->wanted)
+		if (!cpus_has(&plan->online, cpu))
+			return error_set(err, ENODEV, "CPU %d is not online; leave it out of -C",
+					 cpu);
 	return 0;
 }
 
@@ -122,7 +130,9 @@ static int check_event(const struct plan *plan, const struct plan_event *event,
 	if (source->sink && event->trace != RECORD_ETM)
 		return error_set(err, EINVAL, "%s: only ETM trace has a sink; drop @%s",
 				 source->name, source->sink);
-	if (event->trace && (source->attr.perf.freq || plan->options->frequency))
+	/* -F is for the other events, if there are any. */
+	if (event->trace && (source->attr.perf.freq ||
+			     (plan->options->frequency && !pmukit_events_at(plan->parsed, 1))))
 		return error_set(err, EINVAL,
 				 "%s: trace has no frequency; give SPE a period with -c or period=",
 				 source->name);
@@ -134,12 +144,13 @@ static int check_company(const struct plan *plan, const struct plan_event *event
 			 struct pmukit_error *err)
 {
 	for (const struct plan_event *other = plan->events.items; other < event; other++) {
-		struct cpus shared = other->cpus;
+		struct cpus shared;
 
 		if (!event->trace || !other->trace)
 			continue;
 		if (event->trace != other->trace)
 			return error_set(err, EINVAL, "SPE and ETM cannot share a recording");
+		shared = other->cpus;
 		cpus_and(&shared, &event->cpus);
 		if (event->trace == RECORD_ETM || cpus_count(&shared))
 			return error_set(err, EINVAL,
@@ -258,7 +269,7 @@ static void finish_attr(const struct plan *plan, struct plan_event *event, u64 s
 	}
 	if (!event->trace)
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
-	from_option = (options->period || options->frequency) &&
+	from_option = (options->period || (options->frequency && !event->trace)) &&
 		      event->source->period_setter != PMUKIT_SET_BY_USER;
 	event_restore_bits(event->source, &event->attr, from_option);
 }
@@ -303,6 +314,10 @@ static int size_rings(struct plan *plan, struct pmukit_error *err)
 	/* The SPE driver refuses a single page. */
 	plan->aux_size = ring_size(aux_size ?: AUX_SIZE(options->privileged),
 				   plan->tracer->trace == RECORD_SPE ? 2 : 1);
+	array_for_each(event, &plan->events)
+		if (event->trace == RECORD_SPE && !options->snapshot &&
+		    !event->attr.perf.aux_watermark)
+			event->attr.perf.aux_watermark = min(plan->aux_size / 2, SPE_WATERMARK);
 	if (options->snapshot)
 		plan->snapshot_size = options->snapshot_size ?: plan->aux_size;
 	if (plan->snapshot_size > plan->aux_size)

@@ -65,7 +65,9 @@ static bool has_tracer(const struct pmukit_pmu *pmu, int cpu)
 
 bool plan_has_tracers(const struct pmukit_pmu *pmu, const struct cpus *cpus)
 {
-	cpus_for_each(cpu, cpus) if (has_tracer(pmu, cpu)) return true;
+	cpus_for_each(cpu, cpus)
+		if (has_tracer(pmu, cpu))
+			return true;
 	return false;
 }
 
@@ -174,8 +176,7 @@ static int keep_traced_cpus(const struct plan *plan, struct plan_event *event,
 	struct cpus traced = {}, untraced = {};
 	struct bytes list = {};
 
-	cpus_for_each(cpu, &event->cpus)
-	{
+	cpus_for_each(cpu, &event->cpus) {
 		if (has_tracer(pmu, cpu))
 			cpus_add(&traced, cpu);
 		else if (named || !any)
@@ -247,7 +248,8 @@ int plan_etm_event(struct plan *plan, struct plan_event *event, struct pmukit_er
 	ret = keep_traced_cpus(plan, event, err) ?: choose_sink(source, err);
 	ret = ret ?: offer(source, "timestamp", per_cpu || plan->options->timestamps, err);
 	ret = ret ?: offer(source, "contextid", per_cpu, err);
-	cpus_for_each(cpu, &event->cpus) ret = ret ?: check_tracer(plan, source, cpu, err);
+	cpus_for_each(cpu, &event->cpus)
+		ret = ret ?: check_tracer(plan, source, cpu, err);
 	return ret;
 }
 
@@ -308,6 +310,7 @@ int plan_etm_info(struct plan *plan, struct pmukit_error *err)
 	};
 
 	ret = ret ?: plan_add_info(plan, header, ARRAY_SIZE(header), err);
-	cpus_for_each(cpu, cpus) ret = ret ?: add_block(plan, cpu, err);
+	cpus_for_each(cpu, cpus)
+		ret = ret ?: add_block(plan, cpu, err);
 	return ret;
 }

@@ -53,8 +53,7 @@ int plan_spe_info(struct plan *plan, struct pmukit_error *err)
 	};
 	int ret = plan_add_info(plan, header, ARRAY_SIZE(header), err);
 
-	cpus_for_each(cpu, &plan->wanted)
-	{
+	cpus_for_each(cpu, &plan->wanted) {
 		const struct pmukit_pmu *pmu = pmu_of_cpu(plan, cpu);
 		u64 block[] = {
 			[SPE_CPU_MAGIC] = SPE_INFO_MAGIC,

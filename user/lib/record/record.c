@@ -100,7 +100,6 @@ static int start(struct recorder *r, struct pmukit_error *err)
 {
 	int ret = prepare_command(r, err) ?: open_events(r, err);
 
-	ret = ret ?: output_open(&r->output, r->options->output, r->options->kcore, err);
 	ret = ret ?: write_preamble(r, err);
 	if (ret)
 		return ret;
@@ -227,7 +226,7 @@ static int finish(struct recorder *r, struct pmukit_error *err)
 static int record_plan(struct recorder *r, struct pmukit_error *err)
 {
 	struct record_result *result = r->result;
-	int ret = signals_catch(&r->signals, err), late;
+	int ret = signals_catch(&r->signals, err);
 
 	if (ret)
 		return ret;
@@ -238,14 +237,26 @@ static int record_plan(struct recorder *r, struct pmukit_error *err)
 	ret = start(r, err);
 	result->started = !ret;
 	if (result->started) {
+		int late;
+
 		ret = drain_until_end(r, err);
 		late = finish(r, ret ? NULL : err);
 		ret = ret ?: late;
 	}
 	session_close(&r->session);
-	late = output_close(&r->output, ret ? NULL : err);
 	result->command_status = command_finish(&r->command, &r->signals);
 	signals_release(&r->signals);
+	return ret;
+}
+
+/* Opening a FIFO waits for its reader, so it comes while Ctrl-C still has its usual effect. */
+static int record_to_output(struct recorder *r, struct pmukit_error *err)
+{
+	int ret = output_open(&r->output, r->options->output, r->options->kcore, err);
+	int late;
+
+	ret = ret ?: record_plan(r, err);
+	late = output_close(&r->output, ret ? NULL : err);
 	return ret ?: late;
 }
 
@@ -257,7 +268,6 @@ int record_run(const struct record_options *options, struct record_result *resul
 		.options = options,
 		.result = result,
 		.session.epoll = -1,
-		.output = { .fd = -1, .kcore_dir = -1 },
 		.sink = { .build_ids = &r.build_ids, .totals = &result->totals },
 	};
 	int ret;
@@ -266,7 +276,7 @@ int record_run(const struct record_options *options, struct record_result *resul
 	if (!sysfs)
 		return -ENODEV;
 	build_ids_init(&r.build_ids);
-	ret = plan_make(&r.plan, options, sysfs, err) ?: record_plan(&r, err);
+	ret = plan_make(&r.plan, options, sysfs, err) ?: record_to_output(&r, err);
 
 	writer_free(r.sink.writer);
 	build_ids_free(&r.build_ids);

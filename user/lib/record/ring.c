@@ -230,11 +230,12 @@ void ring_snapshot(struct ring *ring, const struct ring_sink *sink, enum record_
 {
 	u64 head;
 
-	ring_drain(ring, sink, false);
+	/* The snapshot is followed by a restart in any case. */
+	drain_data(ring, sink, &(bool){ false });
 	if (!ring->aux)
 		return;
 	head = load_head(&ring->control->aux_head);
-	if (trace == RECORD_SPE && head <= ring->aux_size)
+	if (trace == RECORD_SPE)
 		head = running_head(ring, head);
 
 	if (head - ring->where.offset <= size)

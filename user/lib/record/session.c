@@ -271,7 +271,8 @@ int session_open(struct session *session, struct plan *plan, const struct pids *
 	if (plan->options->per_thread)
 		ret = open_cpu(session, -1, threads, err);
 	else
-		cpus_for_each(cpu, &plan->online) ret = ret ?: open_cpu(session, cpu, threads, err);
+		cpus_for_each(cpu, &plan->online)
+			ret = ret ?: open_cpu(session, cpu, threads, err);
 	if (!ret && !session->rings.nr)
 		return error_set(err, ESRCH, "the target ended before it could be recorded");
 	return ret;
