@@ -2,8 +2,14 @@
 /*
  * Which group an SPE record belongs to. Samples land all over a program, so the time goes in cache
  * misses. Each step is therefore taken for a whole batch, and prefetches what the next will need.
+ * Samples then wait in a journal, so that a group is visited once for many of them.
  */
 #include "report/groups.h"
+
+/* A journal holds this many samples for each group, within these bounds. */
+#define JOURNAL_DEPTH 32
+#define JOURNAL_LEAST 4096
+#define JOURNAL_MOST  170000 /* fills one huge page */
 
 struct batch {
 	const struct trace_row *rows[GROUP_BATCH];
@@ -30,10 +36,15 @@ static void choose_rows(const struct groups_options *options, const struct trace
 	bool all = !(options->keys.key_bits & (BRANCH_KEYS | ADDRESS_KEYS | BIT(KEY_SOURCE)));
 	size_t kept = 0;
 
+	for (size_t i = 0; i < nr; i++)
+		batch->rows[i] = &rows[i];
+	batch->nr = nr;
+	if (all && !options->accept)
+		return;
 	for (const struct trace_row *row = rows; row < rows + nr; row++) {
 		batch->rows[kept] = row;
 		kept += options->accept ? options->accept(options->arg, row) :
-					  all || belongs(options, row);
+					  belongs(options, row);
 	}
 	batch->nr = kept;
 }
@@ -61,7 +72,6 @@ static bool group_by_site(struct groups_worker *worker, struct batch *batch)
 		if (unlikely(!site || (!site->note && !groups_note_site(worker, site))))
 			return false;
 		batch->groups[i] = site->note - 1;
-		prefetch(group_at(&worker->map, site->note - 1));
 	}
 	return true;
 }
@@ -122,20 +132,74 @@ static bool group_by_fields(struct groups_worker *worker, struct batch *batch)
 	return group_map_get(&worker->map, keys, words, batch->nr, batch->groups);
 }
 
+/* A counting sort by group, which leaves @ends at the end of each group's samples. */
+static void sort_journal(const struct journal *journal, u32 *ends, size_t nr_groups, u32 *samples)
+{
+	const struct journal_entry *first = journal->entries, *end = first + journal->nr;
+
+	for (const struct journal_entry *entry = first; entry < end; entry++)
+		ends[entry->group]++;
+	for (size_t group = 0, start = 0; group < nr_groups; group++) {
+		start += ends[group];
+		ends[group] = start - ends[group];
+	}
+	for (const struct journal_entry *entry = first; entry < end; entry++)
+		samples[ends[entry->group]++] = entry->sample;
+}
+
+bool groups_settle(struct groups_worker *worker)
+{
+	struct journal *journal = &worker->journal;
+	u32 *ends, *samples;
+	bool ok = true;
+
+	if (!journal->nr)
+		return true;
+	ends = calloc(worker->map.nr, sizeof(*ends));
+	if (!ends)
+		return false;
+	samples = (u32 *)(journal->entries + journal->room);
+	sort_journal(journal, ends, worker->map.nr, samples);
+	for (size_t group = 0, start = 0; ok && group < worker->map.nr; start = ends[group++]) {
+		if (ends[group] > start)
+			ok = samples_append(&group_at(&worker->map, group)->samples,
+					    samples + start, ends[group] - start);
+	}
+	journal->nr = 0;
+	free(ends);
+	return ok;
+}
+
+/* Settling walks every group, so the journal is never much shorter than their number. */
+static bool renew_journal(struct groups_worker *worker)
+{
+	struct journal *journal = &worker->journal;
+	size_t room = max(worker->map.nr * JOURNAL_DEPTH, JOURNAL_LEAST);
+
+	if (!groups_settle(worker))
+		return false;
+	room = max(min(room, JOURNAL_MOST), worker->map.nr / 2);
+	if (room < journal->room + journal->room / 2)
+		return true;
+	free(journal->entries);
+	journal->entries = alloc_large(room * (sizeof(*journal->entries) + sizeof(u32)));
+	journal->room = journal->entries ? room : 0;
+	return journal->entries;
+}
+
 static bool add_samples(struct groups_worker *worker, const struct batch *batch)
 {
-	struct samples *lists[GROUP_BATCH];
-	u32 samples[GROUP_BATCH];
+	struct journal *journal = &worker->journal;
+	struct journal_entry *entries;
 
-	for (size_t i = 0; i < batch->nr; i++) {
-		lists[i] = &group_at(&worker->map, batch->groups[i])->samples;
-		prefetch(samples_items(lists[i]) + lists[i]->nr);
-		samples[i] = sample_of(&worker->classes, &batch->rows[i]->spe);
+	if (journal->room - journal->nr < GROUP_BATCH && !renew_journal(worker))
+		return false;
+	entries = journal->entries + journal->nr;
+	for (size_t i = 0, nr = batch->nr; i < nr; i++) {
+		entries[i].group = batch->groups[i];
+		entries[i].sample = sample_of(&worker->classes, &batch->rows[i]->spe);
 	}
-	for (size_t i = 0; i < batch->nr; i++) {
-		if (!samples_add(lists[i], samples[i]))
-			return false;
-	}
+	journal->nr += batch->nr;
 	return !worker->classes.failed;
 }
 

@@ -72,21 +72,37 @@ static bool grow(struct group_map *map)
 	return true;
 }
 
+static struct group_slot *find_slot(const struct group_map *map, const u64 *key, u32 hash)
+{
+	for (size_t at = hash;; at++) {
+		struct group_slot *slot = &map->slots[at & (map->nr_slots - 1)];
+
+		if (!slot->number ||
+		    (slot->hash == hash &&
+		     equal_words(group_map_at(map, slot->number - 1), key, map->key_words)))
+			return slot;
+	}
+}
+
+u64 *group_map_find(const struct group_map *map, const u64 *key)
+{
+	u32 number = map->nr ? find_slot(map, key, hash_words(key, map->key_words))->number : 0;
+
+	return number ? group_map_at(map, number - 1) : NULL;
+}
+
 static u32 get(struct group_map *map, const u64 *key, u32 hash)
 {
-	struct group_slot *slot;
-	u64 *entry;
+	struct group_slot *slot = find_slot(map, key, hash);
 
-	for (size_t at = hash; (slot = &map->slots[at & (map->nr_slots - 1)])->number; at++) {
-		if (slot->hash == hash &&
-		    equal_words(group_map_at(map, slot->number - 1), key, map->key_words))
-			return slot->number - 1;
+	if (!slot->number) {
+		u64 *entry = group_map_at(map, map->nr++);
+
+		memset(entry, 0, map->entry_words * sizeof(u64));
+		memcpy(entry, key, map->key_words * sizeof(u64));
+		*slot = (struct group_slot){ hash, map->nr };
 	}
-	entry = group_map_at(map, map->nr++);
-	memset(entry, 0, map->entry_words * sizeof(u64));
-	memcpy(entry, key, map->key_words * sizeof(u64));
-	*slot = (struct group_slot){ hash, map->nr };
-	return map->nr - 1;
+	return slot->number - 1;
 }
 
 bool group_map_get(struct group_map *map, const u64 *keys, size_t stride, size_t nr, u32 *indexes)

@@ -31,6 +31,8 @@ struct group_map {
  * indexes. False if memory ran out.
  */
 bool group_map_get(struct group_map *map, const u64 *keys, size_t stride, size_t nr, u32 *indexes);
+/* NULL if there is none. */
+u64 *group_map_find(const struct group_map *map, const u64 *key);
 /* Leaves an empty map of the same kind. */
 void group_map_free(struct group_map *map);
 

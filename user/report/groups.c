@@ -38,6 +38,7 @@ static void free_worker(struct groups *groups, unsigned int number)
 	free_map(groups, &worker->map);
 	sites_free(&worker->sites);
 	array_free(&worker->site_cells);
+	free(worker->journal.entries);
 	free(worker);
 	groups->workers[number] = NULL;
 }
@@ -223,7 +224,9 @@ static bool merge_map(struct groups *groups, struct group_map *map)
 bool groups_merge(struct groups *groups)
 {
 	for (unsigned int i = 0; i < TRACE_MAX_WORKERS; i++) {
-		if (groups->workers[i] && !merge_map(groups, &groups->workers[i]->map))
+		struct groups_worker *worker = groups->workers[i];
+
+		if (worker && (!groups_settle(worker) || !merge_map(groups, &worker->map)))
 			return false;
 		free_worker(groups, i);
 	}

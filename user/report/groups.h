@@ -35,11 +35,22 @@ struct site_cells {
 	u64 start; /* of the symbol, as the process saw it */
 };
 
+/* SPE samples on their way to their groups. */
+struct journal {
+	struct journal_entry {
+		u32 group;
+		u32 sample;
+	} * entries; /* followed by room for as many samples again */
+	size_t nr;
+	size_t room;
+};
+
 struct groups_worker {
 	struct groups *groups;
 	struct group_map map;
 	struct sites sites;
 	ARRAY(struct site_cells) site_cells;
+	struct journal journal;
 	struct class_cache classes;
 };
 
@@ -95,6 +106,9 @@ static inline union group *group_at(const struct group_map *map, size_t index)
  */
 
 struct groups_worker *groups_worker(struct groups *groups, unsigned int number);
+
+/* Empty the journal into the groups. */
+bool groups_settle(struct groups_worker *worker);
 
 /* @site is that of @address. */
 bool groups_fill_code(struct groups_worker *worker, struct site *site, u64 address, u64 *cells);

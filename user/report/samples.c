@@ -145,41 +145,13 @@ static bool histogram_merge(struct histogram *into, const struct histogram *from
 	return true;
 }
 
-/* Only if the histograms would be little larger than the samples that they replace. */
-static bool try_fold(struct samples *samples)
+/* Afterwards the samples are no longer inline. */
+static bool grow(struct samples *samples, u32 nr)
 {
-	struct folded *folded = samples->folded;
-	size_t latencies, classes;
-	u32 bits = 0;
+	u32 room = max(nr, 2 * (samples->extra_room + SAMPLES_INLINE));
+	u32 *items = reallocarray(samples->extra_room ? samples->items : NULL, room,
+				  sizeof(*items));
 
-	for (u32 i = 0; i < samples->nr; i++)
-		bits |= samples->items[i];
-	latencies = (u16)bits + 1;
-	classes = (bits >> 16) + 1;
-	if (latencies + classes > 2 * (samples->nr + (folded ? folded->count : 0)))
-		return false;
-	folded = samples->folded = folded ?: calloc(1, sizeof(*folded));
-	if (!folded || !histogram_reach(&folded->latencies, latencies) ||
-	    !histogram_reach(&folded->classes, classes))
-		return false;
-	for (const u32 *sample = samples->items, *end = sample + samples->nr; sample < end;
-	     sample++) {
-		folded->latencies.counts[(u16)*sample]++;
-		folded->classes.counts[*sample >> 16]++;
-	}
-	folded->count += samples->nr;
-	samples->nr = 0;
-	return true;
-}
-
-bool samples_make_room(struct samples *samples)
-{
-	u32 room = samples->nr * (samples->nr < FOLD_FROM ? 4 : 2);
-	u32 *items;
-
-	if (samples->nr >= FOLD_FROM && try_fold(samples))
-		return true;
-	items = reallocarray(samples->extra_room ? samples->items : NULL, room, sizeof(*items));
 	if (!items)
 		return false;
 	if (!samples->extra_room) {
@@ -188,6 +160,47 @@ bool samples_make_room(struct samples *samples)
 	}
 	samples->items = items;
 	samples->extra_room = room - SAMPLES_INLINE;
+	return true;
+}
+
+/* Only if the histograms would be little larger than the samples that they replace. */
+static bool try_fold(struct samples *samples, const u32 *items, u32 nr)
+{
+	u64 total = samples_count(samples) + nr;
+	size_t latencies, classes;
+	struct folded *folded;
+	u32 bits = 0;
+
+	if (total < FOLD_FROM)
+		return false;
+	for (u32 i = 0; i < nr; i++)
+		bits |= items[i];
+	latencies = (u16)bits + 1;
+	classes = (bits >> 16) + 1;
+	if (latencies + classes > total || (!samples->extra_room && !grow(samples, 0)))
+		return false;
+	folded = samples->folded = samples->folded ?: calloc(1, sizeof(*folded));
+	if (!folded || !histogram_reach(&folded->latencies, latencies) ||
+	    !histogram_reach(&folded->classes, classes))
+		return false;
+	for (u32 i = 0; i < nr; i++) {
+		folded->latencies.counts[(u16)items[i]]++;
+		folded->classes.counts[items[i] >> 16]++;
+	}
+	folded->count += nr;
+	return true;
+}
+
+bool samples_append(struct samples *samples, const u32 *items, u32 nr)
+{
+	if (nr > SAMPLES_INLINE + samples->extra_room - samples->nr) {
+		if (try_fold(samples, items, nr))
+			return true;
+		if (!grow(samples, samples->nr + nr))
+			return false;
+	}
+	memcpy((u32 *)samples_items(samples) + samples->nr, items, nr * sizeof(*items));
+	samples->nr += nr;
 	return true;
 }
 
@@ -240,9 +253,8 @@ bool samples_merge(struct samples *into, struct samples *from)
 		*from = *into;
 		*into = larger;
 	}
-	ok = !from->extra_room || merge_folded(into, from);
-	for (u32 i = 0; ok && i < from->nr; i++)
-		ok = samples_add(into, samples_items(from)[i]);
+	ok = (!from->extra_room || merge_folded(into, from)) &&
+	     samples_append(into, samples_items(from), from->nr);
 	samples_free(from);
 	return ok;
 }

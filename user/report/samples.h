@@ -111,9 +111,10 @@ static inline bool record_writes(const struct spe_record *record)
 /* Everything that a class depends on, and never 0. Sources wider than this have no names. */
 static inline u64 record_signature(const struct spe_record *record)
 {
-	return (record->events & GENMASK(18, 0)) | (u64)record->op_class << 19 |
-	       (u64)record->op_payload << 21 | (u64)record->has << 29 |
-	       min(record->source, BIT(16)) << 45 | BIT(63);
+	u32 kind = record->has | record->op_class << 16 | (u32)record->op_payload << 24;
+
+	return kind | (record->events & GENMASK(18, 0)) << 32 |
+	       min(record->source, GENMASK(11, 0)) << 51 | BIT(63);
 }
 
 static inline u32 sample_of(struct class_cache *cache, const struct spe_record *record)
@@ -126,27 +127,13 @@ static inline u32 sample_of(struct class_cache *cache, const struct spe_record *
 	return (u32)cache->numbers[slot] << 16 | record->total_lat;
 }
 
+static inline const u32 *samples_items(const struct samples *samples)
+{
+	return samples->extra_room ? samples->items : samples->first;
+}
+
 /* Those that return a bool give false if memory ran out. */
-bool samples_make_room(struct samples *samples);
-
-static inline u32 *samples_items(const struct samples *samples)
-{
-	uintptr_t allocated = -(uintptr_t) !!samples->extra_room;
-
-	/* No branch, as none could be predicted. */
-	return (u32 *)(((uintptr_t)samples->items & allocated) |
-		       ((uintptr_t)samples->first & ~allocated));
-}
-
-static inline bool samples_add(struct samples *samples, u32 sample)
-{
-	if (unlikely(samples->nr == SAMPLES_INLINE + samples->extra_room) &&
-	    !samples_make_room(samples))
-		return false;
-	samples_items(samples)[samples->nr++] = sample;
-	return true;
-}
-
+bool samples_append(struct samples *samples, const u32 *items, u32 nr);
 u64 samples_count(const struct samples *samples);
 /* Frees @from. */
 bool samples_merge(struct samples *into, struct samples *from);

@@ -21,14 +21,14 @@ struct users {
 struct line {
 	struct line_key {
 		u64 address;
-		s64 space;
+		u64 space;
 	} key;
 	struct users users;
 };
 
 struct census {
 	u64 line_size;
-	struct map lines[TRACE_MAX_WORKERS]; /* merged into the first */
+	struct group_map lines[TRACE_MAX_WORKERS]; /* merged into the first */
 };
 
 /* The cells of a detail row's key. */
@@ -79,11 +79,9 @@ static bool line_of(const struct census *census, const struct trace_row *row, st
 	const struct spe_record *record = &row->spe;
 	u64 mask = ~(census->line_size - 1);
 
-	if (!(record->has & (SPE_HAS_VA | SPE_HAS_PA)) || row->place.tid < 0)
-		return false;
 	*key = line_key(record->va & mask,
 			record->has & SPE_HAS_PA ? record->pa & mask : CELL_EMPTY, row->place.pid);
-	return true;
+	return (record->has & (SPE_HAS_VA | SPE_HAS_PA)) && row->place.tid >= 0;
 }
 
 static void users_add(struct users *users, struct users more)
@@ -99,21 +97,38 @@ static bool is_contended(const struct users *users)
 	return users->several && users->written;
 }
 
+static struct line *line_at(const struct group_map *lines, size_t index)
+{
+	return (struct line *)group_map_at(lines, index);
+}
+
+/* At most GROUP_BATCH at a time. */
+static bool add_lines(struct group_map *lines, const struct line *more, size_t nr)
+{
+	u32 indexes[GROUP_BATCH];
+
+	if (!group_map_get(lines, (const u64 *)more, lines->entry_words, nr, indexes))
+		return false;
+	for (size_t i = 0; i < nr; i++)
+		users_add(&line_at(lines, indexes[i])->users, more[i].users);
+	return true;
+}
+
 static int take_census(void *arg, unsigned int worker, const struct trace_row *rows, size_t nr)
 {
 	struct census *census = arg;
+	struct line lines[GROUP_BATCH];
+	size_t kept = 0;
 
-	for (const struct trace_row *row = rows; row < rows + nr; row++) {
-		struct line_key key;
-		struct line *line;
-
-		if (!line_of(census, row, &key))
+	for (size_t i = 0; i < nr; i++) {
+		lines[kept].users = (struct users){ .first_tid = rows[i].place.tid,
+						    .written = record_writes(&rows[i].spe) };
+		kept += line_of(census, &rows[i], &lines[kept].key);
+		if (kept < GROUP_BATCH && i + 1 < nr)
 			continue;
-		line = map_get(&census->lines[worker], &key);
-		if (!line)
+		if (!add_lines(&census->lines[worker], lines, kept))
 			return -ENOMEM;
-		users_add(&line->users, (struct users){ .first_tid = row->place.tid,
-							.written = record_writes(&row->spe) });
+		kept = 0;
 	}
 	return 0;
 }
@@ -123,28 +138,28 @@ static ssize_t merge_census(struct census *census)
 {
 	ssize_t contended = 0;
 
-	for (size_t i = 1; i < TRACE_MAX_WORKERS; i++) {
-		map_for_each(struct line, from, &census->lines[i]) {
-			struct line *line = map_get(&census->lines[0], &from->key);
-
-			if (!line)
+	for (struct group_map *from = census->lines + 1; from < census->lines + TRACE_MAX_WORKERS;
+	     from++) {
+		for (size_t i = 0; i < from->nr; i += GROUP_BATCH) {
+			if (!add_lines(census->lines, line_at(from, i),
+				       min(from->nr - i, GROUP_BATCH)))
 				return -1;
-			users_add(&line->users, from->users);
 		}
-		map_free(&census->lines[i]);
+		group_map_free(from);
 	}
-	map_for_each(struct line, line, &census->lines[0])
-		contended += is_contended(&line->users);
+	for (size_t i = 0; i < census->lines->nr; i++)
+		contended += is_contended(&line_at(census->lines, i)->users);
 	return contended;
 }
 
 static bool is_on_contended_line(const void *arg, const struct trace_row *row)
 {
 	const struct census *census = arg;
-	const struct line *line;
+	const struct line *line = NULL;
 	struct line_key key;
 
-	line = line_of(census, row, &key) ? map_find(&census->lines[0], &key) : NULL;
+	if (line_of(census, row, &key))
+		line = (const void *)group_map_find(census->lines, (const u64 *)&key);
 	return line && is_contended(&line->users);
 }
 
@@ -316,7 +331,9 @@ static struct ranking *find_shared(struct trace *trace, u64 line_size, struct pm
 	struct ranking *ranking;
 
 	for (size_t i = 0; i < TRACE_MAX_WORKERS; i++)
-		census.lines[i] = MAP_OF(struct line);
+		census.lines[i] =
+			(struct group_map){ .key_words = sizeof(struct line_key) / sizeof(u64),
+					    .entry_words = sizeof(struct line) / sizeof(u64) };
 	ranking = gather(trace, &census, err);
 	if (ranking && census.lines[0].nr)
 		ranking->table.why_empty =
@@ -324,7 +341,7 @@ static struct ranking *find_shared(struct trace *trace, u64 line_size, struct pm
 	else if (ranking)
 		ranking->table.why_empty = "No record has both a data address and a known thread.";
 	for (size_t i = 0; i < TRACE_MAX_WORKERS; i++)
-		map_free(&census.lines[i]);
+		group_map_free(&census.lines[i]);
 	return ranking;
 }
 
