@@ -18,7 +18,7 @@ struct ranking {
 	struct figures figures; /* of the row that was filled last */
 	u8 sources[SOURCES_MAX]; /* by name */
 	size_t nr_sources;
-	char source_columns[SOURCES_MAX][SOURCE_NAME_SIZE + 8];
+	char source_columns[SOURCES_MAX][COLUMN_NAME_SIZE];
 	char sources_text[3 * (SOURCE_NAME_SIZE + PUT_ROOM)];
 	char buckets_text[LATENCY_BUCKETS * PUT_ROOM];
 };

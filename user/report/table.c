@@ -19,13 +19,22 @@ int cell_compare(u64 a, u64 b, enum cell_type type)
 	return strcmp((const char *)a, (const char *)b);
 }
 
+/* Most cells of a long table are single digits. */
+static char *put_small(char *p, u64 value)
+{
+	if (value > 9)
+		return put_decimal(p, value);
+	*p = '0' + value;
+	return p + 1;
+}
+
 char *cell_put_number(char *p, u64 cell, enum cell_type type)
 {
 	if (type == CELL_NUMBER)
-		return put_decimal(p, cell);
+		return put_small(p, cell);
 	if (type == CELL_HEX)
 		return put_hex(p, cell);
-	p = put_decimal(p, cell / 100);
+	p = put_small(p, cell / 100);
 	*p++ = '.';
 	*p++ = '0' + cell / 10 % 10;
 	*p++ = '0' + cell % 10;
@@ -50,124 +59,148 @@ void table_free(struct table *table)
 		table->free(table);
 }
 
-/* Many rows have the text of the row above, so each column keeps its last one escaped. */
+/* Room for a cell with its name, unless it is text. */
+#define CELL_ROOM   (2 * PUT_ROOM + COLUMN_NAME_SIZE)
+#define FLUSH_BYTES 65536
+
 struct printer {
 	struct table *table;
-	unsigned int where;
 	enum text_style style;
-	struct bytes line;
-	struct {
-		struct bytes name;
-		struct bytes text;
-		u64 cell;
-	} last[TABLE_MAX_COLUMNS];
+	bool named; /* each cell follows its column's name, as in a JSON object */
+	struct bytes text;
+	char *p; /* the end of the text; its own count is brought up to date when it must grow */
+	u8 columns[TABLE_MAX_COLUMNS];
+	size_t nr_columns;
 };
 
-static bool put_text(struct printer *printer, size_t column, u64 cell)
+/* What every C name is made of, and no format needs to escape. */
+static size_t plain_length(const char *text)
 {
-	struct bytes *text = &printer->last[column].text;
+	size_t length = 0;
 
-	/* Only what is in the data is sure to stay as it is behind its pointer. */
-	if (printer->last[column].cell != cell ||
-	    !(printer->table->columns[column].where & IN_DATA)) {
-		printer->last[column].cell = cell;
-		text->nr = 0;
-		if (!text_escape(text, (const char *)cell, printer->style))
-			return false;
-	}
-	return bytes_append(&printer->line, text->items, text->nr);
+	while (text[length] == '_' || (u8)((text[length] | 0x20) - 'a') < 26 ||
+	       (u8)(text[length] - '.') < 12)
+		length++;
+	return length;
 }
 
-static bool put_cell(struct printer *printer, size_t column, u64 cell)
+/* Leaves room for @size bytes and a row of cells. */
+static bool make_room(struct printer *printer, size_t size)
 {
-	enum cell_type type = printer->table->columns[column].type;
-	const struct bytes *name = &printer->last[column].name;
-	bool json = printer->style == TEXT_JSON;
-	struct bytes *line = &printer->line;
-	char *p;
-
-	if (name->nr && !bytes_append(line, name->items, name->nr))
+	if (!array_reserve(&printer->text, size + (printer->nr_columns + 1) * CELL_ROOM))
 		return false;
-	if (cell_is_text(type) && cell != CELL_EMPTY && !put_text(printer, column, cell))
-		return false;
-	if (!array_reserve(line, PUT_ROOM + 3))
-		return false;
-	p = (char *)line->items + line->nr;
-	if (cell == CELL_EMPTY) {
-		p = json ? mempcpy(p, "null", 4) : p;
-	} else if (type == CELL_HEX && json) {
-		*p++ = '"';
-		p = cell_put_number(p, cell, type);
-		*p++ = '"';
-	} else if (!cell_is_text(type)) {
-		p = cell_put_number(p, cell, type);
-	}
-	*p++ = ',';
-	line->nr = (u8 *)p - line->items;
+	printer->p = (char *)printer->text.items + printer->text.nr;
 	return true;
 }
 
-static bool put_row(struct printer *printer, size_t row, FILE *out)
+static bool put_text(struct printer *printer, const char *text)
 {
-	struct table *table = printer->table;
+	size_t length = plain_length(text), quote = printer->style == TEXT_JSON;
+
+	printer->text.nr = (u8 *)printer->p - printer->text.items;
+	if (text[length])
+		return text_escape(&printer->text, text, printer->style) && make_room(printer, 0);
+	if (!make_room(printer, length))
+		return false;
+	*printer->p = '"';
+	printer->p = mempcpy(printer->p + quote, text, length);
+	*printer->p = '"';
+	printer->p += quote;
+	return true;
+}
+
+static bool put_cells(struct printer *printer, const u64 *cells)
+{
+	bool json = printer->style == TEXT_JSON;
+	char *p = printer->p;
+
+	for (size_t i = 0; i < printer->nr_columns; i++) {
+		const struct table_column *column = &printer->table->columns[printer->columns[i]];
+		u64 cell = cells[printer->columns[i]];
+
+		if (printer->named)
+			p = put_literal(stpcpy(put_literal(p, "\""), column->name), "\":");
+		if (cell == CELL_EMPTY) {
+			p = json ? put_literal(p, "null") : p;
+		} else if (cell_is_text(column->type)) {
+			printer->p = p;
+			if (!put_text(printer, (const char *)cell))
+				return false;
+			p = printer->p;
+		} else if (column->type == CELL_HEX && json) {
+			p = put_literal(put_hex(put_literal(p, "\""), cell), "\"");
+		} else {
+			p = cell_put_number(p, cell, column->type);
+		}
+		*p++ = ',';
+	}
+	printer->p = p - 1;
+	return true;
+}
+
+static bool put_row(struct printer *printer, size_t row, const char *before, const char *after)
+{
 	u64 cells[TABLE_MAX_COLUMNS];
 
-	table->reader = printer->where;
-	table->fill(table, row, cells);
-	printer->line.nr = 0;
-	for (size_t i = 0; i < table->nr_columns; i++) {
-		if ((table->columns[i].where & printer->where) && !put_cell(printer, i, cells[i]))
-			return false;
-	}
-	fwrite(printer->line.items, 1, printer->line.nr - 1, out);
+	printer->table->fill(printer->table, row, cells);
+	if (!make_room(printer, 0))
+		return false;
+	printer->p = stpcpy(printer->p, before);
+	if (!put_cells(printer, cells))
+		return false;
+	printer->text.nr = (u8 *)stpcpy(printer->p, after) - printer->text.items;
 	return true;
 }
 
-static void printer_free(struct printer *printer)
+/* The first row goes without the comma that @before may start with. */
+static bool print_rows(struct printer *printer, const char *before, const char *after, FILE *out)
 {
-	for (size_t i = 0; i < printer->table->nr_columns; i++) {
-		array_free(&printer->last[i].name);
-		array_free(&printer->last[i].text);
+	size_t nr = printer->table->nr_rows;
+	bool ok = true;
+
+	for (size_t row = 0; ok && row < nr; row++) {
+		ok = put_row(printer, row, before + (!row && *before == ','), after);
+		if (!ok || (printer->text.nr < FLUSH_BYTES && row + 1 < nr))
+			continue;
+		if (!fwrite(printer->text.items, printer->text.nr, 1, out))
+			break;
+		printer->text.nr = 0;
 	}
-	array_free(&printer->line);
+	array_free(&printer->text);
+	return ok;
+}
+
+static struct printer printer_for(struct table *table, unsigned int where, enum text_style style)
+{
+	struct printer printer = { .table = table, .style = style };
+
+	table->reader = where;
+	for (size_t i = 0; i < table->nr_columns; i++) {
+		if (table->columns[i].where & where)
+			printer.columns[printer.nr_columns++] = i;
+	}
+	return printer;
 }
 
 bool table_print_csv(struct table *table, FILE *out)
 {
-	struct printer printer = { .table = table, .where = IN_DATA, .style = TEXT_CSV };
-	const char *comma = "";
-	bool ok = true;
+	struct printer printer = printer_for(table, IN_DATA, TEXT_CSV);
 
-	for (size_t i = 0; i < table->nr_columns; i++) {
-		if (table->columns[i].where & IN_DATA) {
-			fprintf(out, "%s%s", comma, table->columns[i].name);
-			comma = ",";
-		}
-	}
-	fputc('\n', out);
-	for (size_t row = 0; ok && row < table->nr_rows && !ferror(out); row++) {
-		ok = put_row(&printer, row, out);
-		fputc('\n', out);
-	}
-	printer_free(&printer);
-	return ok;
+	for (size_t i = 0; i < printer.nr_columns; i++)
+		fprintf(out, "%s%c", table->columns[printer.columns[i]].name,
+			i + 1 < printer.nr_columns ? ',' : '\n');
+	return print_rows(&printer, "", "\n", out);
 }
 
 bool table_print_json(struct table *table, unsigned int where, FILE *out)
 {
-	struct printer printer = { .table = table, .where = where, .style = TEXT_JSON };
-	bool named = where == IN_DATA, ok = true;
+	struct printer printer = printer_for(table, where, TEXT_JSON);
+	bool ok;
 
-	for (size_t i = 0; ok && named && i < table->nr_columns; i++)
-		ok = bytes_printf(&printer.last[i].name, "\"%s\":", table->columns[i].name);
+	printer.named = where == IN_DATA;
 	fputc('[', out);
-	for (size_t row = 0; ok && row < table->nr_rows && !ferror(out); row++) {
-		fputs(row ? ",\n" : "\n", out);
-		fputc(named ? '{' : '[', out);
-		ok = put_row(&printer, row, out);
-		fputc(named ? '}' : ']', out);
-	}
+	ok = printer.named ? print_rows(&printer, ",\n{", "}", out) :
+			     print_rows(&printer, ",\n[", "]", out);
 	fputs("\n]", out);
-	printer_free(&printer);
 	return ok;
 }

@@ -9,6 +9,7 @@
 #include "base/digits.h"
 
 #define TABLE_MAX_COLUMNS 128
+#define COLUMN_NAME_SIZE  40
 /* A cell is a number or a pointer to text; either way, this means that it is not known. */
 #define CELL_EMPTY UINT64_MAX
 
@@ -53,7 +54,7 @@ struct table {
 
 	/* One IN_ value: fill() may skip the cells of other columns. */
 	unsigned int reader;
-	/* Text in a column that is not IN_DATA lasts only until the next call. */
+	/* Text in @cells lasts until the next call. */
 	void (*fill)(struct table *table, size_t row, u64 *cells);
 	void (*free)(struct table *table);
 };
