@@ -5,84 +5,99 @@
 #include <wire/etm.h>
 
 #define FIRST_SLOTS 1024
-/* About 20 MB with their blocks. */
-#define MAX_LINKS 200000
+/* Blocks and trips together: about 20 MB. */
+#define MAX_ENTRIES 250000
 /* Half of what could wrap a count, which leaves room for the step that passes it. */
 #define MAX_BYTES (UINT32_MAX / ETM_ATOMS_MAX / 2)
 
-static bool reserve_link(struct etm_blocks *blocks)
+static bool reserve_name(struct etm_blocks *blocks)
 {
-	struct etm_blocks grown = { .nr_slots = max(2 * blocks->nr_slots, FIRST_SLOTS) };
+	size_t nr_slots = max(4 * blocks->nr_name_slots, FIRST_SLOTS);
+	u32 *names;
 
-	if (2 * (blocks->nr_links + 1) <= blocks->nr_slots)
+	if (2 * blocks->blocks.nr < blocks->nr_name_slots)
 		return true;
-	grown.links = calloc(grown.nr_slots, sizeof(*grown.links));
-	if (!grown.links)
+	names = calloc(nr_slots, sizeof(*names));
+	if (!names)
 		return false;
-	for (size_t i = 0; i < blocks->nr_slots; i++) {
-		const struct etm_link *link = &blocks->links[i];
+	free(blocks->names);
+	blocks->names = names;
+	blocks->nr_name_slots = nr_slots;
+	for (u32 name = ETM_NOWHERE + 2; name < blocks->exits.nr; name += 2) {
+		const struct etm_block *block = etm_block(blocks, name);
 
-		if (link->next)
-			*etm_find_link(&grown, link->owner, link->address) = *link;
+		*etm_find_name(blocks, block->scope, block->start) = name;
 	}
-	free(blocks->links);
-	blocks->links = grown.links;
-	blocks->nr_slots = grown.nr_slots;
+	return true;
+}
+
+static bool reserve_trip(struct etm_blocks *blocks)
+{
+	struct etm_blocks grown = { .nr_trip_slots = max(2 * blocks->nr_trip_slots, FIRST_SLOTS) };
+
+	if (2 * blocks->nr_trips < blocks->nr_trip_slots)
+		return true;
+	grown.trips = calloc(grown.nr_trip_slots, sizeof(*grown.trips));
+	if (!grown.trips)
+		return false;
+	for (size_t i = 0; i < blocks->nr_trip_slots; i++) {
+		const struct etm_trip *trip = &blocks->trips[i];
+
+		if (trip->to)
+			*etm_find_trip(&grown, trip->from, trip->address) = *trip;
+	}
+	free(blocks->trips);
+	blocks->trips = grown.trips;
+	blocks->nr_trip_slots = grown.nr_trip_slots;
 	return true;
 }
 
 static u32 add_block(struct etm_blocks *blocks, u32 scope, u64 address)
 {
-	/* The names up to ETM_NOWHERE get blocks too, whose exits lead nowhere. */
-	do {
-		struct etm_block *block;
-
-		if (!array_reserve(&blocks->exits, 2))
-			return ETM_UNLINKED;
-		block = array_add(&blocks->blocks);
-		if (!block)
-			return ETM_UNLINKED;
-		block->start = address;
-		block->scope = scope;
-		memset(&blocks->exits.items[blocks->exits.nr], 0, 2 * sizeof(struct etm_exit));
-		blocks->exits.nr += 2;
-	} while (blocks->exits.nr - 2 <= ETM_NOWHERE);
+	if (!array_reserve(&blocks->exits, 2) || !array_reserve(&blocks->blocks, 1))
+		return ETM_UNLINKED;
+	blocks->blocks.items[blocks->blocks.nr++] =
+		(struct etm_block){ .start = address, .scope = scope };
+	memset(&blocks->exits.items[blocks->exits.nr], 0, 2 * sizeof(struct etm_exit));
+	blocks->exits.nr += 2;
 	return blocks->exits.nr - 2;
 }
 
-static void fill_link(struct etm_blocks *blocks, struct etm_link *link, u32 owner, u64 address,
-		      u32 next)
+/* The names up to ETM_NOWHERE get blocks too, whose exits lead nowhere. */
+static bool begin(struct etm_blocks *blocks)
 {
-	*link = (struct etm_link){ .address = address, .owner = owner, .next = next };
-	blocks->nr_links++;
+	add_block(blocks, 0, 0);
+	return add_block(blocks, 0, 0) == ETM_NOWHERE && reserve_trip(blocks);
 }
 
 u32 etm_blocks_get(struct etm_blocks *blocks, u32 scope, u64 address)
 {
-	u32 owner = etm_scope_owner(scope);
-	struct etm_link *link;
+	u32 *name;
 
-	if (!reserve_link(blocks))
+	if ((!blocks->trips && !begin(blocks)) || !reserve_name(blocks))
 		return ETM_UNLINKED;
-	link = etm_find_link(blocks, owner, address);
-	if (!link->next)
-		fill_link(blocks, link, owner, address, add_block(blocks, scope, address));
-	return link->next;
+	name = etm_find_name(blocks, scope, address);
+	if (!*name)
+		*name = add_block(blocks, scope, address);
+	return *name;
 }
 
 bool etm_blocks_count_trip(struct etm_blocks *blocks, u32 from, u64 address)
 {
-	struct etm_link *link = etm_find_link(blocks, from, address);
+	struct etm_trip *trip;
 
-	if (!link->next) {
-		u32 next = etm_blocks_get(blocks, etm_block(blocks, from)->scope, address);
+	if (!reserve_trip(blocks))
+		return false;
+	trip = etm_find_trip(blocks, from, address);
+	if (!trip->to) {
+		u32 to = etm_blocks_get(blocks, etm_block(blocks, from)->scope, address);
 
-		if (!next || !reserve_link(blocks))
+		if (!to)
 			return false;
-		link = etm_find_link(blocks, from, address);
-		fill_link(blocks, link, from, address, next);
+		*trip = (struct etm_trip){ .address = address, .from = from, .to = to };
+		blocks->nr_trips++;
 	}
-	link->count++;
+	trip->count++;
 	return true;
 }
 
@@ -108,7 +123,7 @@ u64 etm_block_target(const struct etm_block *block)
 
 bool etm_blocks_full(const struct etm_blocks *blocks)
 {
-	return blocks->nr_links > MAX_LINKS || blocks->bytes_counted > MAX_BYTES;
+	return blocks->blocks.nr + blocks->nr_trips > MAX_ENTRIES || blocks->bytes_counted > MAX_BYTES;
 }
 
 static struct etm_tally tally_of(const struct etm_block *block, bool taken, u64 target, u32 count)
@@ -129,13 +144,13 @@ static int take_counts(struct etm_blocks *blocks, int (*take)(void *arg, const s
 	int ret = 0;
 
 	/* What is left on an indirect branch's exit after this went to targets unknown. */
-	for (size_t i = 0; i < blocks->nr_slots && !ret; i++) {
-		const struct etm_link *link = &blocks->links[i];
+	for (size_t i = 0; i < blocks->nr_trip_slots && !ret; i++) {
+		const struct etm_trip *trip = &blocks->trips[i];
 
-		if (!link->count || link->owner & 1)
+		if (!trip->count)
 			continue;
-		blocks->exits.items[link->owner + 1].count -= link->count;
-		tally = tally_of(etm_block(blocks, link->owner), true, link->address, link->count);
+		blocks->exits.items[trip->from + 1].count -= trip->count;
+		tally = tally_of(etm_block(blocks, trip->from), true, trip->address, trip->count);
 		ret = take(arg, &tally);
 	}
 	for (size_t i = 0; i < blocks->exits.nr && !ret; i++) {
@@ -164,6 +179,7 @@ void etm_blocks_free(struct etm_blocks *blocks)
 {
 	array_free(&blocks->blocks);
 	array_free(&blocks->exits);
-	free(blocks->links);
+	free(blocks->names);
+	free(blocks->trips);
 	*blocks = (struct etm_blocks){};
 }

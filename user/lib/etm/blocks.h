@@ -36,11 +36,11 @@ struct etm_exit {
 	u32 count;
 };
 
-/* Finds the block at an address: for a scope, or for one indirect branch, whose trips it counts. */
-struct etm_link {
+/* How often one indirect branch went to one address. */
+struct etm_trip {
 	u64 address;
-	u32 owner; /* etm_scope_owner(), or the branch's block */
-	u32 next; /* ETM_UNLINKED in a free slot */
+	u32 from;
+	u32 to; /* ETM_UNLINKED in a free slot */
 	u32 count;
 };
 
@@ -48,9 +48,12 @@ struct etm_link {
 struct etm_blocks {
 	ARRAY(struct etm_block) blocks;
 	ARRAY(struct etm_exit) exits;
-	struct etm_link *links;
-	size_t nr_links;
-	size_t nr_slots;
+	/* Two hash tables: the blocks by scope and address, and the trips. */
+	u32 *names;
+	size_t nr_name_slots;
+	struct etm_trip *trips;
+	size_t nr_trip_slots;
+	size_t nr_trips;
 	u64 bytes_counted; /* of trace; it bounds the counts */
 };
 
@@ -86,23 +89,31 @@ static inline struct etm_block *etm_block(const struct etm_blocks *blocks, u32 n
 	return &blocks->blocks.items[name / 2];
 }
 
-/* Odd, as no block's name is. */
-static inline u32 etm_scope_owner(u32 scope)
+static inline size_t etm_hash(u32 owner, u64 address)
 {
-	return scope << 1 | 1;
+	return (address + ((u64)owner << 24)) * UINT64_C(0x9e3779b97f4a7c15) >> 40;
 }
 
-/* The link, or the free slot where it belongs. There must be at least one block. */
-static inline struct etm_link *etm_find_link(const struct etm_blocks *blocks, u32 owner,
-					     u64 address)
+/* These two give the entry, or the free slot where it belongs. There must be at least one block. */
+
+static inline u32 *etm_find_name(const struct etm_blocks *blocks, u32 scope, u64 address)
 {
-	size_t slot = (address + ((u64)owner << 24)) * UINT64_C(0x9e3779b97f4a7c15) >> 40;
+	for (size_t slot = etm_hash(scope, address);; slot++) {
+		u32 *name = &blocks->names[slot & (blocks->nr_name_slots - 1)];
+		const struct etm_block *block = etm_block(blocks, *name);
 
-	for (;; slot++) {
-		struct etm_link *link = &blocks->links[slot & (blocks->nr_slots - 1)];
+		if (!*name || (block->start == address && block->scope == scope))
+			return name;
+	}
+}
 
-		if (likely(link->address == address && link->owner == owner) || !link->next)
-			return link;
+static inline struct etm_trip *etm_find_trip(const struct etm_blocks *blocks, u32 from, u64 address)
+{
+	for (size_t slot = etm_hash(from, address);; slot++) {
+		struct etm_trip *trip = &blocks->trips[slot & (blocks->nr_trip_slots - 1)];
+
+		if (likely(trip->address == address && trip->from == from) || !trip->to)
+			return trip;
 	}
 }
 

@@ -324,6 +324,15 @@ static inline unsigned int peek_address(const u64 *history, const u8 *p, u64 *ad
 	return 0;
 }
 
+/* ETM_UNLINKED, and nothing is counted, if this is the first such trip. */
+static inline u32 make_trip(struct etm_blocks *blocks, u32 from, u64 address)
+{
+	struct etm_trip *trip = etm_find_trip(blocks, from, address);
+
+	trip->count += !!trip->to;
+	return trip->to;
+}
+
 struct hot_path {
 	const u8 *p;
 	u32 at;
@@ -336,13 +345,13 @@ static void run_hot(struct etm_decoder *d, struct hot_path *hot, const u8 *end)
 {
 	struct etm_blocks *blocks = d->client.blocks;
 	struct etm_exit *exits = blocks->exits.items;
-	u32 scope_owner = etm_scope_owner(d->fast.scope), at = hot->at, last = 0, atoms = 0;
+	u32 at = hot->at, last = 0, atoms = 0;
 	const u8 *p = hot->p;
 
 	while (p < end) {
-		struct etm_link *link;
 		unsigned int size;
 		u64 address;
+		u32 next;
 
 		if (*p >= ETM_HDR_ATOM_6) {
 			atoms = etm_atoms[*p - ETM_HDR_ATOM_6];
@@ -362,11 +371,11 @@ static void run_hot(struct etm_decoder *d, struct hot_path *hot, const u8 *end)
 		size = peek_address(d->parser.history, p, &address);
 		if (unlikely(!size))
 			break;
-		link = etm_find_link(blocks, at == ETM_NOWHERE ? last - 1 : scope_owner, address);
-		if (unlikely(!link->next))
+		next = at == ETM_NOWHERE ? make_trip(blocks, last - 1, address) :
+					   *etm_find_name(blocks, d->fast.scope, address);
+		if (unlikely(!next))
 			break;
-		link->count++;
-		at = link->next;
+		at = next;
 		etm_push_address(&d->parser, address, ETM_IS0);
 		p += size;
 	}
