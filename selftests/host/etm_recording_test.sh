@@ -7,7 +7,8 @@
 # assemble OPTIONS STATEMENT...: main calls through a register, and helper returns.
 assemble() {
 	printf '%s\n' "trace etm context $1" 'program app' 'function main' blr 'b main' \
-		'function helper' nop ret 'thread 100 app' 'map app' "${@:2}" | pmukit asm - -o perf.data
+		'function helper' nop ret 'thread 100 app' 'map app' "${@:2}" |
+		pmukit asm - ${LAYOUT:+"$LAYOUT"} -o perf.data
 }
 
 info() {
@@ -130,6 +131,48 @@ test_opencsd_takes_over_at_aarch32_with_the_address_history() {
 		'exception irq main+4 at-target el=0 aarch32' 'context el=0' 'match 1' 'atoms E')" \
 		"00E 08E 08E"
 	expect_eq "$(info .decoder)" "fast path and OpenCSD"
+}
+
+test_ranges_after_a_pause_take_the_next_timestamp() {
+	assemble timestamps 'start main' 'timestamp 100' 'atoms N' on 'address main' 'atoms N' \
+		'timestamp 200' 'timestamp 300' on 'address main' 'atoms N' 'timestamp 400'
+	expect_eq "$(pmukit decode perf.data --format csv --fields kind,time | grep ^range | xargs)" \
+		"range,100 range,200 range,300"
+}
+
+test_a_cpu_with_two_sinks_is_refused() {
+	assemble '' 'hw-id 1 sink=1' 'hw-id 2 sink=2' 'start main'
+	expect_failure 1 'CPU 0 has them in two sinks' pmukit info perf.data
+}
+
+# le SIZE NUMBER...
+le() {
+	local number i
+
+	for number in "${@:2}"; do
+		for ((i = 0; i < $1; i++)); do
+			printf %02x $((number >> 8 * i & 255))
+		done
+	done
+}
+
+# snapshot OFFSET HEX: an AUXTRACE record of CPU 0, for the end of a pipe.
+snapshot() {
+	printf '%b' "$(sed 's/../\\x&/g' <<<"$(le 4 71 $((48 << 16)))$(le 8 $((${#2} / 2)) "$1" 0)$(
+		le 4 0 -1 0 0)$2")"
+}
+
+test_overlapping_snapshots_are_decoded_once() {
+	local chunk=000000000000000000000080010085000840000000000030f6f7f6f7f6f7f6f7 end
+
+	# AUX records with the flags OVERWRITE and raw, whose offsets are those of their ends.
+	for end in 32 64 96; do
+		echo "record 11 $(le 8 $end 32 0x102)"
+	done >records
+	LAYOUT=--pipe assemble snapshot "$(<records)"
+	snapshot 0 $chunk$chunk >>perf.data
+	snapshot 16 ${chunk:32}$chunk$chunk >>perf.data
+	expect_eq "$(info '"\(.ranges) \(.decoded_bytes) \(.padding_bytes) \(.loss)"')" "24 96 48 []"
 }
 
 test_data_trace_is_named_and_skipped() {

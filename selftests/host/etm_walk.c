@@ -207,6 +207,7 @@ static void put_exception(struct walk *w, bool at_target)
 		range = (struct trace_range){ .start = ETM_NO_ADDRESS, .end = ETM_NO_ADDRESS };
 		expect(w, ETM_EVENT_RESTART, range, ETM_NO_ADDRESS);
 		wrote(w, etm_put_header(next(w), ETM_HDR_TRACE_ON));
+		put_time(w, w->time);
 		w->depth = 0;
 	}
 	w->thread = 1 + random_below(&w->random, 3);

@@ -56,8 +56,8 @@ static u32 add_block(struct etm_blocks *blocks, u32 scope, u64 address)
 {
 	if (!array_reserve(&blocks->exits, 2) || !array_reserve(&blocks->blocks, 1))
 		return ETM_UNLINKED;
-	blocks->blocks.items[blocks->blocks.nr++] =
-		(struct etm_block){ .start = address, .scope = scope };
+	blocks->blocks.items[blocks->blocks.nr++] = (struct etm_block){ .start = address,
+									.scope = scope };
 	memset(&blocks->exits.items[blocks->exits.nr], 0, 2 * sizeof(struct etm_exit));
 	blocks->exits.nr += 2;
 	return blocks->exits.nr - 2;
@@ -123,7 +123,8 @@ u64 etm_block_target(const struct etm_block *block)
 
 bool etm_blocks_full(const struct etm_blocks *blocks)
 {
-	return blocks->blocks.nr + blocks->nr_trips > MAX_ENTRIES || blocks->bytes_counted > MAX_BYTES;
+	return blocks->blocks.nr + blocks->nr_trips > MAX_ENTRIES ||
+	       blocks->bytes_counted > MAX_BYTES;
 }
 
 static struct etm_tally tally_of(const struct etm_block *block, bool taken, u64 target, u32 count)

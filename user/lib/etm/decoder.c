@@ -90,6 +90,7 @@ static void note_time(struct etm_decoder *d, u64 timestamp)
 	if (timestamp && etm_has_timestamps(&d->tracer)) {
 		d->state.timestamp = timestamp;
 		d->state_changed = true;
+		d->ranges_at_time = d->nr_ranges;
 	}
 }
 
@@ -160,6 +161,17 @@ static void note_address(struct etm_decoder *d)
 		flow_use(d, ETM_USE_DECODED);
 }
 
+/* Any time may have passed, so a timestamp from before the last ranges is worse than the next. */
+static void note_trace_on(struct etm_decoder *d)
+{
+	size_t next = d->at + 1;
+
+	flow_restart(d);
+	if (d->ranges_at_time != d->nr_ranges && etm_has_timestamps(&d->tracer) && !speculates(d))
+		note_time(d, etm_next_timestamp(&d->parser, d->stream.bytes + next,
+						d->stream.size - next));
+}
+
 /* Atoms that lead nowhere come before the first address, or show that the code is not what ran. */
 static void note_idle_atoms(struct etm_decoder *d)
 {
@@ -178,7 +190,7 @@ static bool follow(struct etm_decoder *d, const struct etm_packet *packet)
 	if (packet->kind == ETM_PACKET_ADDRESS)
 		note_address(d);
 	if (packet->kind == ETM_PACKET_TRACE_ON)
-		flow_restart(d);
+		note_trace_on(d);
 	if (!run_engine(d, packet))
 		return false;
 	if (packet->kind == ETM_PACKET_EXCEPTION || packet->kind == ETM_PACKET_Q_OPEN)

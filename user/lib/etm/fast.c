@@ -401,6 +401,7 @@ void fast_count(struct etm_decoder *d, size_t limit)
 	run_hot(d, &hot, bytes + min(limit, end));
 	d->at = hot.p - bytes;
 	d->fast.at = hot.at;
+	d->nr_ranges += !!hot.last;
 	if (hot.at == ETM_NOWHERE) {
 		d->waiting_block = hot.last - 1;
 		d->fast.address = block_end(block_at(d, d->waiting_block));

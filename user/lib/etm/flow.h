@@ -69,6 +69,7 @@ struct etm_decoder {
 
 	ARRAY(struct etm_event) events;
 	u64 nr_ranges; /* only its changes matter */
+	u64 ranges_at_time; /* what it was at the latest timestamp */
 	bool in_gap;
 	/* A taken branch whose target is not yet known: an event's index + 1, or a block. */
 	size_t waiting_event;

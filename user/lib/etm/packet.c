@@ -398,6 +398,29 @@ u64 etm_first_timestamp(const struct etm_tracer *tracer, const u8 *bytes, size_t
 	return parser.state.timestamp;
 }
 
+u64 etm_next_timestamp(const struct etm_parser *parser, const u8 *bytes, size_t size)
+{
+	struct etm_parser ahead = *parser;
+	struct etm_packet packet;
+
+	for (size_t at = 0; at < size; at += packet.size) {
+		packet = etm_parse(&ahead, bytes + at, size - at);
+		switch (packet.kind) {
+		case ETM_PACKET_TIMESTAMP:
+			return ahead.state.timestamp;
+		case ETM_PACKET_BAD:
+		case ETM_PACKET_CUT:
+		case ETM_PACKET_OVERFLOW:
+		case ETM_PACKET_DISCARD:
+		case ETM_PACKET_TRACE_ON:
+			return 0;
+		default:
+			break;
+		}
+	}
+	return 0;
+}
+
 static bool knows_all_ids(const struct etm_parser *parser)
 {
 	u32 config = parser->tracer->config;

@@ -90,6 +90,9 @@ bool etm_is_filler(const u8 *bytes, size_t size);
 /* The first timestamp that is not 0, or 0. */
 u64 etm_first_timestamp(const struct etm_tracer *tracer, const u8 *bytes, size_t size);
 
+/* The next from where @parser is, if it comes before the trace is interrupted; or 0. */
+u64 etm_next_timestamp(const struct etm_parser *parser, const u8 *bytes, size_t size);
+
 /*
  * The offset of the first A-sync at which a new decoder would miss nothing, or @size. *@address is
  * where execution goes on there, or ETM_NO_ADDRESS if that is no continuation of the trace before.

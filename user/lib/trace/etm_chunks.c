@@ -15,6 +15,12 @@ struct extent {
 	u32 buffer;
 };
 
+/* Snapshots can overlap: this many bytes at each end of a buffer are in a neighbour too. */
+struct overlap {
+	u64 head;
+	u64 tail;
+};
+
 /* The part of a buffer that an AUX record covers. */
 struct cover {
 	u64 start;
@@ -30,6 +36,7 @@ struct matcher {
 	struct tally *tally;
 	ARRAY(struct extent) extents;
 	ARRAY(struct cover) covers;
+	struct overlap *overlaps; /* for each buffer */
 };
 
 bool etm_aux_is_raw(const struct aux_record *aux)
@@ -60,7 +67,8 @@ static int compare_extents(const void *left, const void *right)
 
 static bool list_extents(struct matcher *m)
 {
-	if (!array_reserve(&m->extents, m->recording->buffers.nr))
+	m->overlaps = calloc(m->recording->buffers.nr + 1, sizeof(*m->overlaps));
+	if (!m->overlaps || !array_reserve(&m->extents, m->recording->buffers.nr))
 		return false;
 	array_for_each(buffer, &m->recording->buffers)
 		m->extents.items[m->extents.nr++] = (struct extent){
@@ -73,8 +81,13 @@ static bool list_extents(struct matcher *m)
 	for (size_t i = 1; i < m->extents.nr; i++) {
 		struct extent *before = &m->extents.items[i - 1], *extent = before + 1;
 
-		if (before->ring == extent->ring)
-			before->end = min(before->end, extent->start);
+		if (before->ring != extent->ring || before->end <= extent->start)
+			continue;
+		if (m->plan->overwrites) {
+			m->overlaps[before->buffer].tail = before->end - extent->start;
+			m->overlaps[extent->buffer].head = before->end - extent->start;
+		}
+		before->end = extent->start;
 	}
 	return true;
 }
@@ -129,13 +142,15 @@ static bool match_record(struct matcher *m, const struct aux_record *aux)
 	s64 ring = m->extents.nr ? ring_of(m, aux) : 0;
 	size_t first = first_extent(m, ring, start);
 
-	for (size_t i = first; i < min(first + 2, m->extents.nr); i++) {
+	for (size_t i = first; i < min(first + 2, m->extents.nr) && found < end - start; i++) {
 		const struct extent *extent = &m->extents.items[i];
 		u64 from = max(start, extent->start), to = min(end, extent->end);
 		struct cover *cover;
 
 		if (extent->ring != ring || from >= to)
 			continue;
+		if (end - to <= m->overlaps[extent->buffer].tail)
+			to = end;
 		cover = array_add(&m->covers);
 		if (!cover)
 			return false;
@@ -161,9 +176,11 @@ static int compare_covers(const void *left, const void *right)
 static void account_uncovered(struct matcher *m, const struct aux_buffer *buffer, u64 start,
 			      u64 end)
 {
+	const struct overlap *overlap = &m->overlaps[buffer - m->recording->buffers.items];
+	bool is_repeat = end <= overlap->head || buffer->size - start <= overlap->tail;
 	bool is_rounding = end == buffer->size && start && end - start < BUFFER_ALIGNMENT;
 
-	if (is_rounding || etm_is_filler(buffer->data + start, end - start))
+	if (is_rounding || is_repeat || etm_is_filler(buffer->data + start, end - start))
 		m->tally->padding += end - start;
 	else
 		lose(m, LOSS_NO_AUX_RECORD, buffer - m->recording->buffers.items, buffer->cpu,
@@ -248,5 +265,6 @@ int etm_find_chunks(struct etm_plan *plan, const struct recording *recording, st
 	ok = ok && add_chunks(&m);
 	array_free(&m.extents);
 	array_free(&m.covers);
+	free(m.overlaps);
 	return ok ? 0 : -ENOMEM;
 }

@@ -198,6 +198,11 @@ static int claim_from_record(struct etm_plan *plan, const struct aux_hw_id *reco
 	/* With no registers for the CPU, its trace will count as of an unknown ID. */
 	if (!source)
 		return 0;
+	if (source->sink != ETM_ANY_SINK && source->sink != sink)
+		return error_set(
+			err, EINVAL,
+			"conflicting trace IDs: CPU %d has them in two sinks, so its trace cannot be told from that of others; record with one sink, named as @SINK",
+			source->cpu);
 	source->trace_id = CS_HW_ID_TRACE_ID(record->value);
 	source->sink = sink;
 	return claim(plan, source, framed || has_sink, err);

@@ -392,10 +392,13 @@ static int add_buffer(struct trace *trace, struct etm_plan *plan, const char *se
 	trace->summary.trace_bytes += bytes.size;
 	if (!strcasecmp(format, "dstream_coresight") && !strip_dstream(s, chunk, &trace->opened))
 		return error_nomem(err);
-	array_for_each(device, &s->devices) {
-		const char *buffer = ini_get(&s->metadata, "source_buffers", device->name);
+	ini_for_each(entry, &s->metadata, "source_buffers")
+	{
+		const struct device *device = strcasecmp(entry->value, name) ?
+						      NULL :
+						      find_device(s, entry->key);
 
-		if (!ret && buffer && !strcasecmp(buffer, name))
+		if (!ret && device)
 			ret = add_source(plan, chunk, device, err);
 	}
 	return ret;
