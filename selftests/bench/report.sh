@@ -3,7 +3,7 @@
 # Every other report, and the exports, beside perf's plain report of the same file. Then source
 # lines, on what the ETM stand-in records of a program built with -g.
 # shellcheck source=selftests/bench/lib.sh
-. "$(dirname "$0")/lib.sh"
+. "$SELFTESTS/bench/lib.sh"
 
 # against PERF_TIME LEAST COMMAND FILE OPTION...
 against() {

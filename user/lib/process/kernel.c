@@ -205,6 +205,9 @@ void module_load(struct image *image)
 		return;
 	}
 	search_program(image);
+	/* A compressed module is the right file, but not one that we read. */
+	if (image->status == IMAGE_WRONG && strstr(image_name(image), ".ko."))
+		image->status = IMAGE_MISSING;
 	/* A .ko starts with .text. Its branches are not yet linked, so it gives only names. */
 	if (image->status == IMAGE_FOUND) {
 		image->status = IMAGE_NO_CODE;
