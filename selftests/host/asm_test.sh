@@ -87,6 +87,7 @@ test_limits() {
 	refused 'line 4: .*over 1024 MiB' 'trace spe' 'repeat 100000' 'repeat 100000' end 'done' 'done'
 	refused 'line 3: .*64 MiB of code' 'trace spe' 'program p' 'nop 1000000000'
 	refused 'line 2: .*at most 16' 'trace spe' "load $(printf '(%.0s' {1..17})1"
+	refused 'line 2: .*32768 characters' 'trace spe' "exec $(printf '%040000d' 0)"
 }
 
 test_programs() {

@@ -5,8 +5,9 @@
 #include "asm/assembler.h"
 #include "base/text.h"
 
-#define BLANKS	  " \t"
-#define WORDS_MAX 256
+#define BLANKS	   " \t"
+#define WORDS_MAX  256
+#define LENGTH_MAX 32768 /* so that any name or body fits in a record */
 
 struct parser {
 	struct assembler *a;
@@ -191,6 +192,8 @@ static void parse_line(struct parser *p, char *text, u32 line)
 	s->line = line;
 	s->first_word = a->words.nr;
 	count_work(p, strlen(text));
+	if (strlen(text) > LENGTH_MAX)
+		asm_fail(a, "a line has at most %d characters", LENGTH_MAX);
 	text = read_word(a, text, &name);
 	s->name = name.key ?: name.text;
 	if (name.key)

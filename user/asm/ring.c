@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* How packets become frames, AUX records and buffers. */
 #include <wire/etm.h>
+#include <wire/spe.h>
 
 #include "asm/assembler.h"
 
@@ -188,12 +189,17 @@ static void run_cut(struct assembler *a)
 
 static void run_pad(struct assembler *a)
 {
-	u8 unit[CS_FRAME_SIZE] = { a->setup.is_etm ? ETM_HDR_IGNORE : 0 }, *end = unit + 1;
+	bool frames = a->setup.is_etm && !asm_cpu(a)->unframed;
+	size_t size = take_optional_number(a, 1, 0, PAD_MAX) * (frames ? CS_FRAME_SIZE : 1);
+	u8 *padding = malloc(size + 1);
 
-	if (a->setup.is_etm && !asm_cpu(a)->unframed)
-		end = cs_put_padding_frame(unit);
-	for (u64 n = take_optional_number(a, 1, 0, PAD_MAX); n && !a->status; n--)
-		emit_raw(a, unit, end);
+	if (!asm_allocated(a, padding))
+		return;
+	memset(padding, a->setup.is_etm ? ETM_HDR_IGNORE : SPE_HDR_PAD, size);
+	for (u8 *p = padding; frames && p < padding + size;)
+		p = cs_put_padding_frame(p);
+	emit_raw(a, padding, padding + size);
+	free(padding);
 }
 
 static void need_frames(struct assembler *a)
