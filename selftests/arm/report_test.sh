@@ -13,7 +13,7 @@ expect_calls() {
 		sort | diff -u counted -
 	pmukit report perf.data --format csv --call-tree | awk -F, -v outermost="$1" '
 		{ below[$1] = below[$1 - 1] || $2 == outermost }
-		below[$1] && $2 ~ /^(fib|mark|tick)$/ { calls[$2] += $7 }
+		below[$1] && $2 ~ /^(fib|mark|tick)$/ { calls[$2] += $8 }
 		END { for (name in calls) print name, calls[name] }' | sort | diff -u counted -
 }
 

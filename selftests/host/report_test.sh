@@ -17,6 +17,10 @@ cells() {
 		jq -r ".rows[] | [.${1//,/,.}] | map(. // \"-\") | join(\" \")"
 }
 
+sum() {
+	awk '{ total += $1 } END { print total }'
+}
+
 expect_lines() {
 	diff -u <(printf '%s\n' "${@:2}") <(printf '%s\n' "$1")
 }
@@ -126,7 +130,7 @@ test_etm_counts() {
 	expect_lines "$(cells line,count --by line -n 4)" "10 12" "3 6" "11 6" "12 6"
 	expect_lines "$(cells symbol,count,taken,not_taken --by branch -n 1)" "work 6 3 3"
 	expect_eq "$(cells target_symbol,count --by target --symbol finish)" "crash 1"
-	expect_eq "$(cells count --by instruction | paste -sd+ | xargs -I{} bash -c 'echo $(({}))')" \
+	expect_eq "$(cells count --by instruction | sum)" \
 		"$(pmukit info perf.data --json | jq .instructions)"
 }
 
@@ -152,6 +156,9 @@ test_call_tree() {
 	expect_lines "$(cells depth,symbol,count,self,calls --call-tree)" "0 app 40 0 -" \
 		"1 main 40 8 0" "2 work 30 24 3" "3 leaf 6 6 3" "2 finish 1 1 1" "2 crash 1 1 1"
 	expect_lines "$(cells symbol --call-tree -n 3)" app main work
+	aarch64-linux-gnu-strip app
+	expect_lines "$(cells depth,dso,entry,count --call-tree)" "0 - - 40" "1 app - 40" \
+		"2 app 0x401010 30" "3 app 0x401024 6" "2 app 0x40102c 2"
 }
 
 # The interrupt comes between a call and its first instruction; the system call's handler is not
@@ -290,6 +297,14 @@ test_real_trace_adds_up() {
 		cmp <(pmukit report perf.data --format csv "$view" -j 1 2>&1) \
 			<(pmukit report perf.data --format csv "$view" -j 7 2>&1)
 	done
+}
+
+# A walk that took a wrong size would miss the branch at a range's end.
+test_thumb_instructions_are_counted_one_by_one() {
+	need_corpus
+	ln -s "$PMUKIT_CORPUS/snapshots/TC2" perf.data
+	expect_eq "$(cells count --by instruction | sum)" 26171
+	expect_eq "$(comm -23 <(cells pc --by branch | sort) <(cells pc --by instruction | sort))" ""
 }
 
 test_tables_fit_the_terminal() {

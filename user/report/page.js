@@ -56,12 +56,12 @@ function chart(width, bars) {
 
 function drawSummary() {
 	const fact = (value, label) => element('div', {}, element('b', {}, value), faint('span', label));
-	const passed = data.passed_filters;
+	const passed = data.passed_filters, causes = data.loss.length;
 	const facts = [
 		fact(data.kind.toUpperCase(), data.simulated ? 'simulated trace' : 'trace, not simulated'),
 		fact(grouped(data[unit]), unit),
 		fact(grouped(data.trace_bytes), 'bytes of trace'),
-		fact(data.loss.length || 'No', `cause${data.loss.length > 1 ? 's' : ''} of loss`),
+		fact(causes || 'Nothing', causes ? `cause${causes > 1 ? 's' : ''} of loss` : 'lost'),
 	];
 	const losses = data.loss.map(loss => element('p', {},
 		element('b', { class: 'loss' }, loss.message + (loss.subject ? `: ${loss.subject}` : '')),
@@ -140,7 +140,7 @@ function drawLatencies(table) {
 	const width = bucketsNeeded(table);
 	const charts = table.rows.filter(row => row[at]).map(row => element('div', {},
 		element('h3', {}, `${row[0] ?? 'unknown'} `,
-			faint('span', `median ${row[median]}, p99 ${row[p99]}`)),
+			faint('span', `median ${grouped(row[median])}, p99 ${grouped(row[p99])}`)),
 		histogram(row[at], width, true),
 		ticks([0, 1, 2, 3, 4].map(i => grouped(bucketStart(i * width / 4))))));
 
@@ -154,9 +154,9 @@ function flameNodes(table) {
 	const root = { name: 'all', total: 0, depth: 0, children: [] };
 	const path = [root];
 
-	for (const [depth, symbol, program, total] of table.rows) {
+	for (const [depth, symbol, program, entry, total] of table.rows) {
 		const parent = path[depth];
-		const name = symbol ?? program ?? '[unknown]';
+		const name = symbol ?? `${program ?? '[unknown]'}${entry ? ` ${entry}` : ''}`;
 
 		path[depth + 1] = { name, total, parent, depth: depth + 1, children: [] };
 		parent.children.push(path[depth + 1]);

@@ -15,6 +15,7 @@ static const struct table_column columns[] = {
 	{ "depth", "Depth", CELL_NUMBER, IN_DATA | IN_PAGE, 0, NULL },
 	{ "symbol", "Thread and calls", CELL_TEXT, IN_ALL, 0, "[unknown]" },
 	{ "dso", "Program", CELL_TEXT, IN_ALL, 3, NULL },
+	{ "entry", "Entry", CELL_HEX, IN_ALL, 0, NULL },
 	{ "count", "Inclusive", CELL_NUMBER, IN_ALL, 0, NULL },
 	{ "share_pct", "Share", CELL_PERCENT, IN_ALL, 1, NULL },
 	{ "self", "Self", CELL_NUMBER, IN_ALL, 1, NULL },
@@ -29,6 +30,7 @@ static void fill(struct table *table, size_t row, u64 *cells)
 	*cells++ = node->depth - 1;
 	*cells++ = cell_of_text(node->symbol ? symbol_name(node->symbol) : node->comm);
 	*cells++ = cell_of_text(node->image ? image_name(node->image) : NULL);
+	*cells++ = node->key.entry ?: CELL_EMPTY;
 	*cells++ = node->total;
 	*cells++ = cell_of_percent(node->total, calls_node(&tree->calls, 0)->total);
 	*cells++ = node->self;
@@ -123,7 +125,7 @@ struct table *tree_table(struct trace *trace, struct activity *timeline, size_t 
 	tree->timeline = timeline;
 	tree->table = (struct table){ .title = "Call tree",
 				      .why_empty = "No instructions were decoded.",
-				      .nr_moved = 3,
+				      .nr_moved = 4,
 				      .is_tree = true,
 				      .fill = fill,
 				      .free = release };

@@ -279,12 +279,13 @@ static void follow(struct calls *calls, struct call_thread *thread, const struct
 	while (is_return(thread->pending))
 		follow_return(calls, thread, &function, address);
 	/* A call that goes on at its own return address went to code that was not traced. */
-	if (is_call(thread->pending) && thread->frames.nr &&
-	    (address != thread->end || !is_running(calls, thread, &function)))
-		enter(calls, thread, &function,
-		      (struct call_frame){ .return_address = thread->end });
-	else
+	if (!is_call(thread->pending) || !thread->frames.nr ||
+	    (address == thread->end && is_running(calls, thread, &function))) {
 		follow_jump(calls, thread, site, address);
+		return;
+	}
+	function.key.entry = site->symbol ? 0 : address - site->bias;
+	enter(calls, thread, &function, (struct call_frame){ .return_address = thread->end });
 }
 
 static noinline void change_function(struct calls *calls, struct call_thread *thread,

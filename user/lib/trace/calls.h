@@ -20,6 +20,7 @@
 struct call_node {
 	struct call_key {
 		const void *identity;
+		u64 entry; /* where a call entered code that has no symbol; else 0 */
 		u64 parent; /* a node's index, which is always below its children's */
 	} key;
 	const char *comm; /* of a thread's node; NULL if unknown */
