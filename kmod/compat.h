@@ -18,17 +18,27 @@
 #error "test_pmu needs Linux 6.1 or later"
 #endif
 
-/* The config words that perf_event_attr has, and an initialiser for an array of them. */
+/* The config words that perf_event_attr has. */
 #if defined(PERF_ATTR_SIZE_VER9)
-#define TPMU_NR_WORDS	      5
-#define TPMU_LATE_WORDS(attr) (attr)->config3, (attr)->config4
+#define TPMU_NR_WORDS 5
 #elif defined(PERF_ATTR_SIZE_VER8)
-#define TPMU_NR_WORDS	      4
-#define TPMU_LATE_WORDS(attr) (attr)->config3
+#define TPMU_NR_WORDS 4
 #else
 #define TPMU_NR_WORDS 3
-#define TPMU_LATE_WORDS(attr)
 #endif
+
+static inline void tpmu_copy_config(u64 *config, const struct perf_event_attr *attr)
+{
+	config[0] = attr->config;
+	config[1] = attr->config1;
+	config[2] = attr->config2;
+#if TPMU_NR_WORDS > 3
+	config[3] = attr->config3;
+#endif
+#if TPMU_NR_WORDS > 4
+	config[4] = attr->config4;
+#endif
+}
 
 #ifdef PERF_PMU_CAP_AUX_PAUSE
 #define perf_event_aux_paused(event) READ_ONCE((event)->hw.aux_paused)
@@ -36,7 +46,7 @@
 #define PERF_PMU_CAP_AUX_PAUSE	     0
 #define PERF_EF_PAUSE		     0
 #define PERF_EF_RESUME		     0
-#define perf_event_aux_paused(event) false
+#define perf_event_aux_paused(event) ((void)(event), false)
 #endif
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0)
@@ -68,14 +78,17 @@
 	} while (0)
 #endif
 
+static inline int tpmu_allow_kernel(struct perf_event *event)
+{
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 12, 0)
-/* perf_allow_kernel() is not for modules yet; the SPE driver of that time asks this instead. */
-#define tpmu_allow_kernel(event) (perfmon_capable() ? 0 : -EACCES)
+	/* perf_allow_kernel() is not for modules yet; the SPE driver of that time asks this. */
+	return perfmon_capable() ? 0 : -EACCES;
 #elif LINUX_VERSION_CODE < KERNEL_VERSION(6, 15, 0)
-#define tpmu_allow_kernel(event) perf_allow_kernel(&(event)->attr)
+	return perf_allow_kernel(&event->attr);
 #else
-#define tpmu_allow_kernel(event) perf_allow_kernel()
+	return perf_allow_kernel();
 #endif
+}
 
 /*
  * perf uses an event's PMU for a moment after event->destroy, and before 6.16 unregistering does
@@ -85,8 +98,8 @@
 static inline void tpmu_wait_for_closing_events(const atomic_t *open)
 {
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 16, 0)
-	for (int i = 0; i < 200 && module_refcount(THIS_MODULE) > atomic_read(open); i++)
-		msleep(10);
+	for (int i = 0; i < 100 && module_refcount(THIS_MODULE) > atomic_read(open); i++)
+		msleep(20);
 #endif
 }
 

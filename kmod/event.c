@@ -207,14 +207,13 @@ static int make_event(struct tpmu_device *td, struct perf_event *event, const u6
 static int tpmu_event_init(struct perf_event *event)
 {
 	struct tpmu_device *td = container_of(event->pmu, struct tpmu_device, tpmu.pmu);
-	const struct perf_event_attr *attr = &event->attr;
-	const u64 config[TEST_PMU_NR_WORDS] = { attr->config, attr->config1, attr->config2,
-						TPMU_LATE_WORDS(attr) };
+	u64 config[TEST_PMU_NR_WORDS] = {};
 	int err;
 
-	if (attr->type != event->pmu->type || !atomic_inc_unless_negative(&td->events))
+	if (event->attr.type != event->pmu->type || !atomic_inc_unless_negative(&td->events))
 		return -ENOENT;
 	atomic_inc(&all_events);
+	tpmu_copy_config(config, &event->attr);
 	err = check_event(td, event, config) ?: make_event(td, event, config);
 	if (!event->parent)
 		tpmu_seen_add(td, event, config, err);

@@ -20,6 +20,7 @@ bool tpmu_fault_fires(struct tpmu_device *td, enum test_pmu_fault kind, struct t
 	bool fires;
 	u32 roll;
 
+	/* Only a shortcut; the lock decides. */
 	if (!data_race(fault->armed))
 		return false;
 	raw_spin_lock_irqsave(&td->faults_lock, flags);

@@ -8,7 +8,7 @@
 
 #include "core.h"
 
-static const struct bus_type *pmu_bus;
+static typeof(((struct device *)NULL)->bus) pmu_bus;
 static struct kobject *pmu_directory;
 
 static int refuse_event(struct perf_event *event)
@@ -34,7 +34,7 @@ int __init tpmu_names_init(void)
 
 bool tpmu_name_is_taken(const char *name)
 {
-	struct device *dev = bus_find_device_by_name((struct bus_type *)pmu_bus, NULL, name);
+	struct device *dev = bus_find_device_by_name(pmu_bus, NULL, name);
 	struct kernfs_node *entry = sysfs_get_dirent(pmu_directory->sd, name);
 
 	put_device(dev);

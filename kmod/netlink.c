@@ -180,7 +180,8 @@ static int load(struct tpmu_device *td, struct genl_info *info, struct tpmu_refu
 	if (has_only_name(info))
 		return tpmu_stream_load(td, NULL, -1, why);
 	if (!info->attrs[TEST_PMU_A_TRACE])
-		return tpmu_explain(why, -EINVAL, "the load does not say what kind of trace it is");
+		return tpmu_explain(why, -EINVAL,
+				    "the request does not say what kind of trace it is");
 	for_each_attribute(attribute, info, rest)
 	{
 		size += nla_type(attribute) == TEST_PMU_A_DATA ? nla_len(attribute) : 0;
