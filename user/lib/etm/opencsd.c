@@ -192,10 +192,6 @@ static ocsd_datapath_resp_t take_element(const void *arg, const ocsd_trc_index_t
 	return o->failed ? OCSD_RESP_FATAL_INVALID_DATA : OCSD_RESP_CONT;
 }
 
-/* These are there only under LeakSanitizer. */
-void __lsan_disable(void) __attribute__((weak));
-void __lsan_enable(void) __attribute__((weak));
-
 static bool attach(dcd_tree_handle_t tree, struct etm_decoder *d)
 {
 	ocsd_err_t error;

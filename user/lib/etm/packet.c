@@ -72,7 +72,7 @@ static u32 read_varint(struct reader *r)
 
 static u32 read_le(struct reader *r, unsigned int size)
 {
-	u32 value = get_le32(r->p) & GENMASK(8 * size - 1, 0);
+	u32 value = get_le32(r->p) & (BIT(8 * size) - 1);
 
 	r->p += size;
 	return value;

@@ -6,41 +6,13 @@
 
 #include "base/text.h"
 #include "trace/etm_plan.h"
-#include "trace/snapshot_ini.h"
 
 #define MAX_DEVICES 1024
-#define MAX_FILES   4096
 #define MAX_ENTRIES 200000 /* of all devices */
 
 /* A DSTREAM probe ends each block with a footer of its own. */
 #define DSTREAM_BLOCK  512
 #define DSTREAM_FOOTER 8
-
-#define NR_SPACES	    16
-#define SPACE(security, el) (1u << (4 * (security) + (el)))
-#define SPACES(security)    (SPACE(security, 1) | SPACE(security, 2) | SPACE(security, 3))
-
-struct snapshot_file {
-	const char *name;
-	struct mapped_file bytes;
-};
-
-struct device {
-	struct ini_file ini;
-	const char *name;
-	const char *type;
-	s32 cpu; /* -1 unless it is a core */
-};
-
-struct snapshot {
-	char *path;
-	int dir;
-	struct ini_file index;
-	struct ini_file metadata;
-	ARRAY(struct device) devices;
-	ARRAY(struct snapshot_file) files;
-	ARRAY(u8 *) copies;
-};
 
 void snapshot_free(struct snapshot *s)
 {
@@ -63,9 +35,8 @@ void snapshot_free(struct snapshot *s)
 	free(s);
 }
 
-/* Several dumps may share a file. */
-static int map_file(struct snapshot *s, const char *name, struct mapped_file *bytes,
-		    struct pmukit_error *err)
+int snapshot_map_file(struct snapshot *s, const char *name, struct mapped_file *bytes,
+		      struct pmukit_error *err)
 {
 	struct snapshot_file *file;
 	int ret;
@@ -76,8 +47,8 @@ static int map_file(struct snapshot *s, const char *name, struct mapped_file *by
 			return 0;
 		}
 	}
-	if (s->files.nr == MAX_FILES)
-		return error_set(err, EFBIG, "it has more than %d files", MAX_FILES);
+	if (s->files.nr == SNAPSHOT_MAX_FILES)
+		return error_set(err, EFBIG, "it has more than %d files", SNAPSHOT_MAX_FILES);
 	if (!array_reserve(&s->files, 1))
 		return error_nomem(err);
 	ret = file_map(bytes, s->dir, name, err);
@@ -93,9 +64,8 @@ static int read_devices(struct snapshot *s, struct pmukit_error *err)
 	size_t nr_entries = 0;
 	s32 nr_cores = 0;
 
-	ini_for_each(entry, &s->index, "device_list")
-	{
-		struct device *device = array_add(&s->devices);
+	ini_for_each(entry, &s->index, "device_list") {
+		struct snapshot_device *device = array_add(&s->devices);
 		int ret;
 
 		if (!device)
@@ -120,113 +90,12 @@ static int read_devices(struct snapshot *s, struct pmukit_error *err)
 	return 0;
 }
 
-static const struct device *find_device(const struct snapshot *s, const char *name)
+static const struct snapshot_device *find_device(const struct snapshot *s, const char *name)
 {
 	array_for_each(device, &s->devices)
 		if (!strcasecmp(device->name, name))
 			return device;
 	return NULL;
-}
-
-/* A bit for each snapshot_space(); 0 for all of them. */
-static u32 spaces_named(const char *name)
-{
-	static const struct {
-		const char *name;
-		u32 spaces;
-	} names[] = {
-		{ "S", SPACES(ETM_SECURE) },
-		{ "N", SPACES(ETM_NON_SECURE) },
-		{ "R", SPACE(ETM_REALM, 1) | SPACE(ETM_REALM, 2) },
-		{ "EL1S", SPACE(ETM_SECURE, 1) },
-		{ "SP", SPACE(ETM_SECURE, 1) },
-		{ "EL1N", SPACE(ETM_NON_SECURE, 1) },
-		{ "NP", SPACE(ETM_NON_SECURE, 1) },
-		{ "P", SPACE(ETM_NON_SECURE, 1) },
-		{ "EL1R", SPACE(ETM_REALM, 1) },
-		{ "EL2S", SPACE(ETM_SECURE, 2) },
-		{ "EL2N", SPACE(ETM_NON_SECURE, 2) },
-		{ "EL2", SPACE(ETM_NON_SECURE, 2) },
-		{ "H", SPACE(ETM_NON_SECURE, 2) },
-		{ "EL2R", SPACE(ETM_REALM, 2) },
-		{ "EL3", SPACE(ETM_SECURE, 3) | SPACE(ETM_NON_SECURE, 3) },
-		{ "ROOT", SPACES(ETM_ROOT) | SPACE(ETM_REALM, 3) },
-	};
-
-	for (size_t i = 0; name && i < ARRAY_SIZE(names); i++)
-		if (!strcasecmp(name, names[i].name))
-			return names[i].spaces;
-	return 0;
-}
-
-/* With no @data, the file at @mmap->path is missing, and trace that needs it will say so. */
-static int map_dump(struct trace *trace, struct process_mmap *mmap, const u8 *data, u32 spaces)
-{
-	int ret = 0;
-
-	mmap->size = min(mmap->size, UINT64_MAX - mmap->start);
-	for (s32 space = PROCESS_KERNEL; space < NR_SPACES && mmap->size && !ret; space++) {
-		if (space == PROCESS_KERNEL ? spaces != 0 : !(spaces & BIT(space)))
-			continue;
-		mmap->pid = space;
-		ret = data ? process_add_memory(trace->processes, space, mmap->path, mmap->start,
-						data, mmap->size) :
-			     process_add_mmap(trace->processes, mmap);
-	}
-	return ret;
-}
-
-static int add_dump(struct trace *trace, struct snapshot *s, const struct ini_file *ini,
-		    const struct ini_entry *file, struct pmukit_error *err)
-{
-	u32 spaces = spaces_named(ini_get(ini, file->section, "space"));
-	struct process_mmap mmap = { .path = file->value };
-	struct mapped_file bytes;
-	struct bytes path = {};
-	u64 offset = 0;
-	int ret;
-
-	ret = ini_get_number(ini, file->section, "address", true, &mmap.start, err);
-	ret = ret ?: ini_get_number(ini, file->section, "offset", false, &offset, err);
-	ret = ret ?: ini_get_number(ini, file->section, "length", false, &mmap.size, err);
-	if (ret)
-		return ret;
-	if (faccessat(s->dir, file->value, F_OK, 0)) {
-		ret = bytes_printf(&path, "%s/%s", s->path, file->value) ? 0 : -ENOMEM;
-		mmap.path = (char *)path.items;
-		ret = ret ?: map_dump(trace, &mmap, NULL, spaces);
-		array_free(&path);
-		return ret ? error_nomem(err) : 0;
-	}
-	ret = map_file(s, file->value, &bytes, err);
-	if (ret || offset >= bytes.size)
-		return ret;
-	if (!mmap.size || mmap.size > bytes.size - offset)
-		mmap.size = bytes.size - offset;
-	return map_dump(trace, &mmap, bytes.data + offset, spaces) ? error_nomem(err) : 0;
-}
-
-/* All cores see all dumps, as they do in OpenCSD's own reader. */
-static int add_dumps(struct trace *trace, struct snapshot *s, struct pmukit_error *err)
-{
-	size_t nr_dumps = 0;
-
-	array_for_each(device, &s->devices) {
-		array_for_each(entry, &device->ini.entries) {
-			int ret;
-
-			if (strncasecmp(entry->section, "dump", strlen("dump")) ||
-			    strcasecmp(entry->key, "file"))
-				continue;
-			if (++nr_dumps > MAX_FILES)
-				return error_set(err, EFBIG, "it has more than %d dumps",
-						 MAX_FILES);
-			ret = add_dump(trace, s, &device->ini, entry, err);
-			if (ret)
-				return ret;
-		}
-	}
-	return process_commit(trace->processes, PROCESS_LATEST) ? error_nomem(err) : 0;
 }
 
 struct register_name {
@@ -235,8 +104,8 @@ struct register_name {
 	bool required;
 };
 
-static int read_registers(const struct device *device, const struct register_name *names, size_t nr,
-			  struct pmukit_error *err)
+static int read_registers(const struct snapshot_device *device, const struct register_name *names,
+			  size_t nr, struct pmukit_error *err)
 {
 	for (size_t i = 0; i < nr; i++) {
 		u64 value = *names[i].value;
@@ -250,12 +119,12 @@ static int read_registers(const struct device *device, const struct register_nam
 	return 0;
 }
 
-static bool has_type(const struct device *device, const char *prefix)
+static bool has_type(const struct snapshot_device *device, const char *prefix)
 {
 	return !strncasecmp(device->type, prefix, strlen(prefix));
 }
 
-static int read_tracer(const struct device *device, struct etm_tracer *t, u32 *id,
+static int read_tracer(const struct snapshot_device *device, struct etm_tracer *t, u32 *id,
 		       struct pmukit_error *err)
 {
 	const struct register_name v4[] = {
@@ -289,12 +158,11 @@ static int read_tracer(const struct device *device, struct etm_tracer *t, u32 *i
 	return ret;
 }
 
-static s32 cpu_of(const struct snapshot *s, const struct device *source)
+static s32 cpu_of(const struct snapshot *s, const struct snapshot_device *source)
 {
-	ini_for_each(entry, &s->metadata, "core_trace_sources")
-	{
+	ini_for_each(entry, &s->metadata, "core_trace_sources") {
 		if (!strcasecmp(entry->value, source->name)) {
-			const struct device *core = find_device(s, entry->key);
+			const struct snapshot_device *core = find_device(s, entry->key);
 
 			return core ? core->cpu : -1;
 		}
@@ -302,8 +170,8 @@ static s32 cpu_of(const struct snapshot *s, const struct device *source)
 	return -1;
 }
 
-static int add_source(struct etm_plan *plan, struct etm_chunk *chunk, const struct device *device,
-		      struct pmukit_error *err)
+static int add_source(struct etm_plan *plan, struct etm_chunk *chunk,
+		      const struct snapshot_device *device, struct pmukit_error *err)
 {
 	struct etm_source *source = array_add(&plan->sources);
 	u32 index = plan->sources.nr - 1, id = 0, holder;
@@ -370,7 +238,9 @@ static int add_buffer(struct trace *trace, struct etm_plan *plan, const char *se
 	struct etm_chunk *chunk;
 	int ret;
 
-	ret = file ? map_file(s, file, &bytes, err) : ini_lacks(&s->metadata, section, "file", err);
+	if (!file)
+		return ini_lacks(&s->metadata, section, "file", err);
+	ret = snapshot_map_file(s, file, &bytes, err);
 	if (ret)
 		return ret;
 	chunk = array_add(&plan->chunks);
@@ -392,11 +262,10 @@ static int add_buffer(struct trace *trace, struct etm_plan *plan, const char *se
 	trace->summary.trace_bytes += bytes.size;
 	if (!strcasecmp(format, "dstream_coresight") && !strip_dstream(s, chunk, &trace->opened))
 		return error_nomem(err);
-	ini_for_each(entry, &s->metadata, "source_buffers")
-	{
-		const struct device *device = strcasecmp(entry->value, name) ?
-						      NULL :
-						      find_device(s, entry->key);
+	ini_for_each(entry, &s->metadata, "source_buffers") {
+		const struct snapshot_device *device = strcasecmp(entry->value, name) ?
+							       NULL :
+							       find_device(s, entry->key);
 
 		if (!ret && device)
 			ret = add_source(plan, chunk, device, err);
@@ -461,7 +330,7 @@ static int read_snapshot(struct trace *trace, struct etm_plan *plan, struct pmuk
 	ret = ini_file_read(&s->metadata, s->dir, metadata, err);
 	ret = ret ?: read_devices(s, err);
 	ret = ret ?: read_buffers(trace, plan, err);
-	return ret ?: add_dumps(trace, s, err);
+	return ret ?: snapshot_add_dumps(trace, s, err);
 }
 
 int snapshot_open(struct trace *trace, const char *dir, struct pmukit_error *err)

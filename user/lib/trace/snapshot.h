@@ -4,8 +4,32 @@
 #define TRACE_SNAPSHOT_H
 
 #include "etm/packet.h"
+#include "trace/backend.h"
+#include "trace/snapshot_ini.h"
 
-struct snapshot;
+#define SNAPSHOT_MAX_FILES 4096
+
+struct snapshot_file {
+	const char *name;
+	struct mapped_file bytes;
+};
+
+struct snapshot_device {
+	struct ini_file ini;
+	const char *name;
+	const char *type;
+	s32 cpu; /* -1 unless it is a core */
+};
+
+struct snapshot {
+	char *path;
+	int dir;
+	struct ini_file index;
+	struct ini_file metadata;
+	ARRAY(struct snapshot_device) devices;
+	ARRAY(struct snapshot_file) files;
+	ARRAY(u8 *) copies;
+};
 
 /* The pid that stands for a memory space; EL0 shares EL1's. Dumps for all are the kernel's. */
 static inline s32 snapshot_space(enum etm_security security, u8 el)
@@ -13,6 +37,11 @@ static inline s32 snapshot_space(enum etm_security security, u8 el)
 	return 4 * security + (el == 0 || el == ETM_NO_EL ? 1 : el);
 }
 
+/* Several dumps may share a file, which stays mapped as long as @s lasts. */
+int snapshot_map_file(struct snapshot *s, const char *name, struct mapped_file *bytes,
+		      struct pmukit_error *err);
+/* Adds the dumps of all devices to trace->processes, and commits it. */
+int snapshot_add_dumps(struct trace *trace, struct snapshot *s, struct pmukit_error *err);
 void snapshot_free(struct snapshot *snapshot);
 
 #endif /* TRACE_SNAPSHOT_H */

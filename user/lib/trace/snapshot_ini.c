@@ -104,9 +104,19 @@ void ini_file_free(struct ini_file *file)
 	array_free(&file->entries);
 }
 
+const struct ini_entry *ini_next(const struct ini_file *file, const char *section, size_t from)
+{
+	for (; from < file->entries.nr; from++)
+		if (!strcasecmp(file->entries.items[from].section, section))
+			return &file->entries.items[from];
+	return NULL;
+}
+
 const char *ini_get(const struct ini_file *file, const char *section, const char *key)
 {
-	ini_for_each(entry, file, section) if (!strcasecmp(entry->key, key)) return entry->value;
+	ini_for_each(entry, file, section)
+		if (!strcasecmp(entry->key, key))
+			return entry->value;
 	return NULL;
 }
 

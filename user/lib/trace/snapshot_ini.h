@@ -30,9 +30,12 @@ int ini_get_number(const struct ini_file *file, const char *section, const char 
 int ini_lacks(const struct ini_file *file, const char *section, const char *key,
 	      struct pmukit_error *err);
 
-/* Declares @entry, a pointer to each entry of @name in turn. */
-#define ini_for_each(entry, file, name)         \
-	array_for_each(entry, &(file)->entries) \
-		if (!strcasecmp(entry->section, name))
+/* The first entry of @section from index @from on, or NULL. */
+const struct ini_entry *ini_next(const struct ini_file *file, const char *section, size_t from);
+
+/* Declares @entry, a pointer to each entry of @section in turn. */
+#define ini_for_each(entry, file, section)                                      \
+	for (const struct ini_entry *entry = ini_next(file, section, 0); entry; \
+	     entry = ini_next(file, section, entry - (file)->entries.items + 1))
 
 #endif /* TRACE_SNAPSHOT_INI_H */
