@@ -12,7 +12,7 @@ static const char *const names[] = {
 	"snapshot.ini", "trace.ini", "cpu.ini", "etm.ini", "other.ini", "code.bin", "trace.bin",
 };
 
-static char path[] = "snapshot-XXXXXX";
+static char path[32] = "snapshot-XXXXXX";
 static int dir = -1;
 
 static void remove_directory(void)

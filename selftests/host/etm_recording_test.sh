@@ -158,8 +158,8 @@ le() {
 
 # snapshot OFFSET HEX: an AUXTRACE record of CPU 0, for the end of a pipe.
 snapshot() {
-	printf '%b' "$(sed 's/../\\x&/g' <<<"$(le 4 71 $((48 << 16)))$(le 8 $((${#2} / 2)) "$1" 0)$(
-		le 4 0 -1 0 0)$2")"
+	echo "$(le 4 71 $((48 << 16)))$(le 8 $((${#2} / 2)) "$1" 0)$(le 4 0 -1 0 0)$2" | tr a-f A-F |
+		basenc --decode --base16
 }
 
 test_overlapping_snapshots_are_decoded_once() {

@@ -20,7 +20,9 @@ dcd_tree_handle_t opencsd_new_tree(const struct etm_tracer *tracer, int flags, u
 ocsd_trace_protocol_t opencsd_packet_protocol(const struct etm_tracer *tracer);
 
 /* These are there only under LeakSanitizer. */
-__attribute__((weak)) void __lsan_disable(void);
-__attribute__((weak)) void __lsan_enable(void);
+void __lsan_disable(void);
+void __lsan_enable(void);
+#pragma weak __lsan_disable
+#pragma weak __lsan_enable
 
 #endif /* ETM_TREE_H */
