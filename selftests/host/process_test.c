@@ -195,7 +195,7 @@ TEST_F(table, many_mappings_and_forks)
 
 TEST_F(table, only_regular_files_are_opened)
 {
-	const char *paths[] = { self->path, "/dev/null", "/tmp", "/no/such/file" };
+	const char *const paths[] = { self->path, "/dev/null", "/tmp", "/no/such/file" };
 
 	ASSERT_EQ(0, mkfifo(self->path, 0600));
 	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {

@@ -314,10 +314,10 @@ test_tables_fit_the_terminal() {
 		"$INPUTS/planted.trace" | assemble
 	for width in 60 80 132; do
 		for view in symbol line instruction cacheline branch; do
-			COLUMNS=$width pmukit report perf.data --by "$view" >"$view" 2>/dev/null
-			(($(wc -L <"$view") <= width)) || fail "wider than $width: $(cat "$view")"
+			COLUMNS=$width pmukit report perf.data --by "$view" >"$view.txt" 2>/dev/null
+			(($(wc -L <"$view.txt") <= width)) || fail "wider than $width: $(cat "$view.txt")"
 		done
-		expect_match "$(cat symbol line)" 'long_name_.*\.\.\..*\.\.\..*/table\.c'
+		expect_match "$(cat symbol.txt line.txt)" 'long_name_.*\.\.\..*\.\.\..*/table\.c'
 	done
 }
 

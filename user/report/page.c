@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The HTML page: its tables go in as JSON, which page.js draws without ever parsing it as HTML. */
+#include "report/embed.h"
 #include "report/overview.h"
 #include "report/ranking.h"
 #include "report/report.h"
@@ -9,11 +10,6 @@
 #define PAGE_ROWS	   500
 #define FLAME_NODES_A_ROW  10
 #define ROWS_A_SHARED_LINE 10
-
-#define EMBED(name, path)                                                              \
-	__asm__(".pushsection .rodata\n.hidden " #name "\n" #name ":\n.incbin \"" path \
-		"\"\n.byte 0\n.popsection");                                           \
-	extern const char name[] __attribute__((visibility("hidden")))
 
 EMBED(page_style, "user/report/page.css");
 EMBED(page_script, "user/report/page.js");

@@ -126,7 +126,7 @@ static bool histogram_reach(struct histogram *histogram, size_t nr)
 {
 	u64 *counts;
 
-	if (nr <= histogram->nr)
+	if (histogram->counts && nr <= histogram->nr)
 		return true;
 	counts = reallocarray(histogram->counts, nr, sizeof(*counts));
 	if (!counts)
@@ -138,7 +138,7 @@ static bool histogram_reach(struct histogram *histogram, size_t nr)
 
 static bool histogram_merge(struct histogram *into, const struct histogram *from)
 {
-	if (!histogram_reach(into, from->nr))
+	if (from->nr && !histogram_reach(into, from->nr))
 		return false;
 	for (size_t i = 0; i < from->nr; i++)
 		into->counts[i] += from->counts[i];

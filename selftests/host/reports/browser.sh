@@ -17,7 +17,7 @@ browser() {
 
 browser_start() {
 	local flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-sync
-		--disable-background-networking --disable-component-update --window-size=1280,900
+		--disable-background-networking --disable-component-update '--window-size=1280,900'
 		'--host-resolver-rules=MAP * ~NOTFOUND' --user-data-dir="$PWD/profile")
 	local domain
 
