@@ -14,7 +14,7 @@ install_into = install -D -m $(2) -t '$(DESTDIR)$(1)' $(3)
 # Outside /usr the loader may not look, so programs that use pkg-config's flags carry the path.
 RPATH = $(if $(filter /usr,$(PREFIX)),, -Wl$(comma)-rpath$(comma)$${libdir})
 
-.PHONY: install install-dkms install-kselftests deb
+.PHONY: install install-dkms install-kselftests deb check-packages
 install: $(BUILD)/pmukit libraries ## the command, library and manual [PREFIX=DIR] [DESTDIR=DIR]
 	$(Q)packaging/manpages $(BUILD)/pmukit $(BUILD)/man
 	$(Q)sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|' \
@@ -57,3 +57,7 @@ deb: ## packages of the command, the library, its headers and the module, in bui
 	$(Q)cd $(DEB_SOURCE) && env -u MAKEFLAGS -u MAKELEVEL -u BUILD dpkg-buildpackage -b -us -uc
 	$(Q)rm -rf $(DEB_SOURCE)
 	@ls $(BUILD)/deb/*.deb
+
+check-packages: deb deps-guest ## as root: try the packages in a fresh root, and their module in a guest
+	$(Q)selftests/vm/need mmdebstrap
+	$(Q)packaging/check $(BUILD)/deb

@@ -5,7 +5,7 @@
 # fails, except through note. A function named teardown, if there is one, runs after each test.
 
 SELFTESTS=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
-export SELFTESTS LC_ALL=C
+export SELFTESTS LC_ALL=C PATH=$PATH:$SELFTESTS/programs
 # shellcheck source=/dev/null
 . "${KSFT_DIR:-$SELFTESTS/..}/kselftest/ktap_helpers.sh"
 

@@ -84,5 +84,10 @@ check-sanitizers: deps ## the host tests under ASan and UBSan, then the text tra
 	$(Q)$(MAKE) check-host BUILD=build/asan SANITIZE=address,undefined CFLAGS='-O1 -g'
 	$(Q)$(MAKE) check-host BUILD=build/tsan SANITIZE=thread CFLAGS='-O1 -g' T=trace
 
+coverage: deps ## the share of the library's lines that the host tests run
+	$(Q)find build/coverage -name '*.gcda' -delete 2>/dev/null || true
+	$(Q)$(MAKE) check-host BUILD=build/coverage CFLAGS='-O0 --coverage -fprofile-update=atomic'
+	$(Q)selftests/coverage build/coverage
+
 demo: ## install what is missing, boot the arm64 guest, record a program and report on it
 	$(Q)selftests/vm/run --copy selftests/demo -- ./demo

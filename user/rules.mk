@@ -21,7 +21,9 @@ USER_LDFLAGS := -pthread $(SANITIZER) $(if $(STATIC),-static) -Wl,--as-needed $(
 # libstdc++ is there for OpenCSD and for the C++ demangler.
 LIB_LDLIBS := -lopencsd_c_api -lopencsd -ldw -lelf -lzstd -linih -lmnl -lstdc++ -lm
 STATIC_LDLIBS := -llzma -lbz2 -lz
-USER_LDLIBS := -ljson-c $(LIB_LDLIBS) $(if $(STATIC),$(STATIC_LDLIBS))
+# libdw's debuginfod client, which nothing here calls, would bring in the dynamic loader.
+NO_DLOPEN := -Wl,--wrap=dlopen,--defsym=__wrap_dlopen=0
+USER_LDLIBS := -ljson-c $(LIB_LDLIBS) $(if $(STATIC),$(STATIC_LDLIBS) $(NO_DLOPEN))
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(wildcard $(1))))
 LIB_OBJS := $(call objects,user/lib/*/*.c)
