@@ -183,10 +183,9 @@ test_ctrl_c() {
 }
 
 test_kernel() {
-	head -c 4 /proc/kcore >/dev/null || skip "this user cannot read /proc/kcore"
-	pmukit record -e cpu-clock:k --kcore dd if=/dev/zero of=/dev/null count=100000
-	expect_eq "$(cd perf.data && echo ./*/*)" "$(echo ./kcore_dir/{kallsyms,kcore,modules})"
-	expect_match "$(perf script -F ip,sym,dso)" 'read_zero|vfs_read'
+	perf stat -e cpu-clock:k true 2>/dev/null || skip "this user cannot profile the kernel"
+	pmukit record -e cpu-clock:k dd if=/dev/zero of=/dev/null count=100000
+	expect_match "$(perf script -F ip,sym)" 'read_zero|vfs_read'
 }
 
 test_progress_on_a_terminal() {

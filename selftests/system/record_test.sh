@@ -44,7 +44,7 @@ branches_in_fib() {
 		[[ $kind == range ]] || continue
 		[[ -z $from ]] || printf '%x %x\n' "$from" "$start"
 		from=
-		[[ $taken != true ]] || from=$((end - 4))
+		[[ $taken != 1 ]] || from=$((end - 4))
 	done
 }
 
