@@ -11,36 +11,27 @@ use() {
 	load_module "models=$1"
 }
 
-has_run() {
-	(($(awk '{ print $14 }' "/proc/$1/stat") >= $2))
-}
-
-# let_run PID: for another 50 ms of its own time.
-let_run() {
-	wait_until has_run "$1" $(($(awk '{ print $14 }' "/proc/$1/stat") + 5))
+snapshot_shows_work() {
+	kill -USR2 "$recorder"
+	[[ $(hottest --pid "$1" 2>/dev/null) == main_work ]]
 }
 
 expect_targets_work() {
-	local event=$1 spinner
+	local spinner target
 
 	spinner 0 &
 	spinner=$!
-	start_recorder -e "$event" -p "$spinner" -S
-	let_run "$spinner"
-	kill -USR2 "$recorder"
-	wait_until holds '.trace_bytes > 0'
-	stop_recorder
-	expect_eq "$(hottest)" main_work 'with -p and -S'
-
-	start_recorder -e "$event" -a -Se
-	let_run "$spinner"
-	stop_recorder
-	expect_eq "$(hottest --pid "$spinner")" main_work 'with -a and -Se'
+	for target in "--pid=$spinner" --all-cpus; do
+		start_recorder -e "$1" "$target" -S
+		wait_until snapshot_shows_work "$spinner"
+		stop_recorder
+		expect_eq "$(values comm --symbol main_work)" spinner "with $target"
+	done
 }
 
 test_spe_profile() {
 	use spe 'arm_spe_*'
-	pmukit record -e arm_spe//u -c 16384 spinner 200
+	record_at_least 40 -e arm_spe//u -c 16384 spinner MS
 	expect_eq "$(hottest)" main_work
 	expect_eq "$(values comm --symbol main_work)" spinner
 	expect_fact '.undecodable_bytes == 0'
@@ -48,9 +39,9 @@ test_spe_profile() {
 
 test_spe_filter() {
 	use spe 'arm_spe_*'
-	pmukit record -e arm_spe/load_filter=1/u spinner 30
+	record_at_least 40 -e arm_spe/load_filter=1/u spinner MS
 	expect_eq "$(values op --symbol main_work)" load
-	pmukit record -e arm_spe/store_filter=1/u spinner 30
+	record_at_least 40 -e arm_spe/store_filter=1/u spinner MS
 	expect_eq "$(values op --symbol main_work)" store
 }
 

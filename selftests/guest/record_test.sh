@@ -6,8 +6,8 @@
 
 test_profile() {
 	load_module
-	pmukit record -e test_pmu/stream=1,load_filter=1/u spinner 100
-	expect_fact '.kind == "spe" and .simulated and .records > 10 and .loss == []'
+	record_at_least 40 -e test_pmu/stream=1,load_filter=1/u spinner MS
+	expect_fact '.kind == "spe" and .simulated and .loss == []'
 	expect_eq "$(hottest)" main_work
 	expect_match "$(pmukit info perf.data)" 'load_filter=(0x)?1.*ts_enable=(0x)?1'
 }

@@ -45,6 +45,19 @@ expect_fact() {
 	holds "$1" || fail "not $1: $(pmukit info perf.data)"
 }
 
+# record_at_least RECORDS ARGUMENT...: MS in the arguments stands for a time, which grows until it
+# gives that many. A guest on a busy host gets few timer interrupts, and so few samples.
+record_at_least() {
+	local least=$1 ms
+
+	shift
+	for ((ms = 30; ms < 10000; ms *= 4)); do
+		pmukit record "${@//MS/$ms}"
+		! holds ".records >= $least" || return 0
+	done
+	fail "fewer than $least records from: $*"
+}
+
 # rows FIELDS [OPTION]...
 rows() {
 	pmukit decode perf.data --format csv --fields "$@" | tail -n +2

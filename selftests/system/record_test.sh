@@ -16,18 +16,22 @@ record_all() {
 	cd results
 	cp --parents "$(command -v spinner)" "$(command -v flows)" .
 	for ((seed = 1; seed <= $1; seed++)); do
-		record_one arm_spe_0 spe "load_filter=1,min_latency=$((seed % 3))" spinner 20
-		record_one cs_etm etm "${terms[seed % 2]}" flows recursion 8
+		record_one arm_spe_0 spe record_at_least 10 \
+			-e "arm_spe_0/load_filter=1,min_latency=$((seed % 3))/u" spinner MS
+		record_one cs_etm etm taskset 1 pmukit record \
+			-e "cs_etm/${terms[seed % 2]}/u" flows recursion 8
 	done
 }
 
-# record_one PMU MODEL TERMS COMMAND...
+# record_one PMU MODEL COMMAND...
 record_one() {
 	mkdir "$2-$seed"
+	cd "$2-$seed"
 	pmukit sim create "$1" --model "$2" --scramble "$seed" --strict
-	taskset 1 pmukit record -q -e "$1/$3/u" -o "$2-$seed/perf.data" "${@:4}" >"$2-$seed/printed"
-	pmukit sim seen "$1" --json >"$2-$seed/seen"
+	"${@:3}" >printed
+	pmukit sim seen "$1" --json >seen
 	pmukit sim destroy "$1"
+	cd ..
 }
 
 # The fields that the driver found not 0.
@@ -71,7 +75,7 @@ test_scrambled_layouts() {
 	local seed model
 
 	"$SELFTESTS/vm/run" --results made --timeout 1200 -- \
-		bash -ec "$(declare -f record_all record_one); record_all $SEEDS"
+		bash -ec "$(declare -f record_{all,one,at_least} holds fact fail); record_all $SEEDS"
 	for ((seed = 1; seed <= SEEDS; seed++)); do
 		for model in spe etm; do
 			echo "$model, seed $seed"
