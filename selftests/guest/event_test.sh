@@ -65,6 +65,17 @@ test_conform_names_the_hard_coded_field() {
 		"$(printf 'not ok %s: load_filter is hard-coded on arm_spe_0\n' '2 seed 7' '3 seed 8' '4 seed 9')"
 }
 
+test_conform_on_perf() {
+	local conform=(pmukit conform --model spe --layouts 1 --seed 2 --)
+
+	if [[ $HOSTTYPE == aarch64 && $(perf --version) == *' 6.1.'* ]]; then
+		expect_match "$("${conform[@]}" perf record -N -B -e arm_spe_0// true || true)" \
+			'not ok 2 seed 2: ts_enable is hard-coded on'
+	else
+		"${conform[@]}" perf stat -e arm_spe_0/jitter,min_latency=100/ true
+	fi
+}
+
 insmod "$TEST_PMU_KO" models=spe,etm || exit
 trap 'rmmod test_pmu' EXIT
 run_tests

@@ -46,6 +46,9 @@ TEST(the_culprit_is_blamed_and_not_its_victim)
 		  .blames = { [FLAG] = BLAME_HARD_CODED } },
 		{ .config = { { 0x301 }, { 0x300, 0, 0x20 } },
 		  .blames = { [LEVEL] = BLAME_HARD_CODED } },
+		/* It finds the bits, but writes them to the usual word. */
+		{ .config = { { 0x301 }, { 0x500000, 0, 0x20 } },
+		  .blames = { [LEVEL] = BLAME_HARD_CODED } },
 		/* It shifts the value, as if every field were one run of bits. */
 		{ .config = { { 0x301 }, { 0, 0x300000, 0x20 } },
 		  .blames = { [LEVEL] = BLAME_MISPLACED } },

@@ -24,15 +24,24 @@ static u64 own_bits(const struct pair *pair, size_t i)
 	return format_pack(&pair->own_fields[i].format, pair->own->values[i]);
 }
 
+static bool holds(const struct pair *pair, size_t i, const struct format *place)
+{
+	return !(format_pack(place, pair->own->values[i]) & ~pair->new->attr.words[place->word]);
+}
+
 static void find_hard_coded(struct pair *pair)
 {
 	for (size_t i = 0; i < pair->nr_fields; i++) {
-		const struct format *format = &pair->own_fields[i].format;
+		struct format place = pair->own_fields[i].format;
 
-		if (missing_bits(pair, i) &&
-		    !(own_bits(pair, i) & ~pair->new->attr.words[format->word])) {
+		if (!missing_bits(pair, i))
+			continue;
+		/* Some tools look up the bits, and take only the word for granted. */
+		if (!holds(pair, i, &place))
+			place.mask = pair->new_fields[i].format.mask;
+		if (holds(pair, i, &place)) {
 			pair->blames[i] = BLAME_HARD_CODED;
-			pair->fixed[format->word] |= format->mask;
+			pair->fixed[place.word] |= place.mask;
 		}
 	}
 }

@@ -7,7 +7,7 @@
 
 enum blame {
 	BLAME_NONE,
-	BLAME_HARD_CODED, /* its value is missing, and lies where the own layout has the field */
+	BLAME_HARD_CODED, /* its value is missing, and lies in its old bits or its old word */
 	BLAME_MISPLACED, /* its value is missing for another reason */
 	BLAME_CHANGED, /* it has extra bits that no other field accounts for */
 };
