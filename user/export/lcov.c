@@ -37,9 +37,8 @@ static bool build_levels(struct coverage *c)
 	u64 count = 0;
 	size_t nr = 0;
 
-	if (!array_reserve(&c->levels, 2 * c->profile->runs.nr + 1))
+	if (!array_add(&c->levels) || !array_reserve(&c->levels, 2 * c->profile->runs.nr))
 		return false;
-	c->levels.items[c->levels.nr++] = (struct level){};
 	array_for_each(run, &c->profile->runs) {
 		c->levels.items[c->levels.nr++] = (struct level){ run->key.from, run->count };
 		c->levels.items[c->levels.nr++] = (struct level){ run->next, -run->count };
