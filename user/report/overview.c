@@ -57,27 +57,34 @@ static size_t main_losses(const struct trace_summary *summary, const struct loss
 	return nr;
 }
 
+bool overview_losses(struct bytes *text, const struct trace_summary *summary)
+{
+	const struct loss *list[NR_LOSS_REASONS];
+	size_t shown = main_losses(summary, list);
+	bool ok = true;
+
+	shown = min(shown, CAUSES_SHOWN);
+	for (size_t i = 0; ok && i < shown; i++)
+		ok = bytes_printf(text, "%s", i ? "; " : "") && overview_loss(text, list[i]);
+	if (ok && summary->totals.nr > shown)
+		ok = bytes_printf(text, "; and %zu more", summary->totals.nr - shown);
+	return ok;
+}
+
 static bool put_loss_line(struct bytes *lines, const struct trace_summary *summary)
 {
 	const struct loss *list[NR_LOSS_REASONS];
-	size_t nr = main_losses(summary, list);
-	size_t shown = min(nr, CAUSES_SHOWN);
 	const char *lead = "loss";
-	bool ok;
 
-	if (!nr)
+	if (!main_losses(summary, list))
 		return true;
 	if (!summary->trace_bytes)
 		lead = "no trace is left";
 	else if (!summary->tally.records && !summary->tally.ranges)
 		lead = "nothing was decoded";
-	ok = bytes_printf(lines, "%s: ", lead);
-	for (size_t i = 0; ok && i < shown; i++)
-		ok = bytes_printf(lines, "%s", i ? "; " : "") && overview_loss(lines, list[i]);
-	if (ok && summary->totals.nr > shown)
-		ok = bytes_printf(lines, "; and %zu more", summary->totals.nr - shown);
-	return ok && bytes_printf(lines, ". Cure: %s. 'pmukit info' has the details\n",
-				  loss_texts[list[0]->key.reason].cure);
+	return bytes_printf(lines, "%s: ", lead) && overview_losses(lines, summary) &&
+	       bytes_printf(lines, ". Cure: %s. 'pmukit info' has the details\n",
+			    loss_texts[list[0]->key.reason].cure);
 }
 
 static const char *why_empty(const struct trace_summary *summary)

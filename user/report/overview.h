@@ -13,5 +13,7 @@ bool overview_notes(struct bytes *lines, const struct trace *trace);
 
 /* As in "trace is damaged (12 bytes, 2 times)". */
 bool overview_loss(struct bytes *text, const struct loss *loss);
+/* The worst few, joined by "; ", and then how many more there are. */
+bool overview_losses(struct bytes *text, const struct trace_summary *summary);
 
 #endif /* REPORT_OVERVIEW_H */

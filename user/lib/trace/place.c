@@ -15,8 +15,8 @@ static void narrow(struct span *span, struct span other)
 	span->last = min(span->last, other.last);
 }
 
-void place_fill(const struct trace *trace, struct place_slot *slot, struct place_query query,
-		u64 time, u64 address)
+static void fill_slot(const struct trace *trace, struct place_slot *slot, struct place_query query,
+		      u64 time, u64 address)
 {
 	struct trace_place place = { .cpu = query.cpu, .pid = -1, .tid = -1 };
 	struct span times = { 0, UINT64_MAX };
@@ -44,4 +44,17 @@ void place_fill(const struct trace *trace, struct place_slot *slot, struct place
 	slot->query = query;
 	slot->addresses = answer.addresses;
 	slot->place = place;
+}
+
+const struct place_slot *place_find(struct place_cache *cache, struct place_query query, u64 time,
+				    u64 address)
+{
+	u64 hash = (address >> 18) + 37 * (u64)query.tid + 101 * (u64)query.cpu;
+	struct place_slot *slot = &cache->slots[hash % PLACE_SLOTS];
+
+	if (slot->query.cpu != query.cpu || slot->query.tid != query.tid ||
+	    slot->query.by_switches != query.by_switches || slot->query.guessed != query.guessed ||
+	    !place_holds(slot, time, address))
+		fill_slot(cache->trace, slot, query, time, address);
+	return slot;
 }

@@ -29,21 +29,13 @@ struct place_cache {
 };
 
 void place_cache_init(struct place_cache *cache, const struct trace *trace);
-void place_fill(const struct trace *trace, struct place_slot *slot, struct place_query query,
-		u64 time, u64 address);
+/* Valid until the next call. */
+const struct place_slot *place_find(struct place_cache *cache, struct place_query query, u64 time,
+				    u64 address);
 
-static inline const struct trace_place *place_find(struct place_cache *cache,
-						   struct place_query query, u64 time, u64 address)
+static inline bool place_holds(const struct place_slot *slot, u64 time, u64 address)
 {
-	u64 hash = (address >> 18) + 37U * query.tid + 101U * query.cpu;
-	struct place_slot *slot = &cache->slots[hash % PLACE_SLOTS];
-
-	if (unlikely(slot->query.cpu != query.cpu || slot->query.tid != query.tid ||
-		     slot->query.by_switches != query.by_switches ||
-		     slot->query.guessed != query.guessed || !span_holds(&slot->times, time) ||
-		     !span_holds(&slot->addresses, address)))
-		place_fill(cache->trace, slot, query, time, address);
-	return &slot->place;
+	return span_holds(&slot->times, time) && span_holds(&slot->addresses, address);
 }
 
 #endif /* TRACE_PLACE_H */

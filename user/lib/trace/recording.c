@@ -302,7 +302,8 @@ static int walk_records(struct walk *walk)
 		ret = take_record(walk);
 		if (ret)
 			break;
-		if (file->at - released > INPUT_RELEASE_BYTES) {
+		/* The walk steps over the trace, so it touches fewer pages than a pass. */
+		if (file->at - released > 2UL * INPUT_RELEASE_BYTES) {
 			input_release(&file->bytes);
 			released = file->at;
 		}

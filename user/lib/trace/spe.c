@@ -180,44 +180,61 @@ static u64 context_before(const struct spe_plan *plan, struct spe_layouts *layou
 	return store_memo(&chunk->entry_context, context ?: CONTEXT_NONE);
 }
 
+static struct place_query make_query(const struct recording *recording,
+				     const struct spe_piece *piece, u64 context, bool timed)
+{
+	struct place_query query = { .cpu = piece->cpu,
+				     .tid = timed ? piece->buffer_tid : piece->guessed_tid,
+				     .by_switches = timed && context == CONTEXT_NONE,
+				     .guessed = !timed || !recording->has_time_conv };
+
+	if (context != CONTEXT_NONE)
+		query.tid = (s32)context;
+	return query;
+}
+
 static void place_rows(struct trace_worker *worker, struct spe_reader *reader,
 		       const struct spe_piece *piece, struct trace_row *rows, size_t nr)
 {
 	const struct recording *recording = &worker->trace->recording;
 	const struct perfdata_time_conv conv = recording->time_conv;
+	u64 context = reader->context, order = reader->last_time;
 	struct spe_state *state = worker->state;
-	u64 context = reader->context, last_time = reader->last_time;
+	/* Most records ask what the one before them did, and get the same answer. */
+	const struct place_slot *slot = NULL;
+	u64 asked = CONTEXT_UNKNOWN;
 	u64 events = 0, unknown = 0;
 
 	if (!context && nr && !(rows->spe.has & SPE_HAS_CONTEXT))
 		context = context_before(worker->trace->decoder, &state->layouts, reader->chunk);
 	for (struct trace_row *row = rows; row < rows + nr; row++) {
-		struct place_query query = { piece->cpu, piece->guessed_tid, false, true };
-		u64 when = piece->when, time = TRACE_NO_TIME;
+		u64 time = TRACE_NO_TIME, when = piece->when, question;
 		u16 has = row->spe.has;
+		bool timed = false;
 
-		if (has & SPE_HAS_CONTEXT)
+		if (likely(has & SPE_HAS_CONTEXT))
 			context = CONTEXT_SET | row->spe.context;
-		if (has & SPE_HAS_TIMESTAMP)
-			time = last_time = time_from_counter(&conv, row->spe.timestamp);
-		if (has & SPE_HAS_TIMESTAMP && recording->timed) {
-			when = time;
-			query = (struct place_query){ piece->cpu, piece->buffer_tid, true,
-						      !recording->has_time_conv };
+		if (likely(has & SPE_HAS_TIMESTAMP)) {
+			time = order = time_from_counter(&conv, row->spe.timestamp);
+			timed = recording->timed;
+			when = timed ? time : when;
 		}
-		if (context != CONTEXT_NONE) {
-			query.tid = (s32)context;
-			query.by_switches = false;
+		question = 2 * context + timed;
+		if (!slot || question != asked || !place_holds(slot, when, row->spe.pc)) {
+			slot = place_find(&state->places,
+					  make_query(recording, piece, context, timed), when,
+					  row->spe.pc);
+			asked = question;
 		}
 		events |= row->spe.events;
-		unknown += has & SPE_HAS_UNKNOWN || row->spe.op_class > SPE_CLASS_BRANCH;
-		row->place = *place_find(&state->places, query, when, row->spe.pc);
+		unknown += !!(has & SPE_HAS_UNKNOWN) | (row->spe.op_class > SPE_CLASS_BRANCH);
+		row->place = slot->place;
 		row->time = time;
-		row->order = last_time ?: piece->order;
+		row->order = order ?: piece->order;
 		row->kind = ROW_SPE;
 	}
 	reader->context = context;
-	reader->last_time = last_time;
+	reader->last_time = order;
 	worker->tally.records += nr;
 	worker->tally.events_seen |= events;
 	worker->tally.unknown_packets += unknown;
