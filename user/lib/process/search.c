@@ -127,15 +127,16 @@ bool search_try_cache(struct image *image, const char *leaf)
 	return cache_directory(image, cache) && try_cache_in(image, cache, leaf);
 }
 
+/* With a symfs, this machine's file at the recorded path is some other program. */
 void search_program(struct image *image)
 {
 	const char *root = search_root(image);
+	const char *slash = *root && image->path[0] != '/' ? "/" : "";
 
-	if (*root ? search_try_file(image, "%s/%s", root, image->path + (image->path[0] == '/')) ||
-			    search_try_file(image, "%s/%s", root, image_name(image)) :
-		    search_try_file(image, "%s", image->path))
+	if (search_try_file(image, "%s%s%s", root, slash, image->path))
 		return;
-	search_try_cache(image, "/elf");
+	if (!*root || !search_try_file(image, "%s/%s", root, image_name(image)))
+		search_try_cache(image, "/elf");
 }
 
 /* For a recording that gives no build ID to go by. */
