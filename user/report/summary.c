@@ -5,8 +5,6 @@
 #include "report/summary.h"
 #include "report/terminal.h"
 
-#define LOSSES_SHOWN 4
-
 const char *summary_simulated(const struct trace *trace)
 {
 	if (trace_summary(trace)->kind == TRACE_ETM)
@@ -36,14 +34,9 @@ static bool put_amounts(struct bytes *text, const struct trace_summary *summary)
 
 static bool put_losses(struct bytes *text, const struct trace_summary *summary)
 {
-	size_t nr = summary->totals.nr;
-	bool ok = bytes_printf(text, "Loss: %s", nr ? "" : "none");
-
-	for (size_t i = 0; ok && i < min(nr, LOSSES_SHOWN); i++)
-		ok = bytes_printf(text, "%s", i ? "; " : "") &&
-		     overview_loss(text, &summary->totals.items[i]);
-	return ok &&
-	       (nr <= LOSSES_SHOWN || bytes_printf(text, "; and %zu more", nr - LOSSES_SHOWN));
+	if (!summary->totals.nr)
+		return bytes_printf(text, "Loss: none");
+	return bytes_printf(text, "Loss: ") && overview_losses(text, summary);
 }
 
 static bool flush(struct bytes *text, size_t width, FILE *out)
