@@ -5,17 +5,17 @@
 
 #include "cli/cli.h"
 
-extern const struct command list_command __attribute__((weak));
-extern const struct command parse_command __attribute__((weak));
-extern const struct command doctor_command __attribute__((weak));
-extern const struct command record_command __attribute__((weak));
-extern const struct command info_command __attribute__((weak));
-extern const struct command dump_command __attribute__((weak));
-extern const struct command decode_command __attribute__((weak));
-extern const struct command report_command __attribute__((weak));
-extern const struct command export_command __attribute__((weak));
-extern const struct command asm_command __attribute__((weak));
-extern const struct command sim_command __attribute__((weak));
-extern const struct command conform_command __attribute__((weak));
+extern const struct command list_command;
+extern const struct command parse_command;
+extern const struct command doctor_command;
+extern const struct command record_command;
+extern const struct command info_command;
+extern const struct command dump_command;
+extern const struct command decode_command;
+extern const struct command report_command;
+extern const struct command export_command;
+extern const struct command asm_command;
+extern const struct command sim_command;
+extern const struct command conform_command;
 
 #endif /* CLI_COMMANDS_H */

@@ -15,10 +15,8 @@ static void print_overview(FILE *out)
 	      "Set PMU fields by name, and record and decode Arm SPE and CoreSight ETM trace.\n\n"
 	      "Commands:\n",
 	      out);
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
-		if (commands[i])
-			fprintf(out, "  %-8s  %s\n", commands[i]->name, commands[i]->summary);
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		fprintf(out, "  %-8s  %s\n", commands[i]->name, commands[i]->summary);
 	fputs("\n'pmukit COMMAND --help' describes one; 'pmukit --version' names the release.\n",
 	      out);
 }
@@ -37,7 +35,7 @@ static int dispatch(int argc, char **argv)
 		return STATUS_OK;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
-		if (commands[i] && !strcmp(argv[help], commands[i]->name))
+		if (!strcmp(argv[help], commands[i]->name))
 			cli_command = commands[i];
 	}
 	if (!cli_command)
