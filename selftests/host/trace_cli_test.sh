@@ -157,6 +157,14 @@ test_a_program_that_is_a_fifo_blocks_nothing() {
 	expect_eq "$(timeout 20 pmukit info perf.data --json | jq -r '.missing_binaries[]')" "$PWD/app"
 }
 
+test_the_example_reads_a_recording_and_live_bytes() {
+	make_small
+	expect_eq "$(rows perf.data | sed -n 2p)" '0x401010 ns::work(int, int): latency 50'
+	printf 'trace spe\nload 0x1000 lat=3\n' | pmukit asm - --raw -o bytes
+	expect_eq "$(rows <bytes)" '0x1000 ?: latency 3'
+	expect_failure 1 'cannot open absent' rows absent
+}
+
 test_info() {
 	pmukit asm - -o perf.data <<-END
 		trace spe cpus=2 simulated

@@ -58,9 +58,10 @@ static void print_trace(const struct trace_summary *summary)
 {
 	const struct tally *tally = &summary->tally;
 
-	print_line("trace", "%s%s", contents_kind(summary),
-		   summary->simulated ?
-			   ", simulated: latencies and cache events come from a model" :
+	print_line("trace", "%s%s%s", contents_kind(summary),
+		   summary->simulated ? ", simulated" : "",
+		   summary->simulated && summary->kind == TRACE_SPE ?
+			   ": latencies and cache events come from a model" :
 			   "");
 	print_line("bytes",
 		   "%" PRIu64 " = %" PRIu64 " decoded + %" PRIu64 " padding + %" PRIu64
