@@ -23,14 +23,14 @@ u64 hash_bytes(const void *data, size_t size)
 	return mix(hash, tail);
 }
 
-static u32 *find_slot(const struct map *map, const void *key)
+/* With no @key, the first empty slot for @hash. */
+static struct map_slot *find_slot(const struct map *map, const void *key, u32 hash)
 {
-	size_t at = hash_bytes(key, map->key_size);
+	for (size_t at = hash;; at++) {
+		struct map_slot *slot = &map->slots[at & (map->nr_slots - 1)];
 
-	for (;; at++) {
-		u32 *slot = &map->slots[at & (map->nr_slots - 1)];
-
-		if (!*slot || !memcmp(map_at(map, *slot - 1), key, map->key_size))
+		if (!slot->number || (key && slot->hash == hash &&
+				      !memcmp(map_at(map, slot->number - 1), key, map->key_size)))
 			return slot;
 	}
 }
@@ -38,9 +38,9 @@ static u32 *find_slot(const struct map *map, const void *key)
 /* There are two slots for each entry that fits, so probes stay short. */
 static bool grow(struct map *map)
 {
-	size_t nr_slots = map->nr_slots ? 2 * map->nr_slots : 16;
+	size_t nr_old = map->nr_slots, nr_slots = nr_old ? 2 * nr_old : 16;
+	struct map_slot *old = map->slots, *slots;
 	u8 *entries;
-	u32 *slots;
 
 	if (nr_slots > UINT32_MAX)
 		return false;
@@ -51,30 +51,38 @@ static bool grow(struct map *map)
 	slots = calloc(nr_slots, sizeof(*slots));
 	if (!slots)
 		return false;
-	free(map->slots);
 	map->slots = slots;
 	map->nr_slots = nr_slots;
-	for (size_t i = 0; i < map->nr; i++)
-		*find_slot(map, map_at(map, i)) = i + 1;
+	for (size_t i = 0; i < nr_old; i++) {
+		if (old[i].number)
+			*find_slot(map, NULL, old[i].hash) = old[i];
+	}
+	free(old);
 	return true;
+}
+
+static void *find_entry(const struct map *map, const void *key, u32 hash)
+{
+	u32 number = map->nr ? find_slot(map, key, hash)->number : 0;
+
+	return number ? map_at(map, number - 1) : NULL;
 }
 
 void *map_find(const struct map *map, const void *key)
 {
-	u32 slot = map->nr ? *find_slot(map, key) : 0;
-
-	return slot ? map_at(map, slot - 1) : NULL;
+	return find_entry(map, key, hash_bytes(key, map->key_size));
 }
 
 void *map_get(struct map *map, const void *key)
 {
-	void *entry = map_find(map, key);
+	u32 hash = hash_bytes(key, map->key_size);
+	void *entry = find_entry(map, key, hash);
 
 	if (entry)
 		return entry;
 	if (map->nr == map->nr_slots / 2 && !grow(map))
 		return NULL;
-	*find_slot(map, key) = map->nr + 1;
+	*find_slot(map, NULL, hash) = (struct map_slot){ hash, map->nr + 1 };
 	entry = map_at(map, map->nr++);
 	memset(entry, 0, map->entry_size);
 	return memcpy(entry, key, map->key_size);

@@ -9,12 +9,18 @@
 
 #include "base/base.h"
 
+/* With the hash here, neither a collision nor growth has to fetch an entry. */
+struct map_slot {
+	u32 hash;
+	u32 number; /* an entry's index + 1, or 0 */
+};
+
 struct map {
 	u32 key_size;
 	u32 entry_size;
 	u8 *entries;
 	size_t nr;
-	u32 *slots; /* an entry's index + 1, or 0 */
+	struct map_slot *slots;
 	size_t nr_slots;
 };
 

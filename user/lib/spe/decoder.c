@@ -177,6 +177,7 @@ static noinline size_t decode_quickly(struct spe_counts *counts, const struct sp
 {
 	const u8 *p = bytes->at, *end = bytes->end;
 	u64 decoded = 0, padding = 0;
+	size_t size = 0;
 
 	while (nr < output.room && end - p >= SPE_LAYOUT_REACH) {
 		const struct spe_layout *layout;
@@ -200,7 +201,15 @@ static noinline size_t decode_quickly(struct spe_counts *counts, const struct sp
 		make_record(output_at(&output, nr++), fields, layout->has, layout->op_class);
 		decoded += layout->size - layout->padding;
 		padding += layout->padding;
-		p += layout->size;
+		/*
+		 * Hardware pads its records to one size. As a branch, which the asm keeps it, this
+		 * lets the CPU start on the next record before it has matched this one.
+		 */
+		if (unlikely(layout->size != size)) {
+			size = layout->size;
+			asm volatile("" : "+r"(size));
+		}
+		p += size;
 	}
 	counts->decoded += decoded;
 	counts->padding += padding;
