@@ -168,13 +168,15 @@ static int etm_publish_sinks(struct tpmu *tpmu, const struct etm_sink_kind *kind
 	return err;
 }
 
-/* The ID registers that no decoder reads. Only the third has anything to say. */
-static int etm_publish_registers(struct tpmu *tpmu, int cpu)
+/* What no decoder reads. Of these ID registers, only TRCIDR3 has anything to say. */
+static int etm_publish_cpu(struct tpmu *tpmu, int cpu)
 {
 	static const u8 numbers[] = { 3, 4, 5, 9, 10, 11, 12, 13 };
 	char path[ETM_NAME_SIZE];
-	int err = 0;
+	int err;
 
+	snprintf(path, sizeof(path), "cpu%d/cpu", cpu);
+	err = tpmu_add_file(tpmu, path, "%d", cpu);
 	for (int i = 0; !err && i < ARRAY_SIZE(numbers); i++) {
 		snprintf(path, sizeof(path), "cpu%d/trcidr/trcidr%d", cpu, numbers[i]);
 		err = tpmu_add_file(tpmu, path, "0x%x", numbers[i] == 3 ? ETM_MIN_CC_THRESHOLD : 0);
@@ -191,7 +193,7 @@ static int etm_publish(struct tpmu *tpmu)
 	for (; !err && kind < etm_sink_kinds + ARRAY_SIZE(etm_sink_kinds); kind++)
 		err = etm_publish_sinks(tpmu, kind);
 	for_each_cpu(cpu, tpmu->cpus)
-		err = err ?: etm_publish_registers(tpmu, cpu);
+		err = err ?: etm_publish_cpu(tpmu, cpu);
 	return err;
 }
 

@@ -114,18 +114,22 @@ static u8 *put_position(struct etm_unit *unit, u8 *p, u64 address)
 static u64 first_traced(struct etm_event *ee, u64 start, u64 end)
 {
 	u64 first = ee->started || !ee->nr_filters ? start : end;
+	u64 last_switch = start;
 
 	for (const struct etm_filter *f = ee->filters; f < ee->filters + ee->nr_filters; f++) {
 		u64 from = ALIGN_DOWN(max(start, f->start), A64_INSN_SIZE);
-		bool inside = f->start >= start && f->start < end;
 
 		if (f->action == PERF_ADDR_FILTER_ACTION_FILTER) {
 			if (from < f->start + f->size)
 				first = min(first, from);
-		} else if (inside) {
-			ee->started = f->action == PERF_ADDR_FILTER_ACTION_START;
-			if (ee->started)
+		} else if (f->start >= start && f->start < end) {
+			bool starts = f->action == PERF_ADDR_FILTER_ACTION_START;
+
+			if (starts)
 				first = min(first, from);
+			if (from >= last_switch)
+				ee->started = starts;
+			last_switch = max(last_switch, from);
 		}
 	}
 	return first;

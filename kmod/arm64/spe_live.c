@@ -7,8 +7,8 @@
 #include "breakpoint.h"
 #include "spe_record.h"
 
-#define NS_PER_OPERATION 200
-#define MIN_TICK_NS	 (100 * NSEC_PER_USEC)
+#define NS_PER_OPERATION 150
+#define NS_PER_SAMPLE	 (40 * NSEC_PER_USEC) /* so that the shortest period lets a task run */
 #define JITTER_MAX	 256 /* operations */
 
 /* The skip is below the length of the straight run ahead, brought within these bounds. */
@@ -123,8 +123,7 @@ static u64 spe_interval(struct tpmu_event *ev)
 	const struct spe_event *se = ev->priv;
 	u64 jitter = ev->values[SPE_JITTER] ? spe_random_below(ev, JITTER_MAX) : 0;
 
-	return max_t(u64, (u64)se->period * NS_PER_OPERATION, MIN_TICK_NS) +
-	       jitter * NS_PER_OPERATION;
+	return NS_PER_SAMPLE + (se->period + jitter) * NS_PER_OPERATION;
 }
 
 u64 spe_live_tick(struct tpmu_event *ev, struct pt_regs *regs)

@@ -210,7 +210,7 @@ static bool passes_filters(const u64 *values, const struct spe_sample *s)
 /* Nothing, if the page is not mapped yet. */
 static u8 *put_physical_address(u8 *p, u64 address, bool user)
 {
-	u64 result;
+	u64 saved = read_sysreg_par(), result;
 
 	if (user)
 		asm volatile("at s1e0r, %0" : : "r"(address));
@@ -218,6 +218,7 @@ static u8 *put_physical_address(u8 *p, u64 address, bool user)
 		asm volatile("at s1e1r, %0" : : "r"(address));
 	isb();
 	result = read_sysreg_par();
+	write_sysreg(saved, par_el1); /* it may be a KVM guest's */
 	if (result & SYS_PAR_EL1_F)
 		return p;
 	return spe_put_address(p, SPE_ADDR_PA,
