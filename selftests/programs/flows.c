@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * flows WORKLOAD [SIZE]: control flow that is hard to trace. Ends with a line "FUNCTION CALLS" for
- * each function whose calls it counted, and fails if it did not behave as it should.
+ * flows WORKLOAD[,WORKLOAD]... [SIZE]: control flow that is hard to trace. Prints lines of
+ * "FUNCTION CALLS", which add up, and fails if it did not behave as it should.
  */
 #include <err.h>
 #include <pthread.h>
@@ -114,14 +114,14 @@ static void on_alarm(int signal __attribute__((unused)))
 /* Signals that strike anywhere, and one that arrives as a system call returns. */
 static void signals(void)
 {
-	long rounds = 0;
+	long rounds = 0, enough = ticks + 50;
 
 	handle(SIGALRM, on_alarm, 0);
 	raise(SIGALRM);
-	for (; ticks < 100; rounds++)
-		fib(size);
+	for (; ticks < enough; rounds++)
+		fib(size - 4);
 	signal(SIGALRM, SIG_IGN);
-	printf("fib %ld\n", rounds * fib_calls(size));
+	printf("fib %ld\n", rounds * fib_calls(size - 4));
 }
 
 static void on_fault(int signal __attribute__((unused)))
@@ -135,10 +135,11 @@ static TRACED void store_zero(volatile char *address)
 	*address = 0;
 }
 
-/* The third is where an idle breakpoint is kept. */
+/* The last two are where an idle breakpoint is kept. */
 static void faults(void)
 {
 	static const uintptr_t wild[] = { 0, 0x1002, -4096, -4092 };
+	const long before = marks;
 
 	handle(SIGSEGV, on_fault, 0);
 	handle(SIGBUS, on_fault, 0);
@@ -152,7 +153,7 @@ static void faults(void)
 		if (!sigsetjmp(recovery, 1))
 			__builtin_trap();
 	}
-	expect(marks == 12, "a fault went missing");
+	expect(marks == before + 12, "a fault went missing");
 }
 
 static int wake_up[2];
@@ -190,6 +191,12 @@ static void threads(void)
 {
 	in_threads(migrate);
 	printf("fib %ld\n", fib_calls(size - 3) * 4 * NR_THREADS);
+}
+
+static void wander(void)
+{
+	migrate(NULL);
+	printf("fib %ld\n", fib_calls(size - 3) * 4);
 }
 
 static void fork_exec(void)
@@ -334,35 +341,39 @@ static const struct {
 	const char *name;
 	void (*run)(void);
 } workloads[] = {
-	{ "recursion", recursion },
-	{ "indirect", indirect },
-	{ "signals", signals },
-	{ "faults", faults },
-	{ "restarts", restarts },
-	{ "threads", threads },
-	{ "fork-exec", fork_exec },
-	{ "clocks", clocks },
-	{ "loop", loop },
+	{ "recursion", recursion },   { "indirect", indirect },
+	{ "signals", signals },	      { "faults", faults },
+	{ "restarts", restarts },     { "threads", threads },
+	{ "wander", wander },	      { "fork-exec", fork_exec },
+	{ "clocks", clocks },	      { "loop", loop },
 #ifdef __aarch64__
-	{ "exclusives", exclusives },
-	{ "authenticated", authenticated },
+	{ "exclusives", exclusives }, { "authenticated", authenticated },
 	{ "aborts", aborts },
 #endif
 };
 
+static void run(const char *name)
+{
+	for (size_t i = 0; i < sizeof(workloads) / sizeof(*workloads); i++) {
+		if (!strcmp(name, workloads[i].name)) {
+			workloads[i].run();
+			return;
+		}
+	}
+	errx(2, "no workload '%s'", name);
+}
+
 int main(int argc, char **argv)
 {
+	if (argc < 2)
+		errx(2, "usage: flows WORKLOAD[,WORKLOAD]... [SIZE]");
 	if (argc > 2)
 		size = strtol(argv[2], NULL, 0);
-	for (size_t i = 0; argc > 1 && i < sizeof(workloads) / sizeof(*workloads); i++) {
-		if (strcmp(argv[1], workloads[i].name) != 0)
-			continue;
-		workloads[i].run();
-		if (marks)
-			printf("mark %ld\n", marks);
-		if (ticks)
-			printf("tick %ld\n", ticks);
-		return 0;
-	}
-	errx(2, "usage: flows WORKLOAD [SIZE]");
+	while (argv[1])
+		run(strsep(&argv[1], ","));
+	if (marks)
+		printf("mark %ld\n", marks);
+	if (ticks)
+		printf("tick %ld\n", ticks);
+	return 0;
 }

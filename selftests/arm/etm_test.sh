@@ -1,0 +1,140 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Live ETM trace is exact, as unmodified perf records and decodes it.
+# shellcheck source=selftests/guest/live.sh
+. "$(dirname "$0")/../guest/live.sh"
+
+USUAL=recursion,indirect,signals,threads,exclusives,fork-exec
+UNUSUAL=faults,restarts,clocks,aborts
+FLOWS=$(command -v flows)
+
+packets() {
+	pmukit dump perf.data | grep -ci -- "$1" || true
+}
+
+# expect_exact TERMS WORKLOADS [OPTION]...
+expect_exact() {
+	perf_record -e "cs_etm/$1/u" "${@:3}" flows "$2" 9
+	expect_calls
+}
+
+test_etm4() {
+	load_model etm
+	expect_exact '' $USUAL,$UNUSUAL
+	expect_fact '.simulated and .undecodable_bytes == 0'
+}
+
+test_ete() {
+	load_model etm option=tracer=ete
+	expect_exact '' $USUAL,$UNUSUAL
+}
+
+# Of 5,167 calls and returns, the stack saves most an address, and broadcast costs each one.
+expect_options() {
+	local -A size
+	local terms
+
+	expect_exact retstack,cycacc,cc_threshold=16 $USUAL
+	(($(packets 'CCNT') > 100)) || fail "no cycle counts"
+	expect_exact branch_broadcast $USUAL
+	for terms in retstack retstack=0 branch_broadcast; do
+		pmukit record -q -e "cs_etm/$terms,timestamp=0/u" flows recursion 17 >printed
+		size[$terms]=$(fact .decoded_bytes)
+		expect_eq "$(packets CCNT)" 0 "cycle counts"
+	done
+	((size[retstack] + 3000 < size[retstack=0])) || fail "$(declare -p size)"
+	((size[branch_broadcast] - 3000 > size[retstack=0])) || fail "$(declare -p size)"
+}
+
+test_etm4_options() {
+	load_model etm
+	expect_options
+}
+
+test_ete_options() {
+	load_model etm option=tracer=ete
+	expect_options
+}
+
+# The one call from outside the range is where the trace starts, not a branch in it.
+expect_range_filter() {
+	perf_record -e cs_etm//u --filter "filter fib @ $FLOWS" flows recursion,indirect 9
+	expect_eq "$(values symbol | xargs -n1 | sort -u | xargs)" fib functions
+	echo 'fib 108' >printed
+	expect_calls
+}
+
+test_etm4_range_filter() {
+	load_model etm
+	expect_range_filter
+}
+
+test_ete_range_filter() {
+	load_model etm option=tracer=ete
+	expect_range_filter
+}
+
+test_start_and_stop_filters() {
+	load_model etm
+	pmukit record -q -e cs_etm//u --per-thread --filter "start fib @ $FLOWS, stop mark @ $FLOWS" \
+		flows recursion,indirect 9 >printed
+	rows kind,symbol | sed -n 's/^range,//p' >functions
+	expect_eq "$(sed -n '1p;$p' functions | xargs)" 'fib mark' "first and last"
+	expect_eq "$(grep -cx mark functions)" 1 "ranges in mark"
+}
+
+test_per_thread() {
+	load_model etm option=tracer=ete
+	expect_exact '' recursion,restarts,wander --per-thread
+	expect_exact @tmc_etr0 recursion,restarts,wander --per-thread
+}
+
+# The tracer then follows every task, and perf does not stop it at a switch.
+test_system_wide() {
+	load_model etm
+	perf_record -e cs_etm//u -a flows threads,signals 9
+	expect_calls
+}
+
+# Many wake-ups, each of which ends an AUX record in mid-run.
+test_small_ring() {
+	load_model etm
+	perf_record -e cs_etm//u -m ,8 flows recursion 19
+	(($(packets 'I_ASYNC') > 3)) || fail "too few syncs"
+	expect_calls
+}
+
+# The ring holds only the end of the run.
+test_snapshot() {
+	load_model etm
+	perf_record -e cs_etm//u -m ,2 -Se flows recursion,indirect,clocks 17
+	calls_by_perf >found
+	expect_eq "$(grep -v fib found)" "$(calls_by_program | grep -v fib)" "late calls"
+	(($(awk '$1 == "fib" { print $2 }' found) < 5167)) || fail "the ring did not wrap"
+}
+
+test_time_is_on_the_clock_of_perf() {
+	load_model etm
+	perf_record -e cs_etm//u flows restarts 5
+	perf_script --itrace=b --ns --show-task-events -F time,ip >timed
+	awk '{ time = $1 + 0 } /COMM exec/ { start = time; next } /EXIT/ { end = time; next }
+		/PERF_RECORD/ { next } !first || time < first { first = time } time > last { last = time }
+		END { print start, first, last, end
+			exit !(start < first && first + 0.025 < last && last < end) }' timed
+}
+
+# expect_same_as_steps COMMAND...: env makes the two runs' stacks and environments equal.
+expect_same_as_steps() {
+	taskset 1 setarch -R env -i "$(command -v single-step)" steps "$@" >/dev/null
+	setarch -R env -i "$(command -v pmukit)" record -q -e cs_etm//u "$@" >/dev/null
+	perf_script --itrace=i1i -F ip | tr -d ' ' | cmp - steps
+	expect_eq "$(fact .instructions)" "$(wc -l <steps)" instructions
+	note "$(wc -l <steps) instructions of ${1##*/} are equal"
+}
+
+test_same_as_single_steps() {
+	load_model etm
+	expect_same_as_steps "$FLOWS" recursion,indirect 9
+}
+
+run_tests
