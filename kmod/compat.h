@@ -106,4 +106,7 @@ static inline void tpmu_wait_for_closing_events(const atomic_t *open)
 /* Whether the real cs_etm has a timestamp field of four bits; the older single bit suits any perf. */
 #define TPMU_ETM_TIMESTAMP_LEVELS (LINUX_VERSION_CODE >= KERNEL_VERSION(7, 0, 0))
 
+/* The perf of older kernels prints an error for each SPE packet with a previous branch target. */
+#define TPMU_SPE_PREVIOUS_TARGETS (LINUX_VERSION_CODE >= KERNEL_VERSION(6, 3, 0))
+
 #endif /* TPMU_COMPAT_H */

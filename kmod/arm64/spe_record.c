@@ -266,7 +266,7 @@ void spe_record(struct tpmu_event *ev, u32 insn, struct pt_regs *regs, u64 previ
 		p = put_data_access(p, ev->values, &s, user_mode(regs));
 	if (s.class == SPE_CLASS_BRANCH)
 		p = spe_put_address(p, SPE_ADDR_TARGET, spe_code_address(s.target, el, true));
-	if (previous_target && se->version >= SPE_V1_2)
+	if (previous_target && se->version >= SPE_V1_2 && TPMU_SPE_PREVIOUS_TARGETS)
 		p = spe_put_address(p, SPE_ADDR_PREV_TARGET,
 				    spe_code_address(previous_target, el, true));
 	p = put_record_end(p, ev->values);

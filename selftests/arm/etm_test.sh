@@ -123,18 +123,17 @@ test_time_is_on_the_clock_of_perf() {
 			exit !(start < first && first + 0.025 < last && last < end) }' timed
 }
 
-# expect_same_as_steps COMMAND...: env makes the two runs' stacks and environments equal.
-expect_same_as_steps() {
-	taskset 1 setarch -R env -i "$(command -v single-step)" steps "$@" >/dev/null
-	setarch -R env -i "$(command -v pmukit)" record -q -e cs_etm//u "$@" >/dev/null
-	perf_script --itrace=i1i -F ip | tr -d ' ' | cmp - steps
-	expect_eq "$(fact .instructions)" "$(wc -l <steps)" instructions
-	note "$(wc -l <steps) instructions of ${1##*/} are equal"
-}
-
+# env makes the two runs' stacks and environments equal.
 test_same_as_single_steps() {
+	local plainly=(taskset 1 setarch -R env -i) command=("$FLOWS" cue,recursion,indirect 3)
+
 	load_model etm
-	expect_same_as_steps "$FLOWS" recursion,indirect 9
+	"${plainly[@]}" "$(command -v single-step)" steps "${command[@]}" >printed
+	"${plainly[@]}" "$(command -v pmukit)" record -q -e cs_etm//u "${command[@]}" >printed
+	perf_script --itrace=i1i -F ip | tr -d ' ' >decoded
+	(($(wc -l <steps) > 3000)) || fail "too few steps"
+	tail -n "$(wc -l <steps)" decoded | cmp - steps
+	expect_eq "$(fact .instructions)" "$(wc -l <decoded)" instructions
 }
 
 run_tests

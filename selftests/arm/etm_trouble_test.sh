@@ -44,7 +44,7 @@ test_killed_task() {
 # The loop has two instructions, and the debugger must go on seeing each in turn.
 test_debugger() {
 	load_model etm
-	taskset 1 single-step steps flows loop $FOREVER &
+	taskset 1 single-step steps flows cue,loop $FOREVER &
 	wait_until awk '{ n[$1]++ } n[$1] > 500 { ok = 1 } END { exit !ok }' steps
 	trace_loop $!
 	kill -KILL "$looper"

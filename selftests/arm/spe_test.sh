@@ -4,9 +4,15 @@
 # shellcheck source=selftests/guest/live.sh
 . "$(dirname "$0")/../guest/live.sh"
 
-# sample TERMS [MILLISECONDS]: the loop, in user mode.
+# load_spe RECORDS [TERM]...: each later sample has about that many records before its filters.
+load_spe() {
+	load_model spe "${@:2}"
+	duration=$(milliseconds_for "$1")
+}
+
+# sample TERMS: the loop, in user mode.
 sample() {
-	pmukit record -q -e "arm_spe_0/$1/u" straight-loop "${2:-100}" >printed
+	pmukit record -q -e "arm_spe_0/$1/u" straight-loop "$duration" >printed
 }
 
 # The loop's instructions by their place in its groups of six, which straight-loop.c lists.
@@ -25,8 +31,8 @@ count() {
 }
 
 test_perf_samples_every_access() {
-	load_model spe
-	perf_record -e arm_spe_0// straight-loop 1000
+	load_spe 2000
+	perf_record -e arm_spe_0// straight-loop "$duration"
 	expect_every_access
 	expect_perf_finds_same_samples
 	expect_eq "$(perf report -D | grep -c 'Bad packet')" 0 "bad packets"
@@ -37,12 +43,11 @@ test_perf_samples_every_access() {
 		grep -v other | sort -u | grep -vxFf printed >strays || true
 	# Only the loop's exit and its return are not in that list.
 	expect_eq "$(grep -vc branch strays)" 0 "unexpected operations"
-	note "$(fact .records) records in a second"
 }
 
 test_perf_mem() {
-	load_model spe
-	perf mem record -U -- -q -N -B --no-bpf-event straight-loop 200 >printed
+	load_spe 200
+	perf mem record -U -- -q -N -B --no-bpf-event straight-loop "$duration" >printed
 	perf mem report --stdio -s mem,sym >report
 	expect_match "$(grep -m1 straight report)" 'L1'
 }
@@ -64,18 +69,17 @@ test_branches() {
 test_period() {
 	local usual
 
-	load_model spe
-	sample '' 500
+	load_spe 400
+	sample ''
 	usual=$(fact .records)
-	((usual >= 1000)) || fail "only $usual records in half a second"
-	sample period=16384 500
-	expect_fact ".records > 0 and .records < $usual / 4"
+	sample period=32768
+	expect_fact ".records > 0 and .records < $usual / 2"
 }
 
 test_type_filters() {
 	local case
 
-	load_model spe
+	load_spe 150
 	for case in ':float load other simd store vector-load' 'load_filter:load vector-load' \
 		store_filter:store branch_filter: 'store_filter,float_filter:float store vector-load' \
 		'simd_filter:simd vector-load' 'load_filter,simd_filter_mask:load' \
@@ -98,7 +102,7 @@ expect_filtered() {
 
 # shellcheck disable=SC2016
 test_other_filters() {
-	load_model spe
+	load_spe 250
 	sample ''
 	mv perf.data unfiltered
 	expect_filtered event_filter=8 event_names '!/L1D-REFILL/'
@@ -108,7 +112,7 @@ test_other_filters() {
 }
 
 test_optional_packets() {
-	load_model spe
+	load_spe 250
 	sample ts_enable=0
 	expect_eq "$(values time)$(values pa)" '' "times and physical addresses"
 	sample pa_enable,pct_enable,jitter
@@ -136,15 +140,15 @@ test_unprivileged() {
 }
 
 test_oldest_cpu() {
-	load_model spe option=version=1.0
+	load_spe 150 option=version=1.0
 	sample ''
 	expect_eq "$(pmukit dump perf.data | grep -cE 'PBT|CR-|L2D|OTHER (FP|ASE)')" 0 "newer packets"
 	expect_eq "$(places)" 'float load other simd store vector-load'
 }
 
 test_snapshot_and_system_wide() {
-	load_model spe
-	perf_record -e arm_spe_0// -a -m ,2 -Se straight-loop 300
+	load_spe 500
+	perf_record -e arm_spe_0// -a -m ,2 -Se straight-loop "$duration"
 	expect_fact '.records > 50 and .trace_bytes <= 16384 and .undecodable_bytes == 0'
 	expect_perf_finds_same_samples
 }

@@ -54,3 +54,9 @@ expect_every_access() {
 		grep -v ' 0$' | sort -u >sampled
 	awk '$2 != "branch" { print $1, $3 }' printed | sort | diff - sampled
 }
+
+# milliseconds_for RECORDS: how long that many SPE samples take, which a busy host makes longer.
+milliseconds_for() {
+	pmukit record -q -e arm_spe_0//u straight-loop 200 >printed
+	echo $((200 * $1 / ($(fact .records) + 1) + 1))
+}

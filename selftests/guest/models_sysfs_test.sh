@@ -19,7 +19,7 @@ test_spe_files() {
 	load_module models=spe 'pmu=name=old;model=spe;option=version=1.0'
 	expect_eq "$(files old/format)" "$oldest"
 	expect_eq "$(files old/caps)" \
-		'arch_inst=1 count_size=12 ernd=0 event_filter=0xffff0000ff00f0aa min_interval=1024 simulated=1'
+		'arch_inst=1 count_size=12 ernd=0 event_filter=0xffff0000ff00f0aa min_interval=1024 model=spe simulated=1'
 	expect_match "$(files arm_spe_0/format)" 'discard=config:35 .*float_filter_mask=config:42'
 	expect_eq "$(<$DEVICES/arm_spe_0/cpumask)" 0-1
 	expect_failure 1 "1.5" pmukit sim create new --model spe --option version=2
@@ -49,7 +49,7 @@ need_arm64() {
 test_perf_records_spe() {
 	need_arm64
 	load_module models=spe
-	perf_record -e arm_spe_0// straight-loop 700
+	perf_record -e arm_spe_0// straight-loop "$(milliseconds_for 2000)"
 	expect_every_access
 }
 

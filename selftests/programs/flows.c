@@ -224,6 +224,12 @@ static void clocks(void)
 	}
 }
 
+/* Tells single-step to begin: steps are too slow to spend on the C library's start-up. */
+static void cue(void)
+{
+	raise(SIGWINCH);
+}
+
 /* Nearly every instruction is a branch, and there are @size of them. */
 static void loop(void)
 {
@@ -341,13 +347,20 @@ static const struct {
 	const char *name;
 	void (*run)(void);
 } workloads[] = {
-	{ "recursion", recursion },   { "indirect", indirect },
-	{ "signals", signals },	      { "faults", faults },
-	{ "restarts", restarts },     { "threads", threads },
-	{ "wander", wander },	      { "fork-exec", fork_exec },
-	{ "clocks", clocks },	      { "loop", loop },
+	{ "recursion", recursion },
+	{ "indirect", indirect },
+	{ "signals", signals },
+	{ "faults", faults },
+	{ "restarts", restarts },
+	{ "threads", threads },
+	{ "wander", wander },
+	{ "fork-exec", fork_exec },
+	{ "clocks", clocks },
+	{ "loop", loop },
+	{ "cue", cue },
 #ifdef __aarch64__
-	{ "exclusives", exclusives }, { "authenticated", authenticated },
+	{ "exclusives", exclusives },
+	{ "authenticated", authenticated },
 	{ "aborts", aborts },
 #endif
 };

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * single-step FILE COMMAND...: writes to FILE the address of each instruction that COMMAND runs,
- * as a debugger sees them. With "--hog" for FILE, runs COMMAND while a task holds every hardware
+ * as a debugger sees them, from its first SIGWINCH on. With "--hog" for FILE, runs COMMAND while a task holds every hardware
  * breakpoint.
  */
 #include <elf.h>
@@ -43,15 +43,18 @@ static int step_to_end(pid_t child, FILE *out)
 {
 	struct user_regs_struct regs;
 	struct iovec vector = { &regs, sizeof(regs) };
-	int status;
+	int request = PTRACE_CONT, status;
 
 	while (waitpid(child, &status, 0) == child && WIFSTOPPED(status)) {
-		if (WSTOPSIG(status) != SIGTRAP)
+		if (WSTOPSIG(status) == SIGWINCH)
+			request = PTRACE_SINGLESTEP;
+		else if (WSTOPSIG(status) != SIGTRAP)
 			errx(1, "the command got signal %d", WSTOPSIG(status));
 		if (ptrace(PTRACE_GETREGSET, child, NT_PRSTATUS, &vector) ||
-		    ptrace(PTRACE_SINGLESTEP, child, NULL, NULL))
+		    ptrace(request, child, NULL, NULL))
 			err(1, "ptrace");
-		fprintf(out, "%llx\n", PC(regs));
+		if (request == PTRACE_SINGLESTEP)
+			fprintf(out, "%llx\n", PC(regs));
 	}
 	return status || fclose(out);
 }
