@@ -59,7 +59,7 @@ test_ete_options() {
 # The one call from outside the range is where the trace starts, not a branch in it.
 expect_range_filter() {
 	perf_record -e cs_etm//u --filter "filter fib @ $FLOWS" flows recursion,indirect 9
-	expect_eq "$(values symbol | xargs -n1 | sort -u | xargs)" fib functions
+	expect_eq "$(traced_functions)" fib functions
 	echo 'fib 108' >printed
 	expect_calls
 }

@@ -45,12 +45,12 @@ test_killed_task() {
 test_debugger() {
 	load_model etm
 	taskset 1 single-step steps flows cue,loop $FOREVER &
-	wait_until awk '{ n[$1]++ } n[$1] > 500 { ok = 1 } END { exit !ok }' steps
+	wait_until awk '{ n[$1]++ } n[$1] > 500 { ok = 1 } END { exit !ok }' steps 2>/dev/null
 	trace_loop $!
 	kill -KILL "$looper"
 	wait "$recorder"
 	expect_eq "$(uniq -d steps)" '' "skipped steps"
-	expect_eq "$(values symbol)" loop
+	expect_eq "$(traced_functions)" loop
 }
 
 stalled() {
@@ -70,7 +70,7 @@ test_full_ring() {
 	await_more_trace 4096
 	stop_recorder
 	expect_match "$(fact '.loss[].reason')" trunc
-	expect_eq "$(values symbol)" loop
+	expect_eq "$(traced_functions)" loop
 }
 
 test_cpu_hotplug() {
@@ -83,7 +83,7 @@ test_cpu_hotplug() {
 	taskset -p 2 "$looper"
 	await_more_trace 500
 	stop_recorder
-	expect_eq "$(values symbol)" loop
+	expect_eq "$(traced_functions)" loop
 }
 
 test_no_free_breakpoint() {
@@ -134,7 +134,7 @@ test_faults() {
 	await_more_trace 10000
 	stop_recorder
 	expect_match "$(fact '.loss[].reason')" trunc
-	expect_eq "$(values symbol)" loop
+	expect_eq "$(traced_functions)" loop
 }
 
 run_tests

@@ -54,12 +54,12 @@ test_perf_mem() {
 
 test_branches() {
 	load_model spe
-	pmukit record -q -e arm_spe_0/branch_filter/u flows recursion 35 >printed
+	setarch -R pmukit record -q -e arm_spe_0/branch_filter/u flows recursion 35 >printed
 	rows pc,event_names,target --symbol fib | sort -u >branches
 	(($(grep -c NOT-TAKEN branches) && $(grep -vc NOT-TAKEN branches))) || fail "one outcome only"
 	# What exact trace finds, of which sampling must be a part.
 	pmukit sim create cs_etm --model etm
-	pmukit record -q -e cs_etm//u --per-thread flows recursion 9 >printed
+	setarch -R pmukit record -q -e cs_etm//u --per-thread flows recursion 9 >printed
 	rows kind,start,end | grep range | while IFS=, read -r _ start end; do
 		printf '%s\n0x%x,' "$start" $((end - 4))
 	done >edges

@@ -60,3 +60,8 @@ milliseconds_for() {
 	pmukit record -q -e arm_spe_0//u straight-loop 200 >printed
 	echo $((200 * $1 / ($(fact .records) + 1) + 1))
 }
+
+# The functions that ETM ranges lie in, on a line.
+traced_functions() {
+	rows kind,symbol | sed -n 's/^range,//p' | sort -u | xargs
+}
