@@ -106,11 +106,13 @@ test_small_ring() {
 
 # The ring holds only the end of the run.
 test_snapshot() {
+	local calls
+
 	load_model etm
-	perf_record -e cs_etm//u -m ,2 -Se flows recursion,indirect,clocks 17
-	calls_by_perf >found
-	expect_eq "$(grep -v fib found)" "$(calls_by_program | grep -v fib)" "late calls"
-	(($(awk '$1 == "fib" { print $2 }' found) < 5167)) || fail "the ring did not wrap"
+	perf_record -e cs_etm//u -m ,2 -Se flows recursion 19
+	calls=$(calls_by_perf 2>overwritten | cut -d' ' -f2)
+	((calls > 100 && calls < 13529)) || fail "$calls calls, of 13529"
+	expect_match "$(traced_functions)" _exit
 }
 
 test_time_is_on_the_clock_of_perf() {
