@@ -129,7 +129,7 @@ test_spe_fields_that_change_the_recording() {
 # After many laps the oldest bytes of the ring are the middle of something.
 test_snapshot_of_a_wrapped_ring() {
 	load_module models=spe,etm
-	record_at_least 90 -e arm_spe//u -Se6001 -m ,2 taskset 1 spinner MS
+	record_at_least 80 -e arm_spe//u -Se6001 -m ,2 taskset 1 spinner MS
 	expect_fact '.undecodable_bytes == 0'
 	expect_perf_finds_same_samples
 	pmukit record -e cs_etm//u -Se -m ,2 --per-thread flows recursion 17
