@@ -89,6 +89,7 @@ test_reasons_in_place_of_an_errno() {
 	stop_recorder
 }
 
+# shellcheck disable=SC2016
 test_static_command_needs_no_libraries() {
 	load_module models=spe,etm
 	mkdir -p root/{proc,sys}

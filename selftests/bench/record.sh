@@ -31,7 +31,8 @@ compare() {
 	read -ra theirs < <(measure perf record -N -B --no-bpf-event -m "128,$1")
 	read -ra ours < <(measure pmukit record -m "128,$1")
 	printf '%-8s  %-6s  %10s  %10s  %6s\n' "$1" perf "${theirs[@]}" "$1" pmukit "${ours[@]}"
-	((ours[0] > 0 && ours[1] <= theirs[1] && ours[2] <= theirs[2]))
+	# Replay waits for a slow reader, so falling behind shows as less recorded, not as loss.
+	((ours[0] * 10 > theirs[0] * 9 && ours[1] <= theirs[1] && ours[2] <= theirs[2]))
 }
 
 # peak_after PID BYTES: that recorder's peak memory in KiB, once its file is so large.

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The recorder on every kernel, with the generic model.
+# shellcheck disable=SC2119
 # shellcheck source=selftests/guest/recorder.sh
 . "$(dirname "$0")/recorder.sh"
 

@@ -172,6 +172,7 @@ test_losses_at_the_very_end_are_reported() {
 }
 
 # Typed at a terminal, so that the command gets it too.
+# shellcheck disable=SC2094
 test_ctrl_c() {
 	need_events
 	{

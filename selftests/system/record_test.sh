@@ -29,7 +29,7 @@ record_one() {
 	cd "$2-$seed"
 	pmukit sim create "$1" --model "$2" --scramble "$seed" --strict
 	"${@:3}" >printed
-	pmukit sim seen "$1" --json >seen
+	pmukit sim seen "$1" --json >opened
 	pmukit sim destroy "$1"
 	cd ..
 }
@@ -37,7 +37,7 @@ record_one() {
 # The fields that the driver found not 0.
 fields_in_use() {
 	jq -r '.fields | to_entries | map(select(.value != "0x0") | "\(.key)=\(.value)") | sort | .[]' \
-		seen | xargs
+		opened | xargs
 }
 
 # "FROM TO" for each taken branch within fib(), in order.

@@ -64,7 +64,8 @@ static void describe_machine(const struct plan *plan, struct writer *writer)
 	describe_kernel(names.release, writer);
 	writer_set_string(writer, FEATURE_VERSION, "pmukit " PMUKIT_VERSION);
 	writer_set_string(writer, FEATURE_ARCH, names.machine);
-	cpus_for_each(cpu, &plan->online) available = max(available, (u32)cpu + 1);
+	cpus_for_each(cpu, &plan->online)
+		available = max(available, (u32)cpu + 1);
 	writer_set_cpus(writer, available, cpus_count(&plan->online));
 	if (midr) {
 		snprintf(cpuid, sizeof(cpuid), "0x%016" PRIx64, midr);

@@ -167,8 +167,8 @@ static int compare_ranges(const void *a, const void *b)
 	return cmp_int(first->start, second->start);
 }
 
-static int choose(struct ranges *found, const struct word *word, const char *file,
-		  struct range *range, struct pmukit_error *err)
+static int pick_range(struct ranges *found, const struct word *word, const char *file,
+		      struct range *range, struct pmukit_error *err)
 {
 	if (!found->nr)
 		return error_set(err, ENOENT, "%s has no function '%s'%s",
@@ -193,7 +193,7 @@ static int find_symbol(const struct filter *filter, const struct word *word, str
 		ret = search_program(&filter->program, word->text, &found, err);
 	else
 		ret = search_kernel(word->text, &found, err);
-	ret = ret ?: choose(&found, word, filter->file.text, range, err);
+	ret = ret ?: pick_range(&found, word, filter->file.text, range, err);
 	array_free(&found);
 	return ret;
 }

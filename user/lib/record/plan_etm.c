@@ -46,9 +46,6 @@ static const struct feature {
 	  ETM_TRCCONFIGR_VMID | ETM_TRCCONFIGR_VMIDOPT, 0 },
 };
 
-#define for_each_feature(f) \
-	for (const struct feature *f = features; f < features + ARRAY_SIZE(features); f++)
-
 /* "contextid" is a second name for one of the two, and in old drivers the first one's only name. */
 static const char *field_of(const struct pmukit_pmu *pmu, const struct feature *feature)
 {
@@ -148,8 +145,8 @@ static int check_tracer(const struct plan *plan, struct pmukit_event *event, int
 
 	if (ret)
 		return ret;
-	for_each_feature(feature)
-	{
+	for (const struct feature *feature = features; feature < features + ARRAY_SIZE(features);
+	     feature++) {
 		const char *field = field_of(event->pmu, feature);
 
 		if (abilities(&tracer) & feature->needs || !event_value(event, field))
@@ -258,8 +255,11 @@ static u64 configuration(const struct pmukit_event *event, const struct tracer *
 {
 	u64 value = 0;
 
-	for_each_feature(feature) if (event_value(event, field_of(event->pmu, feature)))
-		value |= tracer->magic == CS_MAGIC_ETM3 ? feature->etmcr : feature->trcconfigr;
+	for (const struct feature *feature = features; feature < features + ARRAY_SIZE(features);
+	     feature++)
+		if (event_value(event, field_of(event->pmu, feature)))
+			value |= tracer->magic == CS_MAGIC_ETM3 ? feature->etmcr :
+								  feature->trcconfigr;
 	return value;
 }
 
