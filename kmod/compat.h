@@ -83,10 +83,16 @@ static inline int tpmu_allow_kernel(struct perf_event *event)
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 12, 0)
 	/* perf_allow_kernel() is not for modules yet; the SPE driver of that time asks this. */
 	return perfmon_capable() ? 0 : -EACCES;
-#elif LINUX_VERSION_CODE < KERNEL_VERSION(6, 15, 0)
-	return perf_allow_kernel(&event->attr);
 #else
-	return perf_allow_kernel();
+	/* It lost its argument in 6.15, and later in stable kernels too, so go by its type. */
+	typedef int (*new_form)(void);
+	typedef int (*old_form)(struct perf_event_attr *);
+	new_form bare = _Generic(&perf_allow_kernel, new_form : perf_allow_kernel, default : NULL);
+	old_form with_attr = _Generic(&perf_allow_kernel, old_form
+				      : perf_allow_kernel, default
+				      : NULL);
+
+	return bare ? bare() : with_attr(&event->attr);
 #endif
 }
 

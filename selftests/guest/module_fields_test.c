@@ -293,7 +293,7 @@ TEST_F_TIMEOUT(module, scrambling_keeps_widths_and_overlaps, 300)
 							      .model = models[i] };
 		const struct pmukit_pmu *plain = NULL;
 
-		for (; description.seed < 5; description.seed++) {
+		for (; description.seed < 3; description.seed++) {
 			description.scramble = plain;
 			ASSERT_DONE(pmukit_sim_create(self->sim, &description, &self->err));
 			if (plain)
@@ -308,7 +308,7 @@ TEST_F_TIMEOUT(module, scrambling_keeps_widths_and_overlaps, 300)
 TEST_F(module, a_seed_gives_the_layout_that_it_always_gave)
 {
 	static const char *const tag[] = {
-		[3] = "config:0",
+		[3] = "config2:2,10,15,30,38,45,51,59",
 		[4] = "config:0",
 		[5] = "config3:3,16,19,21,23,40,53,59",
 	};

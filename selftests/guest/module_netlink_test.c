@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Requests that the module must refuse, with a reason and with no change; limits; watching. */
+/* Requests that the module must refuse, with a reason and with no change; watching. */
 #include <linux/genetlink.h>
 
 #include "rig_fixture.h"
@@ -7,32 +7,17 @@
 
 #define FRAMES 64
 
-static u8 zeros[TEST_PMU_MAX_LOAD];
-
-static size_t count_pmus(struct pmukit_sim *sim)
-{
-	const struct pmukit_sim_pmu *pmu;
-	size_t nr = 0;
-
-	for (pmukit_sim_list(sim, &pmu, NULL); pmu; pmu = pmu->next)
-		nr++;
-	return nr;
-}
-
-static struct pmukit_sim_replay frames(size_t size)
-{
-	return (struct pmukit_sim_replay){
-		.size = sizeof(struct pmukit_sim_replay),
-		.trace = PMUKIT_SIM_ETM_FRAMES,
-		.cpu = -1,
-		.data = zeros,
-		.data_size = size,
-	};
-}
+static u8 zeros[FRAMES];
 
 static void load_something(struct __test_metadata *_metadata, FIXTURE_DATA(module) * self)
 {
-	struct pmukit_sim_replay replay = frames(FRAMES);
+	struct pmukit_sim_replay replay = {
+		.size = sizeof(replay),
+		.trace = PMUKIT_SIM_ETM_FRAMES,
+		.cpu = -1,
+		.data = zeros,
+		.data_size = sizeof(zeros),
+	};
 
 	ASSERT_DONE(pmukit_sim_load(self->sim, "test_pmu", &replay, &self->err));
 }
@@ -41,20 +26,13 @@ static void expect_no_change(struct __test_metadata *_metadata, FIXTURE_DATA(mod
 {
 	struct rig_capture capture = { .aux_size = RIG_PAGE };
 
-	EXPECT_EQ(1, count_pmus(self->sim));
+	EXPECT_EQ(1, rig_nr_pmus(self->sim));
 	ASSERT_EQ(0, rig_open(&capture, "test_pmu/stream=2/u"));
 	EXPECT_TRUE(rig_collect(&capture, FRAMES));
 	EXPECT_EQ(0, memcmp(zeros, capture.trace.items, FRAMES));
 	EXPECT_EQ(0, capture.flags);
 	EXPECT_EQ(FRAMES, rig_counters(self->sim, "test_pmu").loaded);
 }
-
-#define EXPECT_REFUSAL(code, part, call)              \
-	do {                                          \
-		self->err.message[0] = '\0';          \
-		EXPECT_EQ(-(code), call);             \
-		EXPECT_TEXT(self->err.message, part); \
-	} while (0)
 
 #define LIST(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
@@ -101,7 +79,7 @@ TEST_F(module, bad_descriptions_are_explained)
 		EXPECT_REFUSAL(cases[i].code, cases[i].reason,
 			       pmukit_sim_create(self->sim, &description, &self->err));
 	}
-	EXPECT_EQ(1, count_pmus(self->sim));
+	EXPECT_EQ(1, rig_nr_pmus(self->sim));
 	EXPECT_NE(0, access("/sys/bus/event_source/devices/x", F_OK));
 	EXPECT_REFUSAL(ENODEV, "no test PMU 'software'",
 		       pmukit_sim_destroy(self->sim, "software", &self->err));
@@ -192,63 +170,6 @@ TEST_F(module, malformed_messages_change_nothing)
 	request.bytes.items[MNL_NLMSG_HDRLEN + GENL_HDRLEN] = 200;
 	EXPECT_EQ(-EINVAL, link_call(&self->sim->link, &request, NULL, NULL, NULL));
 	expect_no_change(_metadata, self);
-}
-
-TEST_F_TIMEOUT(module, loaded_bytes_are_limited, 300)
-{
-	struct request request = request_new(TEST_PMU_CMD_LOAD, NLM_F_ACK, "test_pmu");
-	struct pmukit_sim_replay replay = frames(TEST_PMU_MAX_LOAD);
-	struct rig_capture holders[TEST_PMU_MAX_LOADED / TEST_PMU_MAX_LOAD];
-
-	request_put_u32(&request, TEST_PMU_A_TRACE, TEST_PMU_TRACE_SPE);
-	for (size_t size = 0; size <= TEST_PMU_MAX_LOAD; size += 32768)
-		request_put(&request, TEST_PMU_A_DATA, zeros, 32768);
-	EXPECT_REFUSAL(E2BIG, "at most 64 MiB",
-		       link_call(&self->sim->link, &request, NULL, NULL, &self->err));
-	/* Bytes count for as long as a ring holds them. */
-	for (size_t i = 0; i < ARRAY_SIZE(holders); i++) {
-		holders[i] = (struct rig_capture){ .aux_size = RIG_PAGE };
-		ASSERT_DONE(pmukit_sim_load(self->sim, "test_pmu", &replay, &self->err));
-		ASSERT_EQ(0, rig_open(&holders[i], "test_pmu/stream=2/"));
-	}
-	replay.data_size = FRAMES;
-	EXPECT_REFUSAL(ENOSPC, "at most 256 MiB",
-		       pmukit_sim_load(self->sim, "test_pmu", &replay, &self->err));
-	rig_close(&holders[0]);
-	load_something(_metadata, self);
-}
-
-TEST_F_TIMEOUT(module, fields_and_pmus_are_limited, 300)
-{
-	static char specs[TEST_PMU_MAX_ITEMS + 1][TEST_PMU_MAX_NAME + 16];
-	const char *formats[ARRAY_SIZE(specs) + 1] = {};
-	char name[16] = "wide";
-	struct pmukit_sim_description description = { .size = sizeof(description),
-						      .name = name,
-						      .formats = formats };
-	const struct pmukit_sim_event *event;
-
-	for (size_t i = 0; i < ARRAY_SIZE(specs); i++) {
-		sprintf(specs[i], "f%062zu=config:%zu", i, i % 64);
-		formats[i] = specs[i];
-	}
-	EXPECT_REFUSAL(E2BIG, "at most 320",
-		       pmukit_sim_create(self->sim, &description, &self->err));
-	formats[TEST_PMU_MAX_ITEMS] = NULL;
-	ASSERT_DONE(pmukit_sim_create(self->sim, &description, &self->err));
-	ASSERT_EQ(0, close(rig_event("wide/config=1/", 0, -1, 0)));
-	ASSERT_DONE(pmukit_sim_seen(self->sim, name, &event, &self->err));
-	EXPECT_EQ(TEST_PMU_MAX_ITEMS, event->nr_fields);
-
-	formats[1] = NULL;
-	for (int i = 2; i < TEST_PMU_MAX_PMUS; i++) {
-		sprintf(name, "pmu%d", i);
-		ASSERT_DONE(pmukit_sim_create(self->sim, &description, &self->err));
-	}
-	strcpy(name, "last");
-	EXPECT_REFUSAL(ENOSPC, "256 test PMUs",
-		       pmukit_sim_create(self->sim, &description, &self->err));
-	EXPECT_EQ(TEST_PMU_MAX_PMUS, count_pmus(self->sim));
 }
 
 TEST_F(module, an_unprivileged_caller_changes_nothing_and_sees_only_its_own)

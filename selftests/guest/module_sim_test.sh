@@ -7,8 +7,13 @@
 
 PMUS=/sys/bus/event_source/devices
 
+# By column of the table, since jq is slow to start under emulation.
 counter() {
-	pmukit sim list test_pmu --json | jq ".[0].$1"
+	local -A column=([loaded]=3 [produced]=4)
+	local row
+
+	read -ra row < <(pmukit sim list test_pmu | tail -n 1)
+	echo "${row[${column[$1]}]}"
 }
 
 has_produced() {

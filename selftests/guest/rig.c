@@ -88,6 +88,16 @@ struct pmukit_sim_pmu rig_counters(struct pmukit_sim *sim, const char *name)
 	return (struct pmukit_sim_pmu){};
 }
 
+size_t rig_nr_pmus(struct pmukit_sim *sim)
+{
+	const struct pmukit_sim_pmu *pmu;
+	size_t nr = 0;
+
+	for (pmukit_sim_list(sim, &pmu, NULL); pmu; pmu = pmu->next)
+		nr++;
+	return nr;
+}
+
 int rig_event(const char *text, pid_t pid, int cpu, u32 watermark)
 {
 	struct pmukit_error err;

@@ -23,6 +23,7 @@ int rig_pin(int cpu);
 int rig_set_online(int cpu, bool online);
 /* All zeros if there is no such PMU. */
 struct pmukit_sim_pmu rig_counters(struct pmukit_sim *sim, const char *name);
+size_t rig_nr_pmus(struct pmukit_sim *sim);
 
 struct rig_record {
 	u64 offset, size, flags;

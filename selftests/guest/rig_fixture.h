@@ -15,6 +15,13 @@
 /* For a call that takes &self->err. */
 #define ASSERT_DONE(call) ASSERT_EQ(0, call) TH_LOG("%s", self->err.message)
 
+#define EXPECT_REFUSAL(code, part, call)              \
+	do {                                          \
+		self->err.message[0] = '\0';          \
+		EXPECT_EQ(-(code), call);             \
+		EXPECT_TEXT(self->err.message, part); \
+	} while (0)
+
 FIXTURE(module)
 {
 	struct pmukit_sim *sim;
