@@ -8,6 +8,7 @@
 
 #define pr_fmt(format) KBUILD_MODNAME ": " format
 
+#include <linux/cpu.h>
 #include <linux/delay.h>
 #include <linux/hrtimer.h>
 #include <linux/module.h>
@@ -85,12 +86,10 @@ static inline int tpmu_allow_kernel(struct perf_event *event)
 	return perfmon_capable() ? 0 : -EACCES;
 #else
 	/* It lost its argument in 6.15, and later in stable kernels too, so go by its type. */
-	typedef int (*new_form)(void);
-	typedef int (*old_form)(struct perf_event_attr *);
-	new_form bare = _Generic(&perf_allow_kernel, new_form : perf_allow_kernel, default : NULL);
-	old_form with_attr = _Generic(&perf_allow_kernel, old_form
-				      : perf_allow_kernel, default
-				      : NULL);
+#define AS(type) _Generic(&perf_allow_kernel, type : perf_allow_kernel, default : NULL)
+	int (*with_attr)(struct perf_event_attr *) = AS(typeof(with_attr));
+	int (*bare)(void) = AS(typeof(bare));
+#undef AS
 
 	return bare ? bare() : with_attr(&event->attr);
 #endif
@@ -114,5 +113,20 @@ static inline void tpmu_wait_for_closing_events(const atomic_t *open)
 
 /* The perf of older kernels prints an error for each SPE packet with a previous branch target. */
 #define TPMU_SPE_PREVIOUS_TARGETS (LINUX_VERSION_CODE >= KERNEL_VERSION(6, 3, 0))
+
+/*
+ * Before 6.14, unregistering holds a lock that CPU hotplug needs while it waits for every running
+ * event_init, and those that reserve breakpoints wait for hotplug. So keep hotplug out.
+ */
+static inline void tpmu_pmu_unregister(struct pmu *pmu)
+{
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 14, 0)
+	cpu_hotplug_disable();
+	perf_pmu_unregister(pmu);
+	cpu_hotplug_enable();
+#else
+	perf_pmu_unregister(pmu);
+#endif
+}
 
 #endif /* TPMU_COMPAT_H */

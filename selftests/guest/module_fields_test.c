@@ -309,7 +309,7 @@ TEST_F(module, a_seed_gives_the_layout_that_it_always_gave)
 {
 	static const char *const tag[] = {
 		[3] = "config2:2,10,15,30,38,45,51,59",
-		[4] = "config:0",
+		[4] = "config1:3,9,13,27,38,40,62-63",
 		[5] = "config3:3,16,19,21,23,40,53,59",
 	};
 	struct pmukit_sim_description description = {

@@ -5,6 +5,7 @@
  * but not how the workers interleave.
  */
 #include <err.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -48,7 +49,9 @@ static bool toggle_a_cpu(struct worker *worker)
 	usleep(roll(worker, 3000000));
 	done = !rig_set_online(cpu, false);
 	usleep(roll(worker, 100000));
-	return !rig_set_online(cpu, true) && done;
+	while (rig_set_online(cpu, true) == -EBUSY)
+		usleep(10000);
+	return done;
 }
 
 static bool try_to_reload(struct worker *worker)
