@@ -87,8 +87,8 @@ static inline int tpmu_allow_kernel(struct perf_event *event)
 #else
 	/* It lost its argument in 6.15, and later in stable kernels too, so go by its type. */
 #define AS(type) _Generic(&perf_allow_kernel, type : perf_allow_kernel, default : NULL)
-	int (*with_attr)(struct perf_event_attr *) = AS(typeof(with_attr));
-	int (*bare)(void) = AS(typeof(bare));
+	typeof(int (*)(struct perf_event_attr *)) with_attr = AS(typeof(with_attr));
+	typeof(int (*)(void)) bare = AS(typeof(bare));
 #undef AS
 
 	return bare ? bare() : with_attr(&event->attr);

@@ -133,7 +133,7 @@ TEST_F(module, malformed_messages_change_nothing)
 		u16 type;
 		const void *payload;
 		size_t size;
-	} cases[] = {
+	} wrongs[] = {
 		{ 0, TEST_PMU_A_LOOP, "", 0 },
 		{ 200, TEST_PMU_A_LOOP, "", 0 },
 		{ TEST_PMU_CMD_LIST, TEST_PMU_A_LOOP, "", 0 },
@@ -154,16 +154,18 @@ TEST_F(module, malformed_messages_change_nothing)
 		{ TEST_PMU_CMD_FAULT, TEST_PMU_A_ERROR, "\1\0\0", 4 },
 	};
 	struct request request;
+	int status;
 
 	memset(long_text, 'x', sizeof(long_text) - 1);
 	long_text[TEST_PMU_MAX_TEXT - 64] = '=';
 	load_something(_metadata, self);
-	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		request = request_new(cases[i].command, NLM_F_ACK,
-				      cases[i].command == TEST_PMU_CMD_CREATE ? "new" : "test_pmu");
-		request_put(&request, cases[i].type, cases[i].payload, cases[i].size);
-		EXPECT_GT(0, link_call(&self->sim->link, &request, NULL, NULL, NULL))
-		TH_LOG("case %zu", i);
+	for (size_t i = 0; i < ARRAY_SIZE(wrongs); i++) {
+		request = request_new(wrongs[i].command, NLM_F_ACK,
+				      wrongs[i].command == TEST_PMU_CMD_CREATE ? "new" :
+										 "test_pmu");
+		request_put(&request, wrongs[i].type, wrongs[i].payload, wrongs[i].size);
+		status = link_call(&self->sim->link, &request, NULL, NULL, NULL);
+		EXPECT_GT(0, status) TH_LOG("message %zu was accepted", i);
 	}
 	/* An attribute that claims more than the message holds. */
 	request = request_new(TEST_PMU_CMD_DESTROY, NLM_F_ACK, "test_pmu");

@@ -90,8 +90,11 @@ static const struct {
 TEST(netlink_numbers_never_change)
 {
 	EXPECT_STREQ("test_pmu", TEST_PMU_GENL_NAME);
-	for (size_t i = 0; i < sizeof(numbers) / sizeof(numbers[0]); i++)
-		EXPECT_EQ(numbers[i].promised, numbers[i].value) TH_LOG("%s", numbers[i].name);
+	for (size_t i = 0; i < sizeof(numbers) / sizeof(numbers[0]); i++) {
+		int promised = numbers[i].promised;
+
+		EXPECT_EQ(promised, numbers[i].value) TH_LOG("%s", numbers[i].name);
+	}
 }
 
 TEST_HARNESS_MAIN

@@ -119,10 +119,8 @@ static int destroy(struct worker *worker, struct pmukit_sim *sim)
 
 bool control_something(struct worker *worker)
 {
-	static int (*const actions[])(struct worker *, struct pmukit_sim *) = {
-		create, destroy, load, set_fault, look,
-	};
-	int (*action)(struct worker *, struct pmukit_sim *) = pick(worker, actions);
+	static typeof(look) *const actions[] = { create, destroy, load, set_fault, look };
+	typeof(look) *action = pick(worker, actions);
 	struct pmukit_sim *sim = pmukit_sim_open(NULL);
 	bool accepted = sim && !action(worker, sim);
 

@@ -16,7 +16,7 @@
 #include "stress.h"
 
 #define SECOND	     UINT64_C(1000000000)
-#define ROUND	     (10 * SECOND)
+#define ROUND	     (20 * SECOND)
 #define HUNG_SECONDS 300
 
 const char *const pmu_names[NR_PMUS] = {
@@ -46,7 +46,7 @@ static bool toggle_a_cpu(struct worker *worker)
 	int cpu = 1 + (int)roll(worker, sysconf(_SC_NPROCESSORS_CONF) - 1);
 	bool done;
 
-	usleep(roll(worker, 3000000));
+	usleep(roll(worker, 6000000));
 	done = !rig_set_online(cpu, false);
 	usleep(roll(worker, 100000));
 	while (rig_set_online(cpu, true) == -EBUSY)
@@ -57,7 +57,8 @@ static bool toggle_a_cpu(struct worker *worker)
 static bool try_to_reload(struct worker *worker)
 {
 	usleep(roll(worker, 500000));
-	if (rig_unload())
+	/* Success clears the counters and the PMUs, so leave most rounds alone. */
+	if (worker->round % 4 != 3 || rig_unload())
 		return false;
 	endanger(worker, 1000);
 	rig_load(pick(worker, parameter_sets));
@@ -141,7 +142,11 @@ static void run_workers(struct worker *seeds, struct totals *totals)
 	int status;
 
 	for (size_t i = 0; i < ARRAY_SIZE(roles); i++) {
-		struct worker worker = { random_next(&seeds->random), seeds->deadline, -1 };
+		struct worker worker = {
+			.random = random_next(&seeds->random),
+			.deadline = seeds->deadline,
+			.round = totals->reloads,
+		};
 
 		pids[i] = fork();
 		if (pids[i] < 0)

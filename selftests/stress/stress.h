@@ -14,6 +14,7 @@ extern const char *const pmu_names[NR_PMUS];
 struct worker {
 	u64 random;
 	u64 deadline;
+	u64 round;
 	int fail_nth; /* a descriptor, or -1 if its allocations never fail */
 };
 

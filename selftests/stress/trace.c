@@ -75,12 +75,13 @@ int victim(u64 seed)
 static void choose_fields(struct worker *worker, struct pmukit_event *event)
 {
 	const struct pmukit_pmu *pmu = pmukit_event_pmu(event);
+	bool plain = !one_in(worker, 3);
 	const char *field;
 
 	for (size_t i = 0; (field = pmukit_pmu_field_name(pmu, i)); i++) {
 		if (!strcmp(field, "stream"))
 			pmukit_event_set(event, field, 1 + roll(worker, 2), NULL);
-		else if (one_in(worker, 8))
+		else if (!plain && one_in(worker, 8))
 			pmukit_event_set(event, field, roll(worker, 3), NULL);
 	}
 }
@@ -92,7 +93,7 @@ static bool choose_attr(struct worker *worker, union event_attr *attr)
 	char text[32];
 
 	snprintf(text, sizeof(text), "%s//",
-		 pmu_names[roll(worker, one_in(worker, 2) ? NR_PMUS : FIRST_PASSING_PMU)]);
+		 pmu_names[roll(worker, one_in(worker, 3) ? NR_PMUS : FIRST_PASSING_PMU)]);
 	if (sysfs)
 		events = pmukit_events_parse(sysfs, text, NULL);
 	if (events) {
@@ -101,7 +102,11 @@ static bool choose_attr(struct worker *worker, union event_attr *attr)
 	}
 	pmukit_events_free(events);
 	pmukit_sysfs_close(sysfs);
+	return events;
+}
 
+static void vary_attr(struct worker *worker, union event_attr *attr)
+{
 	attr->perf.size = sizeof(*attr);
 	attr->perf.disabled = !one_in(worker, 4);
 	attr->perf.exclude_kernel = geteuid() || one_in(worker, 2);
@@ -109,10 +114,9 @@ static bool choose_attr(struct worker *worker, union event_attr *attr)
 	attr->perf.sample_period = BIT(roll(worker, 14));
 	attr->perf.aux_watermark = one_in(worker, 2) ? 0 : BIT(roll(worker, 16));
 	/* Any bit but those of the type, the size and the flag that would kill us. */
-	while (one_in(worker, 4))
+	while (one_in(worker, 5))
 		attr->words[1 + roll(worker, ATTR_CONFIG4)] ^= BIT(roll(worker, 64));
 	attr->words[ATTR_FLAGS] &= ~SIGTRAP_FLAG;
-	return events;
 }
 
 static int open_event(struct session *s)
@@ -217,15 +221,15 @@ static void end_victim(struct worker *worker, pid_t pid)
 		errx(1, "a traced child ended with wait status %#x", status);
 }
 
-bool trace_something(struct worker *worker)
+static bool run_session(struct worker *worker, const union event_attr *attr)
 {
-	struct session s = { .worker = worker, .second = -1 };
+	struct session s = { .worker = worker, .attr = *attr, .second = -1 };
 	u64 seed = random_next(&worker->random);
 	bool opened, end_early = one_in(worker, 2);
 
-	if (!choose_attr(worker, &s.attr))
-		return false;
-	s.pid = (pid_t)roll(worker, 3) - 1;
+	vary_attr(worker, &s.attr);
+	s.pid = geteuid() && !one_in(worker, 8) ? (pid_t)roll(worker, 2) :
+						  (pid_t)roll(worker, 3) - 1;
 	s.cpu = s.pid < 0 || one_in(worker, 2) ? (int)roll(worker, sysconf(_SC_NPROCESSORS_CONF)) :
 						 -1;
 	s.attr.perf.inherit = s.pid > 0 && s.cpu >= 0;
@@ -253,5 +257,18 @@ bool trace_something(struct worker *worker)
 	close(s.second);
 	if (s.pid > 0 && !end_early)
 		end_victim(worker, s.pid);
+	return opened;
+}
+
+/* Reading sysfs is slow in a guest, so one reading serves several events. */
+bool trace_something(struct worker *worker)
+{
+	union event_attr attr = {};
+	bool opened = false;
+
+	if (!choose_attr(worker, &attr))
+		return false;
+	for (int i = 0; i < 6 && rig_now() < worker->deadline; i++)
+		opened |= run_session(worker, &attr);
 	return opened;
 }

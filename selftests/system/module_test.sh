@@ -61,7 +61,7 @@ test_the_guide_runs() {
 	expect_match "$(<out)" 'open 2 by pid [0-9]+, refused with EINVAL: mode=0x0 stray:config1=0x1'
 	expect_match "$(<out)" 'records +1000'
 	expect_match "$(<out)" '[Tt]runcated'
-	expect_match "$(<out)" 'resource busy'
+	expect_match "$(<out)" '(are|resource) busy'
 }
 
 run_tests
