@@ -16,7 +16,7 @@
 #include "stress.h"
 
 #define SECOND	     UINT64_C(1000000000)
-#define ROUND	     (20 * SECOND)
+#define ROUND	     (60 * SECOND)
 #define HUNG_SECONDS 300
 
 const char *const pmu_names[NR_PMUS] = {
@@ -44,13 +44,19 @@ void make_safe(struct worker *worker)
 static bool toggle_a_cpu(struct worker *worker)
 {
 	int cpu = 1 + (int)roll(worker, sysconf(_SC_NPROCESSORS_CONF) - 1);
+	u64 start, now;
 	bool done;
 
 	usleep(roll(worker, 6000000));
+	start = rig_now();
 	done = !rig_set_online(cpu, false);
 	usleep(roll(worker, 100000));
 	while (rig_set_online(cpu, true) == -EBUSY)
 		usleep(10000);
+	/* Hotplug stops the others, for seconds on a debug kernel; let them have most of the time. */
+	now = rig_now();
+	if (now < worker->deadline)
+		sleep(min(4 * (now - start), worker->deadline - now) / SECOND);
 	return done;
 }
 
