@@ -11,22 +11,32 @@ use() {
 	load_module "models=$1"
 }
 
-snapshot_shows_work() {
-	kill -USR2 "$recorder"
-	[[ $(hottest --pid "$1" 2>/dev/null) == main_work ]]
+has_run() {
+	(($(awk '{ print $14 }' "/proc/$1/stat") >= $2))
+}
+
+# let_run PID: for another 300 ms of its own time.
+let_run() {
+	wait_until has_run "$1" $(($(awk '{ print $14 }' "/proc/$1/stat") + 30))
 }
 
 expect_targets_work() {
-	local spinner target
+	local event=$1 spinner
 
 	spinner 0 &
 	spinner=$!
-	for target in "--pid=$spinner" --all-cpus; do
-		start_recorder -e "$1" "$target" -S
-		wait_until snapshot_shows_work "$spinner"
-		stop_recorder
-		expect_eq "$(values comm --symbol main_work)" spinner "with $target"
-	done
+	start_recorder -e "$event" -p "$spinner" -S
+	let_run "$spinner"
+	kill -USR2 "$recorder"
+	wait_until holds '.trace_bytes > 0'
+	stop_recorder
+	expect_eq "$(hottest)" main_work 'with -p and -S'
+
+	# No decoding meanwhile: the ETM stand-in would trace the decoder too, and slowly.
+	start_recorder -e "$event" -a -Se
+	let_run "$spinner"
+	stop_recorder
+	expect_eq "$(hottest --pid "$spinner")" main_work 'with -a and -Se'
 }
 
 test_spe_profile() {
