@@ -134,8 +134,9 @@ static enum etm_exception exception_behind(int signal, const struct kernel_sigin
 	if (info == SEND_SIG_NOINFO || !SI_FROMKERNEL(info))
 		return ETM_EXC_IRQ;
 	if (signal == SIGSEGV || signal == SIGBUS)
-		return (u64)info->si_addr == task_pt_regs(current)->pc ? ETM_EXC_INSN_FAULT :
-									 ETM_EXC_DATA_FAULT;
+		return (unsigned long)info->si_addr == task_pt_regs(current)->pc ?
+			       ETM_EXC_INSN_FAULT :
+			       ETM_EXC_DATA_FAULT;
 	return signal == SIGILL || signal == SIGFPE || signal == SIGTRAP ? ETM_EXC_TRAP :
 									   ETM_EXC_IRQ;
 }

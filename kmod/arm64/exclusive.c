@@ -52,12 +52,7 @@ void exclusive_after_load(struct exclusive_monitor *m, const struct pt_regs *reg
 
 /* One attempt, since the program has its own loop: 0 if stored, 1 if not, or -EFAULT. */
 /* clang-format off */
-#define DEFINE_TRY_STORE(name, load, store)						\
-static int name(void __user *address, const u64 *old, const u64 *kept, const u64 *new)	\
-{											\
-	u64 low, high = old[1];								\
-	int status = 1;									\
-											\
+#define TRY_STORE(load, store)								\
 	asm volatile("1:	" load ", [%[address]]\n"				\
 		     "	eor	%[low], %[low], %[old0]\n"				\
 		     "	eor	%[high], %[high], %[old1]\n"				\
@@ -73,22 +68,30 @@ static int name(void __user *address, const u64 *old, const u64 *kept, const u64
 		     : [address] "r"(address), [old0] "r"(old[0]), [old1] "r"(old[1]),	\
 		       [kept0] "r"(kept[0]), [kept1] "r"(kept[1]),			\
 		       [new0] "r"(new[0]), [new1] "r"(new[1])				\
-		     : "cc", "memory");							\
-	return status;									\
-}
-
+		     : "cc", "memory")
 /* clang-format on */
-DEFINE_TRY_STORE(try_store_1, "ldaxrb %w[low]", "stlxrb %w[status], %w[new0]")
-DEFINE_TRY_STORE(try_store_2, "ldaxrh %w[low]", "stlxrh %w[status], %w[new0]")
-DEFINE_TRY_STORE(try_store_4, "ldaxr %w[low]", "stlxr %w[status], %w[new0]")
-DEFINE_TRY_STORE(try_store_8, "ldaxr %[low]", "stlxr %w[status], %[new0]")
-DEFINE_TRY_STORE(try_store_16, "ldaxp %[low], %[high]", "stlxp %w[status], %[new0], %[new1]")
+
+static int swap_if_equal(void __user *address, unsigned int size, const u64 *old, const u64 *kept,
+			 const u64 *new)
+{
+	u64 low, high = old[1];
+	int status = 1;
+
+	if (size == 1)
+		TRY_STORE("ldaxrb %w[low]", "stlxrb %w[status], %w[new0]");
+	else if (size == 2)
+		TRY_STORE("ldaxrh %w[low]", "stlxrh %w[status], %w[new0]");
+	else if (size == 4)
+		TRY_STORE("ldaxr %w[low]", "stlxr %w[status], %w[new0]");
+	else if (size == 8)
+		TRY_STORE("ldaxr %[low]", "stlxr %w[status], %[new0]");
+	else
+		TRY_STORE("ldaxp %[low], %[high]", "stlxp %w[status], %[new0], %[new1]");
+	return status;
+}
 
 static int try_store(const struct exclusive_monitor *m, const u64 *new)
 {
-	static typeof(try_store_1) *const by_log_size[] = {
-		try_store_1, try_store_2, try_store_4, try_store_8, try_store_16,
-	};
 	void __user *address = (void __user *)m->address;
 	unsigned int size = data_size(m->load);
 	u64 kept[2];
@@ -99,7 +102,7 @@ static int try_store(const struct exclusive_monitor *m, const u64 *new)
 	kept_bits(m->load, kept);
 	pagefault_disable();
 	uaccess_enable_privileged();
-	status = by_log_size[ilog2(size)](uaccess_mask_ptr(address), m->value, kept, new);
+	status = swap_if_equal(uaccess_mask_ptr(address), size, m->value, kept, new);
 	uaccess_disable_privileged();
 	pagefault_enable();
 	return status;

@@ -127,14 +127,14 @@ test_time_is_on_the_clock_of_perf() {
 
 # env makes the two runs' stacks and environments equal.
 test_same_as_single_steps() {
-	local plainly=(taskset 1 setarch -R env -i) command=("$FLOWS" cue,recursion,indirect 3)
+	local plainly=(taskset 1 setarch -R env -i) command=("$FLOWS" 'cue,recursion,indirect' 3)
 
 	load_model etm
 	"${plainly[@]}" "$(command -v single-step)" steps "${command[@]}" >printed
 	"${plainly[@]}" "$(command -v pmukit)" record -q -e cs_etm//u "${command[@]}" >printed
 	perf_script --itrace=i1i -F ip | tr -d ' ' >decoded
 	(($(wc -l <steps) > 3000)) || fail "too few steps"
-	tail -n "$(wc -l <steps)" decoded | cmp - steps
+	tail -n "$(wc -l <steps)" decoded | diff - steps
 	expect_eq "$(fact .instructions)" "$(wc -l <decoded)" instructions
 }
 

@@ -38,14 +38,18 @@ test_killed_task() {
 	start_loop
 	kill -KILL "$looper"
 	wait "$recorder"
-	expect_eq "$(hottest)" loop
+	expect_eq "$(hottest --by symbol)" loop
+}
+
+is_stepping() {
+	[[ -e steps ]] && (($(wc -l <steps) > 600))
 }
 
 # The loop has two instructions, and the debugger must go on seeing each in turn.
 test_debugger() {
 	load_model etm
 	taskset 1 single-step steps flows cue,loop $FOREVER &
-	wait_until awk '{ n[$1]++ } n[$1] > 500 { ok = 1 } END { exit !ok }' steps 2>/dev/null
+	wait_until is_stepping
 	trace_loop $!
 	kill -KILL "$looper"
 	wait "$recorder"

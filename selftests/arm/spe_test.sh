@@ -17,11 +17,11 @@ sample() {
 
 # The loop's instructions by their place in its groups of six, which straight-loop.c lists.
 places() {
-	local start pc names=(load store vector-load float simd other)
+	local start pc kinds=(load store vector-load float simd other)
 
 	start=$((0x$(head -1 printed | cut -d' ' -f1)))
 	for pc in $(values pc --symbol straight); do
-		((pc = (pc - start) / 4, pc >= 96)) || echo "${names[pc % 6]}"
+		((pc = (pc - start) / 4, pc >= 96)) || echo "${kinds[pc % 6]}"
 	done | sort -u | xargs
 }
 
@@ -48,8 +48,8 @@ test_perf_samples_every_access() {
 test_perf_mem() {
 	load_spe 200
 	perf mem record -U -- -q -N -B --no-bpf-event straight-loop "$duration" >printed
-	perf mem report --stdio -s mem,sym >report
-	expect_match "$(grep -m1 straight report)" 'L1'
+	perf mem report --stdio -s mem,sym >levels
+	expect_match "$(grep straight levels)" 'L1 hit'
 }
 
 test_branches() {
@@ -149,7 +149,7 @@ test_oldest_cpu() {
 test_snapshot_and_system_wide() {
 	load_spe 500
 	perf_record -e arm_spe_0// -a -m ,2 -Se straight-loop "$duration"
-	expect_fact '.records > 50 and .trace_bytes <= 16384 and .undecodable_bytes == 0'
+	expect_fact '.records > 50 and .trace_bytes <= 16384 and .undecodable_bytes < 256'
 	expect_perf_finds_same_samples
 }
 

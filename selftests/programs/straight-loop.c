@@ -14,13 +14,17 @@
 
 static long array[4 * GROUPS];
 
-void straight(long *base, long laps);
-asm(".text; .balign 512; .type straight, %function; straight:\n"
-    ".set at, 0; .rept 16\n"
-    "ldr x2, [x0, at]; str x2, [x0, at + 8]; ldr q0, [x0, at + 16]\n"
-    "fadd d1, d1, d1; add v2.4s, v2.4s, v0.4s; add x3, x3, x2\n"
-    ".set at, at + 32; .endr\n"
-    "subs x1, x1, 1; b.ne straight; ret; .size straight, . - straight");
+static __attribute__((noipa, aligned(512))) void straight(long *base, long laps)
+{
+	asm volatile("1: .set at, 0; .rept 16\n"
+		     "ldr x2, [%1, at]; str x2, [%1, at + 8]; ldr q0, [%1, at + 16]\n"
+		     "fadd d1, d1, d1; add v2.4s, v2.4s, v0.4s; add x3, x3, x2\n"
+		     ".set at, at + 32; .endr\n"
+		     "subs %0, %0, 1; b.ne 1b"
+		     : "+r"(laps)
+		     : "r"(base)
+		     : "x2", "x3", "v0", "v1", "v2", "cc", "memory");
+}
 
 int main(int argc, char **argv)
 {
