@@ -104,14 +104,15 @@ test_small_ring() {
 	expect_calls
 }
 
-# The ring holds only the end of the run.
+# Of a ring that has wrapped, perf copies only the part since the last wrap.
 test_snapshot() {
 	local calls
 
 	load_model etm
-	perf_record -e cs_etm//u -m ,2 -Se flows recursion 19
-	calls=$(calls_by_perf 2>overwritten | cut -d' ' -f2)
-	((calls > 100 && calls < 13529)) || fail "$calls calls, of 13529"
+	expect_exact '' recursion,indirect -m ,64 -Se
+	taskset 1 pmukit record -q -e cs_etm//u -m ,4 -Se flows recursion 20 >printed
+	calls=$(calls_by_pmukit | cut -d' ' -f2)
+	((calls > 100 && calls < 21891)) || fail "$calls calls, of 21891"
 	expect_match "$(traced_functions)" _exit
 }
 
@@ -130,7 +131,8 @@ test_same_as_single_steps() {
 	local plainly=(taskset 1 setarch -R env -i) command=("$FLOWS" 'cue,recursion,indirect' 3)
 
 	load_model etm
-	"${plainly[@]}" "$(command -v single-step)" steps "${command[@]}" >printed
+	"${plainly[@]}" "$(command -v single-step)" stops "${command[@]}" >printed
+	uniq stops >steps # ptrace stops twice at the instruction after a system call
 	"${plainly[@]}" "$(command -v pmukit)" record -q -e cs_etm//u "${command[@]}" >printed
 	perf_script --itrace=i1i -F ip | tr -d ' ' >decoded
 	(($(wc -l <steps) > 3000)) || fail "too few steps"

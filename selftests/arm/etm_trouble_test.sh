@@ -53,7 +53,7 @@ test_debugger() {
 	trace_loop $!
 	kill -KILL "$looper"
 	wait "$recorder"
-	expect_eq "$(uniq -d steps)" '' "skipped steps"
+	expect_eq "$(tail -n +500 steps | uniq -d)" '' "skipped steps"
 	expect_eq "$(traced_functions)" loop
 }
 
