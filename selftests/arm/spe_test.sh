@@ -31,7 +31,7 @@ count() {
 }
 
 test_perf_samples_every_access() {
-	load_spe 2000
+	load_spe 8000
 	perf_record -e arm_spe_0// straight-loop "$duration"
 	expect_every_access
 	expect_perf_finds_same_samples
@@ -45,11 +45,12 @@ test_perf_samples_every_access() {
 	expect_eq "$(grep -vc branch strays)" 0 "unexpected operations"
 }
 
+# perf mem asks only for latencies of 30 or more.
 test_perf_mem() {
-	load_spe 200
+	load_spe 800
 	perf mem record -U -- -q -N -B --no-bpf-event straight-loop "$duration" >printed
 	perf mem report --stdio -s mem,sym >levels
-	expect_match "$(grep straight levels)" 'L1 hit'
+	expect_match "$(grep straight levels)" '(L[123]|RAM) hit'
 }
 
 test_branches() {
