@@ -13,6 +13,7 @@
 
 struct batch {
 	const struct trace_row *rows[GROUP_BATCH];
+	u32 sites[GROUP_BATCH]; /* guesses */
 	u32 groups[GROUP_BATCH]; /* indexes into the worker's map */
 	size_t nr;
 };
@@ -49,25 +50,25 @@ static void choose_rows(const struct groups_options *options, const struct trace
 	batch->nr = kept;
 }
 
-static void prefetch_sites(const struct sites *sites, const struct batch *batch)
+static void guess_sites(const struct sites *sites, struct batch *batch)
 {
-	const u32 *pairs[GROUP_BATCH];
+	for (size_t i = 0, nr = batch->nr; i < nr; i++)
+		batch->sites[i] = sites_guess(sites, batch->rows[i]->place.mapping,
+					      batch->rows[i]->spe.pc);
+}
 
-	for (size_t i = 0; i < batch->nr; i++) {
-		pairs[i] = sites_pair(sites, batch->rows[i]->place.mapping, batch->rows[i]->spe.pc);
-		prefetch(pairs[i]);
-	}
-	for (size_t i = 0; i < batch->nr; i++) {
-		prefetch(&sites_at(sites, *pairs[i])->key);
-		prefetch(&sites_at(sites, *pairs[i])->note);
-	}
+static inline struct site *site_of(struct groups_worker *worker, const struct batch *batch,
+				   size_t i)
+{
+	const struct trace_row *row = batch->rows[i];
+
+	return sites_confirm(&worker->sites, batch->sites[i], row->place.mapping, row->spe.pc);
 }
 
 static bool group_by_site(struct groups_worker *worker, struct batch *batch)
 {
 	for (size_t i = 0; i < batch->nr; i++) {
-		const struct trace_row *row = batch->rows[i];
-		struct site *site = sites_find(&worker->sites, row->place.mapping, row->spe.pc);
+		struct site *site = site_of(worker, batch, i);
 
 		if (unlikely(!site || (!site->note && !groups_note_site(worker, site))))
 			return false;
@@ -94,16 +95,16 @@ static void fill_data(const struct groups_options *options, const struct spe_rec
 	cells[FIELD_LINE_OFFSET] = (record->pa | record->va) & in_line;
 }
 
-static bool fill_cells(struct groups_worker *worker, const struct trace_row *row, u64 *cells)
+static bool fill_cells(struct groups_worker *worker, const struct batch *batch, size_t i,
+		       u64 *cells)
 {
+	const struct trace_row *row = batch->rows[i];
 	const struct groups_options *options = &worker->groups->options;
 	const struct spe_record *record = &row->spe;
 	u32 fields = options->keys.field_bits;
 
 	if (fields & CODE_FIELDS) {
-		if (!groups_fill_code(worker,
-				      sites_find(&worker->sites, row->place.mapping, record->pc),
-				      record->pc, cells))
+		if (!groups_fill_code(worker, site_of(worker, batch, i), record->pc, cells))
 			return false;
 		cells[FIELD_PC] = cell_if(record, SPE_HAS_PC, record->pc);
 	}
@@ -125,7 +126,7 @@ static bool group_by_fields(struct groups_worker *worker, struct batch *batch)
 	size_t words = worker->map.key_words;
 
 	for (size_t i = 0; i < batch->nr; i++) {
-		if (!fill_cells(worker, batch->rows[i], cells))
+		if (!fill_cells(worker, batch, i, cells))
 			return false;
 		groups_make_key(worker, cells, keys + i * words);
 	}
@@ -212,7 +213,7 @@ static bool add_batch(struct groups_worker *worker, const struct trace_row *rows
 	class_cache_set_midr(&worker->classes, trace_midr(groups->trace, rows->place.cpu));
 	choose_rows(&groups->options, rows, nr, &batch);
 	if (groups->options.keys.field_bits & CODE_FIELDS)
-		prefetch_sites(&worker->sites, &batch);
+		guess_sites(&worker->sites, &batch);
 	return (groups->by_site ? group_by_site(worker, &batch) :
 				  group_by_fields(worker, &batch)) &&
 	       add_samples(worker, &batch);

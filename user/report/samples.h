@@ -42,7 +42,7 @@ enum trait {
 #define SOURCES_MAX	 64
 #define SOURCE_NAME_SIZE 32
 #define SAMPLES_INLINE	 4
-#define CLASS_CACHE_BITS 10
+#define CLASS_CACHE_BITS 12
 /* Two for each power of two. */
 #define LATENCY_BUCKETS 32
 

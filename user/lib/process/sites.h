@@ -37,7 +37,9 @@ struct site *sites_load(struct sites *sites, const struct mapping *mapping, u64 
 
 static inline bool site_holds(const struct site *site, const struct mapping *mapping, u64 address)
 {
-	return site->key.mapping == mapping && span_holds(&site->key.addresses, address);
+	const struct span *span = &site->key.addresses;
+
+	return (site->key.mapping == mapping) & (address - span->first <= span->last - span->first);
 }
 
 /* Whether @address is the first of the site's symbol. */
@@ -59,17 +61,29 @@ static inline u32 *sites_pair(const struct sites *sites, const struct mapping *m
 	return &sites->slots[2 * at % SITE_SLOTS];
 }
 
+/* The only site that can be known for @address. No predictor could learn which of a pair it is. */
+static inline u32 sites_guess(const struct sites *sites, const struct mapping *mapping, u64 address)
+{
+	const u32 *pair = sites_pair(sites, mapping, address);
+
+	return pair[!site_holds(sites_at(sites, pair[0]), mapping, address)];
+}
+
+/* As sites_find(), given an earlier guess. */
+static inline struct site *sites_confirm(struct sites *sites, u32 guess,
+					 const struct mapping *mapping, u64 address)
+{
+	struct site *site = sites_at(sites, guess);
+
+	return likely(site_holds(site, mapping, address)) ? site :
+							    sites_load(sites, mapping, address);
+}
+
 /* Valid until the next call; NULL if memory ran out. */
 static inline struct site *sites_find(struct sites *sites, const struct mapping *mapping,
 				      u64 address)
 {
-	u32 *pair = sites_pair(sites, mapping, address);
-
-	if (likely(site_holds(sites_at(sites, pair[0]), mapping, address)))
-		return sites_at(sites, pair[0]);
-	if (site_holds(sites_at(sites, pair[1]), mapping, address))
-		return sites_at(sites, pair[1]);
-	return sites_load(sites, mapping, address);
+	return sites_confirm(sites, sites_guess(sites, mapping, address), mapping, address);
 }
 
 #endif /* PROCESS_SITES_H */

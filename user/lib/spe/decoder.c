@@ -3,7 +3,8 @@
 
 #define TOP_BYTE GENMASK(63, 56)
 /* The CPU does not prefetch across a page by itself. */
-#define PREFETCH_BYTES 1024
+#define PREFETCH_BYTES 4096
+#define MATCH_BATCH    32
 
 /* A code address has no top byte. As in perf, non-secure EL1 and EL2 are the kernel's half. */
 static inline u64 code_address(u64 payload)
@@ -171,17 +172,21 @@ static inline struct spe_record *output_at(const struct spe_output *output, size
 	return (struct spe_record *)((char *)output->first + index * output->stride);
 }
 
-/* Records of known layouts, from the @nr-th of @output on. Returns the new number. */
-static noinline size_t decode_quickly(struct spe_counts *counts, const struct spe_layouts *layouts,
-				      struct spe_bytes *bytes, struct spe_output output, size_t nr)
+struct match {
+	const struct spe_layout *layout;
+	const u8 *bytes;
+};
+
+/* Passes over at most @room records of known layouts, and gives their number. */
+static noinline size_t match_records(struct spe_counts *counts, const struct spe_layouts *layouts,
+				     struct spe_bytes *bytes, struct match *matches, size_t room)
 {
 	const u8 *p = bytes->at, *end = bytes->end;
-	u64 decoded = 0, padding = 0;
-	size_t size = 0;
+	size_t nr = 0, size = 0;
+	u64 padding = 0;
 
-	while (nr < output.room && end - p >= SPE_LAYOUT_REACH) {
+	while (nr < room && end - p >= SPE_LAYOUT_REACH) {
 		const struct spe_layout *layout;
-		u64 fields[NR_SPE_FIELDS];
 
 		if (*p == SPE_HDR_PAD) {
 			u64 word = get_le64(p);
@@ -191,15 +196,10 @@ static noinline size_t decode_quickly(struct spe_counts *counts, const struct sp
 			p += zeros;
 			continue;
 		}
-		__builtin_prefetch(p + PREFETCH_BYTES);
 		layout = spe_layouts_match(layouts, p);
 		if (!layout)
 			break;
-#pragma GCC unroll 16
-		for (int i = 0; i < SPE_FIELD_UNKNOWN; i++)
-			fields[i] = get_le64(p + layout->field_at[i]) & layout->field_mask[i];
-		make_record(output_at(&output, nr++), fields, layout->has, layout->op_class);
-		decoded += layout->size - layout->padding;
+		matches[nr++] = (struct match){ layout, p };
 		padding += layout->padding;
 		/*
 		 * Hardware pads its records to one size. As a branch, which the asm keeps it, this
@@ -211,9 +211,40 @@ static noinline size_t decode_quickly(struct spe_counts *counts, const struct sp
 		}
 		p += size;
 	}
-	counts->decoded += decoded;
+	counts->decoded += p - bytes->at - padding;
 	counts->padding += padding;
 	bytes->at = p;
+	return nr;
+}
+
+static inline void read_match(struct match match, struct spe_record *restrict record)
+{
+	const struct spe_layout *layout = match.layout;
+	u64 fields[NR_SPE_FIELDS];
+
+	__builtin_prefetch(match.bytes + PREFETCH_BYTES);
+#pragma GCC unroll 16
+	for (int i = 0; i < SPE_FIELD_UNKNOWN; i++)
+		fields[i] = get_le64(match.bytes + layout->field_at[i]) & layout->field_mask[i];
+	make_record(record, fields, layout->has, layout->op_class);
+}
+
+/*
+ * Records of known layouts, from the @nr-th of @output on. Returns the new number. A match is a
+ * chain of loads, and in a short loop of their own many such chains overlap.
+ */
+static noinline size_t decode_quickly(struct spe_counts *counts, const struct spe_layouts *layouts,
+				      struct spe_bytes *bytes, struct spe_output output, size_t nr)
+{
+	struct match matches[MATCH_BATCH];
+	size_t found;
+
+	do {
+		found = match_records(counts, layouts, bytes, matches,
+				      min(output.room - nr, MATCH_BATCH));
+		for (size_t i = 0; i < found; i++)
+			read_match(matches[i], output_at(&output, nr++));
+	} while (found == MATCH_BATCH);
 	return nr;
 }
 
