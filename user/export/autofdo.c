@@ -27,9 +27,8 @@ static void put_section(const struct exporter *e, const struct profile *profile,
 	fprintf(out, "%zu\n", nr);
 	array_for_each(flow, flows) {
 		if (is_inside(flow))
-			fprintf(out, "%" PRIx64 "%s%" PRIx64 ":%" PRIu64 "\n",
-				location(e, profile, flow->key.from), joint,
-				location(e, profile, flow->key.to), flow->count);
+			export_print_flow(out, location(e, profile, flow->key.from), joint,
+					  location(e, profile, flow->key.to), flow->count);
 	}
 }
 

@@ -1,13 +1,22 @@
 // SPDX-License-Identifier: MIT
 /* BOLT's pre-aggregated profile. It takes the file's own addresses, whatever its type. */
+#include "base/digits.h"
 #include "export/exporter.h"
 
-static void put_location(FILE *out, u64 address)
+static char *put_location(char *p, u64 address)
 {
-	if (address == OUTSIDE)
-		fputs(" X:0", out);
-	else
-		fprintf(out, " %" PRIx64, address);
+	return address == OUTSIDE ? put_literal(p, "X:0 ") :
+				    put_literal(export_put_address(p, address), " ");
+}
+
+static void put_line(FILE *out, const struct flow *flow, bool is_branch)
+{
+	char line[5 * PUT_ROOM], *p = stpcpy(line, is_branch ? "B " : "F ");
+
+	p = put_decimal(put_location(put_location(p, flow->key.from), flow->key.to), flow->count);
+	if (is_branch)
+		p = put_decimal(put_literal(p, " "), flow->mispredicts);
+	fwrite(line, put_literal(p, "\n") - line, 1, out);
 }
 
 /* Runs arrive in order, and @held waits in case the next is the same one. */
@@ -18,8 +27,7 @@ static void put_run(FILE *out, struct flow *held, u64 first, u64 last, u64 count
 		return;
 	}
 	if (held->count)
-		fprintf(out, "F %" PRIx64 " %" PRIx64 " %" PRIu64 "\n", held->key.from,
-			held->key.to, held->count);
+		put_line(out, held, false);
 	*held = (struct flow){ .key = { first, last }, .count = count };
 }
 
@@ -36,6 +44,8 @@ static u64 times_onward(const struct profile *profile, const struct flow *run)
 {
 	const struct flow_list *runs = &profile->runs;
 
+	if (!run->falls && !run->calls)
+		return 0;
 	if (image_find_symbol(profile->image, run->key.to) !=
 	    image_find_symbol(profile->image, run->next))
 		return 0;
@@ -48,12 +58,8 @@ static int write_bolt(struct exporter *e __maybe_unused, struct profile *profile
 {
 	struct flow held = {};
 
-	array_for_each(branch, &profile->branches) {
-		fputc('B', out);
-		put_location(out, branch->key.from);
-		put_location(out, branch->key.to);
-		fprintf(out, " %" PRIu64 " %" PRIu64 "\n", branch->count, branch->mispredicts);
-	}
+	array_for_each(branch, &profile->branches)
+		put_line(out, branch, true);
 	array_for_each(run, &profile->runs) {
 		u64 onward = times_onward(profile, run);
 

@@ -47,8 +47,6 @@ void exporter_free(struct exporter *e)
 	if (!e)
 		return;
 	array_for_each(profile, &e->profiles) {
-		map_free(&(*profile)->run_map);
-		map_free(&(*profile)->branch_map);
 		array_free(&(*profile)->runs);
 		array_free(&(*profile)->branches);
 		free(*profile);
@@ -91,8 +89,6 @@ static struct profile *new_profile(struct exporter *e, struct image *image)
 		return NULL;
 	}
 	profile->image = image;
-	profile->run_map = MAP_OF(struct flow);
-	profile->branch_map = MAP_OF(struct flow);
 	e->profiles.items[e->profiles.nr++] = profile;
 	e->needs_trace = true;
 	return profile;

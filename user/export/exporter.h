@@ -31,6 +31,7 @@ struct flow_list {
 	struct flow *items;
 	size_t nr;
 	size_t room;
+	size_t nr_settled; /* when it was last sorted */
 };
 
 /* A program as all the recordings know it: by its build ID, or else by its path. */
@@ -38,8 +39,8 @@ struct profile {
 	struct image *image;
 	bool chosen;
 	bool has_content;
-	struct map run_map, branch_map; /* of struct flow */
-	struct flow_list runs, branches; /* the same, sorted, after export_settle_flow() */
+	/* Sorted, with each key once, only after export_settle_flow(). */
+	struct flow_list runs, branches;
 };
 
 /* Stack 0 is empty, and the first frame of the others is a thread's name. */
@@ -100,6 +101,10 @@ int export_settle_flow(struct profile *profile, enum trace_kind kind);
 const char *export_flow_obstacle(struct profile *profile);
 /* Where the first segment starts, or the first that holds code. */
 u64 export_segment_address(const struct profile *profile, bool executable);
+/* Hex digits with no prefix. Otherwise as put_hex(). */
+char *export_put_address(char *p, u64 address);
+/* A line of the form "FROM-TO:COUNT", with @joint for the dash. */
+void export_print_flow(FILE *out, u64 from, const char *joint, u64 to, u64 count);
 
 /* stacks.c. The calls that return an int give 0 or -ENOMEM. */
 /* Feeds all of @trace to @calls, and adds up its stacks. */

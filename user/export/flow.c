@@ -2,7 +2,10 @@
 /* Counting each program's runs of instructions and its taken branches. */
 #include <wire/spe.h>
 
+#include "base/digits.h"
 #include "export/exporter.h"
+#include "trace/group_map.h"
+#include "trace/ranks.h"
 
 #define A64_SIZE 4
 
@@ -20,15 +23,45 @@ struct step {
 	u64 mispredicts;
 };
 
-static int count_step(struct map *steps, const struct step_key *key, u64 count, bool mispredicted)
-{
-	struct step *step = map_get(steps, key);
+#define STEP_WORDS (sizeof(struct step) / sizeof(u64))
 
-	if (!step)
+/* Steps on their way into one worker's map. */
+struct step_batch {
+	struct group_map *map;
+	size_t nr;
+	union {
+		struct step steps[GROUP_BATCH];
+		u64 words[GROUP_BATCH * STEP_WORDS];
+	};
+};
+
+static void start_batch(struct step_batch *batch, struct group_map *map)
+{
+	batch->map = map;
+	batch->nr = 0;
+}
+
+static int count_batch(struct step_batch *batch)
+{
+	u32 indexes[GROUP_BATCH];
+
+	if (!group_map_get(batch->map, batch->words, STEP_WORDS, batch->nr, indexes))
 		return -ENOMEM;
-	step->count += count;
-	step->mispredicts += mispredicted;
+	for (size_t i = 0; i < batch->nr; i++) {
+		struct step *step = (struct step *)group_map_at(batch->map, indexes[i]);
+
+		step->count += batch->steps[i].count;
+		step->mispredicts += batch->steps[i].mispredicts;
+	}
+	batch->nr = 0;
 	return 0;
+}
+
+static int count_step(struct step_batch *batch, const struct step_key *key, u64 count,
+		      bool mispredicted)
+{
+	batch->steps[batch->nr++] = (struct step){ *key, count, mispredicted };
+	return batch->nr == GROUP_BATCH ? count_batch(batch) : 0;
 }
 
 /*
@@ -54,8 +87,9 @@ static struct step_key step_of_record(const struct trace_row *row)
 
 static int count_records(void *arg, unsigned int worker, const struct trace_row *rows, size_t nr)
 {
-	struct map *steps = arg;
+	struct step_batch batch;
 
+	start_batch(&batch, (struct group_map *)arg + worker);
 	for (const struct trace_row *row = rows; row < rows + nr; row++) {
 		struct step_key key;
 
@@ -65,16 +99,17 @@ static int count_records(void *arg, unsigned int worker, const struct trace_row 
 		if ((row->spe.has & SPE_HAS_EVENTS) && !(row->spe.events & SPE_EV_RETIRED))
 			continue;
 		key = step_of_record(row);
-		if (count_step(&steps[worker], &key, 1, row->spe.events & SPE_EV_MISPRED))
+		if (count_step(&batch, &key, 1, row->spe.events & SPE_EV_MISPRED))
 			return -ENOMEM;
 	}
-	return 0;
+	return count_batch(&batch);
 }
 
 static int count_edges(void *arg, unsigned int worker, const struct trace_edge *edges, size_t nr)
 {
-	struct map *steps = arg;
+	struct step_batch batch;
 
+	start_batch(&batch, (struct group_map *)arg + worker);
 	for (const struct trace_edge *edge = edges; edge < edges + nr; edge++) {
 		const struct trace_range *range = &edge->range;
 		const struct step_key key = {
@@ -88,10 +123,10 @@ static int count_edges(void *arg, unsigned int worker, const struct trace_edge *
 				   range->branch == BRANCH_INDIRECT_CALL,
 		};
 
-		if (key.mapping && count_step(&steps[worker], &key, edge->count, false))
+		if (key.mapping && count_step(&batch, &key, edge->count, false))
 			return -ENOMEM;
 	}
-	return 0;
+	return count_batch(&batch);
 }
 
 static bool is_code(struct image *image, u64 address)
@@ -108,26 +143,28 @@ static bool is_code(struct image *image, u64 address)
 
 static int add_run(struct profile *profile, const struct step *step, u64 first, u64 last)
 {
-	struct flow *run = map_get(&profile->run_map, &(struct flow_key){ first, last });
+	struct flow *run = array_add(&profile->runs);
 
 	if (!run)
 		return -ENOMEM;
-	run->count += step->count;
-	run->falls += step->key.taken ? 0 : step->count;
-	run->calls += step->key.taken && step->key.is_call ? step->count : 0;
-	run->next = last + step->key.last_size;
+	*run = (struct flow){ .key = { first, last },
+			      .count = step->count,
+			      .falls = step->key.taken ? 0 : step->count,
+			      .calls = step->key.taken && step->key.is_call ? step->count : 0,
+			      .next = last + step->key.last_size };
 	return 0;
 }
 
 static int add_branch(struct profile *profile, const struct step *step, u64 from, u64 to)
 {
-	struct flow *branch = map_get(&profile->branch_map, &(struct flow_key){ from, to });
+	struct flow *branch = array_add(&profile->branches);
 
 	if (!branch)
 		return -ENOMEM;
-	branch->count += step->count;
-	branch->calls += step->key.is_call ? step->count : 0;
-	branch->mispredicts += step->mispredicts;
+	*branch = (struct flow){ .key = { from, to },
+				 .count = step->count,
+				 .mispredicts = step->mispredicts,
+				 .calls = step->key.is_call ? step->count : 0 };
 	return 0;
 }
 
@@ -152,22 +189,72 @@ static int add_step(struct exporter *e, const struct step *step)
 	return add_branch(profile, step, last, is_code(image, target) ? target : OUTSIDE);
 }
 
+/* @flow sorts no earlier than the last of @list, which has room. */
+static void append_sorted(struct flow_list *list, const struct flow *flow)
+{
+	struct flow *last = &list->items[list->nr - !!list->nr];
+
+	if (!list->nr || last->key.from != flow->key.from || last->key.to != flow->key.to) {
+		list->items[list->nr++] = *flow;
+		return;
+	}
+	last->count += flow->count;
+	last->mispredicts += flow->mispredicts;
+	last->falls += flow->falls;
+	last->calls += flow->calls;
+	last->next = flow->next;
+}
+
+/* Sort by address, and add up the flows of one key. */
+static int settle_list(struct flow_list *list)
+{
+	struct rank *ranks = alloc_large((list->nr + 1) * sizeof(*ranks));
+	struct flow_list sorted = {};
+	bool ok = ranks && array_reserve(&sorted, list->nr + 1);
+
+	for (size_t i = 0; ok && i < list->nr; i++) {
+		const struct flow_key *key = &list->items[i].key;
+
+		ranks[i] = (struct rank){ ~key->from, key->to, &key->from };
+	}
+	ok = ok && ranks_sort(ranks, list->nr, list->nr, NULL, NULL);
+	for (size_t i = 0; ok && i < list->nr; i++)
+		append_sorted(&sorted, (const struct flow *)ranks[i].key);
+	free(ranks);
+	array_free(list);
+	*list = sorted;
+	list->nr_settled = list->nr;
+	return ok ? 0 : -ENOMEM;
+}
+
+/* However many recordings there are, memory follows the distinct flows. */
+static int settle_if_doubled(struct flow_list *list)
+{
+	return list->nr > 2 * list->nr_settled ? settle_list(list) : 0;
+}
+
 int export_collect_flow(struct exporter *e, struct trace *trace, struct pmukit_error *err)
 {
 	unsigned int workers = trace_workers(trace);
-	struct map steps[TRACE_MAX_WORKERS];
+	struct group_map steps[TRACE_MAX_WORKERS];
 	const struct trace_sink sink = { count_records, count_edges, steps };
 	int ret;
 
+	array_for_each(profile, &e->profiles) {
+		if (settle_if_doubled(&(*profile)->runs) ||
+		    settle_if_doubled(&(*profile)->branches))
+			return error_nomem(err);
+	}
 	for (unsigned int i = 0; i < workers; i++)
-		steps[i] = MAP_OF(struct step);
+		steps[i] = (struct group_map){ .key_words = sizeof(struct step_key) / sizeof(u64),
+					       .entry_words = STEP_WORDS };
 	ret = trace_count(trace, &sink, err);
 	for (unsigned int i = 0; i < workers; i++) {
-		map_for_each(struct step, step, &steps[i]) {
-			if (!ret && add_step(e, step))
+		for (size_t at = 0; !ret && at < steps[i].nr; at++) {
+			if (add_step(e, (struct step *)group_map_at(&steps[i], at)))
 				ret = error_nomem(err);
 		}
-		map_free(&steps[i]);
+		group_map_free(&steps[i]);
 	}
 	return ret;
 }
@@ -195,7 +282,7 @@ static int add_entries(struct profile *profile)
 	struct map balances = MAP_OF(struct balance);
 	int ret = 0;
 
-	map_for_each(struct flow, run, &profile->run_map) {
+	array_for_each(run, &profile->runs) {
 		const struct symbol *symbol = image_find_symbol(profile->image, run->key.from);
 		struct balance *balance;
 
@@ -207,9 +294,9 @@ static int add_entries(struct profile *profile)
 		else
 			ret = -ENOMEM;
 	}
-	map_for_each(struct flow, run, &profile->run_map)
+	array_for_each(run, &profile->runs)
 		explain(&balances, run->next, run->falls);
-	map_for_each(struct flow, branch, &profile->branch_map)
+	array_for_each(branch, &profile->branches)
 		explain(&balances, branch->key.to, branch->count);
 	map_for_each(struct balance, balance, &balances) {
 		const struct step entries = { .count = balance->unexplained };
@@ -221,30 +308,11 @@ static int add_entries(struct profile *profile)
 	return ret;
 }
 
-static int by_addresses(const void *a, const void *b)
-{
-	const struct flow_key *x = a, *y = b;
-
-	return cmp_int(x->from, y->from) ?: cmp_int(x->to, y->to);
-}
-
-static int move_to_list(struct map *map, struct flow_list *list)
-{
-	if (!array_reserve(list, map->nr))
-		return -ENOMEM;
-	map_for_each(struct flow, flow, map)
-		list->items[list->nr++] = *flow;
-	map_free(map);
-	array_sort(list, by_addresses);
-	return 0;
-}
-
 int export_settle_flow(struct profile *profile, enum trace_kind kind)
 {
-	if (kind == TRACE_ETM && add_entries(profile))
+	if (settle_list(&profile->runs) || (kind == TRACE_ETM && add_entries(profile)))
 		return -ENOMEM;
-	return move_to_list(&profile->run_map, &profile->runs) ?:
-		       move_to_list(&profile->branch_map, &profile->branches);
+	return settle_list(&profile->branches);
 }
 
 const char *export_flow_obstacle(struct profile *profile)
@@ -255,7 +323,7 @@ const char *export_flow_obstacle(struct profile *profile)
 		return "its ELF file was not found; give it with --symfs or --vmlinux";
 	if (!image_elf_type(profile->image))
 		return "it is a dump of memory, and this format describes an ELF file";
-	if (!profile->run_map.nr && !profile->branch_map.nr)
+	if (!profile->runs.nr && !profile->branches.nr)
 		return "the trace has no taken branch within its code";
 	return NULL;
 }
@@ -268,4 +336,21 @@ u64 export_segment_address(const struct profile *profile, bool executable)
 	while (executable && i < nr && !segments[i].executable)
 		i++;
 	return i < nr ? segments[i].address : 0;
+}
+
+char *export_put_address(char *p, u64 address)
+{
+	char text[PUT_ROOM];
+	const char *digits = text + strlen("0x");
+
+	return mempcpy(p, digits, put_hex(text, address) - digits);
+}
+
+void export_print_flow(FILE *out, u64 from, const char *joint, u64 to, u64 count)
+{
+	char line[4 * PUT_ROOM];
+	char *p = export_put_address(stpcpy(export_put_address(line, from), joint), to);
+
+	p = put_literal(put_decimal(put_literal(p, ":"), count), "\n");
+	fwrite(line, p - line, 1, out);
 }

@@ -18,8 +18,8 @@ static void put_section(const struct flow_list *flows, u64 base, const char *joi
 		u64 from = flow->key.from == OUTSIDE ? PROFGEN_OUTSIDE : flow->key.from;
 
 		if (flow->key.to != OUTSIDE)
-			fprintf(out, "%" PRIx64 "%s%" PRIx64 ":%" PRIu64 "\n", from - base, joint,
-				flow->key.to - base, flow->count);
+			export_print_flow(out, from - base, joint, flow->key.to - base,
+					  flow->count);
 	}
 }
 

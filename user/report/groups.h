@@ -5,7 +5,7 @@
 
 #include "process/intern.h"
 #include "process/sites.h"
-#include "report/group_map.h"
+#include "trace/group_map.h"
 #include "report/keys.h"
 #include "report/samples.h"
 #include "trace/trace.h"

@@ -55,14 +55,37 @@ static void fill(struct table *table, size_t row, u64 *cells)
 		fill_flow(&group_of(map, key)->flow, cells);
 }
 
+static void release_copy(struct table *table)
+{
+	struct ranking *ranking = container_of(table, struct ranking, table);
+
+	free(ranking->scratch);
+	free(ranking);
+}
+
+/* It shares the groups and their order, which filling a row only reads. */
+static struct table *copy(struct table *table)
+{
+	struct ranking *ranking = malloc(sizeof(*ranking));
+
+	if (!ranking)
+		return NULL;
+	*ranking = *container_of(table, struct ranking, table);
+	ranking->table.free = release_copy;
+	ranking->scratch = calloc(1, sizeof(*ranking->scratch));
+	if (ranking->scratch)
+		return &ranking->table;
+	free(ranking);
+	return NULL;
+}
+
 static void release(struct table *table)
 {
 	struct ranking *ranking = container_of(table, struct ranking, table);
 
 	groups_free(ranking->groups);
 	free(ranking->ranks);
-	free(ranking->scratch);
-	free(ranking);
+	release_copy(table);
 }
 
 static const char *why_empty(u32 keys)
@@ -211,6 +234,8 @@ struct table *ranking_table(struct groups *groups, const char *sort, size_t limi
 
 	if (!ranking)
 		return NULL;
+	ranking->table.copy = copy;
+	ranking->table.nr_workers = trace_workers(groups->trace);
 	table_limit(&ranking->table, ranking->nr, limit);
 	if (!sort || !weigh_by(ranking, sort, err)) {
 		if (ranks_sort(ranking->ranks, ranking->nr, limit, compare_ranks, ranking))

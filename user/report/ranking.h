@@ -4,7 +4,7 @@
 #define REPORT_RANKING_H
 
 #include "report/groups.h"
-#include "report/ranks.h"
+#include "trace/ranks.h"
 
 struct ranking {
 	struct table table;

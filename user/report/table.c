@@ -2,6 +2,7 @@
 /* Cells, and tables as CSV and JSON. */
 #include "base/text.h"
 #include "report/table.h"
+#include "trace/pass.h"
 
 u64 cell_of_ratio(u64 part, u64 whole, unsigned int scale)
 {
@@ -60,8 +61,8 @@ void table_free(struct table *table)
 }
 
 /* Room for a cell with its name, unless it is text. */
-#define CELL_ROOM   (2 * PUT_ROOM + COLUMN_NAME_SIZE)
-#define FLUSH_BYTES 65536
+#define CELL_ROOM (2 * PUT_ROOM + COLUMN_NAME_SIZE)
+#define JOB_ROWS  1024
 
 struct printer {
 	struct table *table;
@@ -152,22 +153,58 @@ static bool put_row(struct printer *printer, size_t row, const char *before, con
 	return true;
 }
 
+struct printing {
+	const struct printer *printer;
+	const char *before, *after;
+	struct table *tables[TRACE_MAX_WORKERS];
+};
+
 /* The first row goes without the comma that @before may start with. */
-static bool print_rows(struct printer *printer, const char *before, const char *after, FILE *out)
+static int put_rows(struct trace_worker *worker, size_t job)
 {
-	size_t nr = printer->table->nr_rows;
+	const struct printing *printing = worker->pass->arg;
+	struct printer printer = *printing->printer;
+	const char *before = printing->before;
+	size_t end = min((job + 1) * JOB_ROWS, printer.table->nr_rows);
 	bool ok = true;
 
-	for (size_t row = 0; ok && row < nr; row++) {
-		ok = put_row(printer, row, before + (!row && *before == ','), after);
-		if (!ok || (printer->text.nr < FLUSH_BYTES && row + 1 < nr))
-			continue;
-		if (!fwrite(printer->text.items, printer->text.nr, 1, out))
-			break;
-		printer->text.nr = 0;
+	printer.table = printing->tables[worker->number];
+	printer.text = worker->text;
+	for (size_t row = job * JOB_ROWS; ok && row < end; row++)
+		ok = put_row(&printer, row, before + (!row && *before == ','), printing->after);
+	worker->text = printer.text;
+	return ok ? 0 : -ENOMEM;
+}
+
+static int write_text(void *out, const void *text, size_t size)
+{
+	return fwrite(text, size, 1, out) ? 0 : -errno;
+}
+
+static bool print_rows(const struct printer *printer, const char *before, const char *after,
+		       FILE *out)
+{
+	struct table *table = printer->table;
+	struct printing printing = { printer, before, after, { table } };
+	const struct trace_printer output = { .write = write_text, .arg = out };
+	struct pass pass = { .printer = &output,
+			     .arg = &printing,
+			     .nr_jobs = (table->nr_rows + JOB_ROWS - 1) / JOB_ROWS,
+			     .run = put_rows };
+	int ret = pass_init(&pass, table->nr_workers, NULL);
+
+	for (unsigned int i = 1; !ret && i < pass.nr_workers; i++) {
+		printing.tables[i] = table->copy(table);
+		ret = printing.tables[i] ? 0 : -ENOMEM;
 	}
-	array_free(&printer->text);
-	return ok;
+	ret = ret ?: pass_run(&pass, NULL);
+	for (unsigned int i = 1; i < pass.nr_workers; i++)
+		table_free(printing.tables[i]);
+	pass_free(&pass);
+	/* Another thread may have met the error in writing. */
+	if (ret)
+		errno = -ret;
+	return ret != -ENOMEM;
 }
 
 static struct printer printer_for(struct table *table, unsigned int where, enum text_style style)

@@ -57,6 +57,10 @@ struct table {
 	/* Text in @cells lasts until the next call. */
 	void (*fill)(struct table *table, size_t row, u64 *cells);
 	void (*free)(struct table *table);
+
+	/* If set, up to @nr_workers threads fill rows, each from a copy. NULL if memory ran out. */
+	struct table *(*copy)(struct table *table);
+	unsigned int nr_workers;
 };
 
 static inline bool cell_is_text(enum cell_type type)

@@ -2,9 +2,12 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "report/group_map.h"
+#include "trace/group_map.h"
 
 #define HUGE_PAGE ((size_t)2 << 20)
+/* Room for entries grows by this factor, but by little more than the step once it is large. */
+#define ENTRIES_GROWTH 8
+#define ENTRIES_STEP   (1 << 18)
 
 void *alloc_large(size_t size)
 {
@@ -39,19 +42,34 @@ static bool equal_words(const u64 *a, const u64 *b, size_t nr)
 	return !difference;
 }
 
-/* There are two slots for each entry that fits, so probes stay short. */
-static bool grow(struct group_map *map)
+/* Room that is never used is never touched, so large steps cost nothing and spare copies. */
+static bool grow_entries(struct group_map *map)
+{
+	size_t room = map->room ? ENTRIES_GROWTH * map->room : 4 * GROUP_BATCH;
+	size_t entry_size = map->entry_words * sizeof(u64);
+	u64 *entries;
+
+	room = min(room, 2 * map->room + ENTRIES_STEP);
+	entries = alloc_large(room * entry_size);
+	if (!entries)
+		return false;
+	if (map->nr)
+		memcpy(entries, map->entries, map->nr * entry_size);
+	free(map->entries);
+	map->entries = entries;
+	map->room = room;
+	return true;
+}
+
+/* There are at least two slots for each entry, so probes stay short. */
+static bool grow_slots(struct group_map *map)
 {
 	size_t nr_slots = map->nr_slots ? 2 * map->nr_slots : 4 * GROUP_BATCH;
-	size_t entry_size = map->entry_words * sizeof(u64);
 	struct group_slot *slots = nr_slots > UINT32_MAX ? NULL :
 							   alloc_large(nr_slots * sizeof(*slots));
-	u64 *entries = slots ? alloc_large(nr_slots / 2 * entry_size) : NULL;
 
-	if (!entries) {
-		free(slots);
+	if (!slots)
 		return false;
-	}
 	memset(slots, 0, nr_slots * sizeof(*slots));
 	for (size_t i = 0; i < map->nr_slots; i++) {
 		size_t at = map->slots[i].hash;
@@ -62,11 +80,7 @@ static bool grow(struct group_map *map)
 			at++;
 		slots[at & (nr_slots - 1)] = map->slots[i];
 	}
-	if (map->nr)
-		memcpy(entries, map->entries, map->nr * entry_size);
-	free(map->entries);
 	free(map->slots);
-	map->entries = entries;
 	map->slots = slots;
 	map->nr_slots = nr_slots;
 	return true;
@@ -98,8 +112,8 @@ static u32 get(struct group_map *map, const u64 *key, u32 hash)
 	if (!slot->number) {
 		u64 *entry = group_map_at(map, map->nr++);
 
-		memset(entry, 0, map->entry_words * sizeof(u64));
-		memcpy(entry, key, map->key_words * sizeof(u64));
+		for (size_t i = 0; i < map->entry_words; i++)
+			entry[i] = i < map->key_words ? key[i] : 0;
 		*slot = (struct group_slot){ hash, map->nr };
 	}
 	return slot->number - 1;
@@ -109,7 +123,8 @@ bool group_map_get(struct group_map *map, const u64 *keys, size_t stride, size_t
 {
 	u32 hashes[GROUP_BATCH];
 
-	if (map->nr + nr > map->nr_slots / 2 && !grow(map))
+	if ((map->nr + nr > map->room && !grow_entries(map)) ||
+	    (map->nr + nr > map->nr_slots / 2 && !grow_slots(map)))
 		return false;
 	for (size_t i = 0; i < nr; i++) {
 		hashes[i] = hash_words(keys + i * stride, map->key_words);

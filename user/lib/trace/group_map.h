@@ -4,8 +4,8 @@
  * looks up a batch of keys at a time. A report by instruction or address far outgrows the CPU's
  * caches, and the misses of a batch overlap where those of single lookups would add up.
  */
-#ifndef REPORT_GROUP_MAP_H
-#define REPORT_GROUP_MAP_H
+#ifndef TRACE_GROUP_MAP_H
+#define TRACE_GROUP_MAP_H
 
 #include "base/base.h"
 
@@ -22,6 +22,7 @@ struct group_map {
 	size_t entry_words;
 	u64 *entries;
 	size_t nr;
+	size_t room;
 	struct group_slot *slots;
 	size_t nr_slots;
 };
@@ -57,4 +58,4 @@ static inline void group_map_prefetch(const struct group_map *map, const u64 *en
 /* Like malloc(), but large blocks ask for huge pages, which spare most faults and TLB misses. */
 void *alloc_large(size_t size);
 
-#endif /* REPORT_GROUP_MAP_H */
+#endif /* TRACE_GROUP_MAP_H */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Putting many groups in order. */
-#ifndef REPORT_RANKS_H
-#define REPORT_RANKS_H
+#ifndef TRACE_RANKS_H
+#define TRACE_RANKS_H
 
 #include "base/base.h"
 
@@ -12,10 +12,10 @@ struct rank {
 };
 
 /*
- * The heaviest first, then by number, then as @compare says. Only the first @limit need be right.
- * False if memory ran out.
+ * The heaviest first, then by number, then as @compare says, if there is one. Only the first
+ * @limit need be right. False if memory ran out.
  */
 bool ranks_sort(struct rank *ranks, size_t nr, size_t limit,
 		int (*compare)(const void *left, const void *right, void *arg), void *arg);
 
-#endif /* REPORT_RANKS_H */
+#endif /* TRACE_RANKS_H */

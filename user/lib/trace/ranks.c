@@ -2,8 +2,8 @@
 /* A radix sort, since qsort() on a row for each instruction takes longer than the decoding. */
 #include <stdlib.h>
 
-#include "report/group_map.h"
-#include "report/ranks.h"
+#include "trace/group_map.h"
+#include "trace/ranks.h"
 
 #define NR_DIGITS 16
 
@@ -78,7 +78,7 @@ bool ranks_sort(struct rank *ranks, size_t nr, size_t limit,
 		nr = shortlist(ranks, nr, limit);
 	if (nr > 1 && !sort_by_digits(ranks, nr))
 		return false;
-	for (size_t first = 0, end = 0; first < min(nr, limit); first = end) {
+	for (size_t first = 0, end = 0; compare && first < min(nr, limit); first = end) {
 		while (end < nr && ranks[end].weight == ranks[first].weight &&
 		       ranks[end].number == ranks[first].number)
 			end++;
