@@ -7,6 +7,9 @@
 struct branch {
 	struct trace_place place;
 	const struct mapping *target_mapping;
+	u64 order;
+	u64 number; /* rises along its stream */
+	u32 stream;
 	u64 time;
 	u64 pc;
 	u64 target;
@@ -17,20 +20,27 @@ struct branch {
 	u8 then; /* ROW_EXCEPTION, ROW_GAP or 0 */
 };
 
-struct stream {
-	u32 key;
-	u64 last; /* the number of its last branch, from 1 */
-	size_t slot; /* where that is in the ring, if it still is */
+struct branch_list {
+	struct branch *items;
+	size_t nr;
+	size_t room;
+};
+
+/* The last branches of all are among the last of each stream, so workers take a stream each. */
+struct tail {
+	struct branch_list ring; /* of the current stream */
+	size_t next; /* in the ring, once it is full */
+	struct branch *latest; /* NULL before the stream's first */
+	u64 seen;
+	struct branch_list kept; /* from earlier streams */
+	u8 apart[64]; /* keeps the next worker's off this cache line */
 };
 
 struct last_branches {
 	struct table table;
-	ARRAY(struct branch) ring;
 	size_t wanted;
-	size_t next; /* in the ring, once it is full */
-	u64 seen;
-	struct map streams;
-	struct stream *stream; /* of the row before */
+	struct branch_list branches;
+	struct tail tails[TRACE_MAX_WORKERS];
 };
 
 static const struct table_column columns[] = {
@@ -60,7 +70,7 @@ static u64 symbol_cell(const struct mapping *mapping, u64 address)
 static void fill(struct table *table, size_t row, u64 *cells)
 {
 	const struct last_branches *last = container_of(table, struct last_branches, table);
-	const struct branch *branch = &last->ring.items[(last->next + row) % last->ring.nr];
+	const struct branch *branch = &last->branches.items[row];
 	const struct trace_place *place = &branch->place;
 
 	*cells++ = branch->time;
@@ -85,8 +95,11 @@ static void release(struct table *table)
 {
 	struct last_branches *last = container_of(table, struct last_branches, table);
 
-	array_free(&last->ring);
-	map_free(&last->streams);
+	for (size_t i = 0; i < TRACE_MAX_WORKERS; i++) {
+		array_free(&last->tails[i].ring);
+		array_free(&last->tails[i].kept);
+	}
+	array_free(&last->branches);
 	free(last);
 }
 
@@ -104,19 +117,22 @@ static void complete(struct branch *branch, const struct trace_row *row)
 		branch->then = row->kind;
 }
 
-static bool add_branch(struct last_branches *last, const struct trace_row *row)
+static bool add_branch(struct tail *tail, size_t wanted, u32 stream, const struct trace_row *row)
 {
 	struct branch *branch;
 
-	if (last->ring.nr < last->wanted) {
-		branch = array_add(&last->ring);
+	if (tail->ring.nr < wanted) {
+		branch = array_add(&tail->ring);
 		if (!branch)
 			return false;
 	} else {
-		branch = &last->ring.items[last->next];
-		last->next = last->next + 1 < last->wanted ? last->next + 1 : 0;
+		branch = &tail->ring.items[tail->next];
+		tail->next = tail->next + 1 < wanted ? tail->next + 1 : 0;
 	}
 	*branch = (struct branch){ .place = row->place,
+				   .order = row->order,
+				   .number = tail->seen++,
+				   .stream = stream,
 				   .time = row->time,
 				   .pc = row->range.end - row->range.last_size,
 				   .target = TRACE_NO_ADDRESS,
@@ -124,26 +140,84 @@ static bool add_branch(struct last_branches *last, const struct trace_row *row)
 				   .kind = row->range.branch,
 				   .taken = row->range.taken,
 				   .awaits_target = row->range.taken };
-	last->stream->last = ++last->seen;
-	last->stream->slot = branch - last->ring.items;
+	tail->latest = branch;
 	return true;
 }
 
-static int add_rows(void *arg, const struct trace_row *rows, size_t nr)
+/* The order in which a trace cursor gives rows. */
+static int compare_branches(const void *left, const void *right)
+{
+	const struct branch *a = left, *b = right;
+
+	return cmp_int(a->order, b->order)	     ?:
+		       cmp_int(a->stream, b->stream) ?:
+						       cmp_int(a->number, b->number);
+}
+
+static void keep_last(struct branch_list *list, size_t wanted)
+{
+	array_sort(list, compare_branches);
+	if (list->nr <= wanted)
+		return;
+	memmove(list->items, list->items + list->nr - wanted, wanted * sizeof(*list->items));
+	list->nr = wanted;
+}
+
+static bool move_branches(struct branch_list *to, struct branch_list *from, size_t wanted)
+{
+	if (from->nr && !array_reserve(to, from->nr))
+		return false;
+	array_for_each(branch, from)
+		to->items[to->nr++] = *branch;
+	array_free(from);
+	if (to->nr / 2 > wanted)
+		keep_last(to, wanted);
+	return true;
+}
+
+static bool is_branch(const struct trace_row *row)
+{
+	return row->kind == ROW_RANGE && row->range.branch != BRANCH_NONE;
+}
+
+/* The first of the last @wanted branches among @rows, or else the first row. */
+static const struct trace_row *first_wanted(const struct trace_row *rows, size_t nr, size_t wanted)
+{
+	while (nr && wanted)
+		wanted -= is_branch(&rows[--nr]);
+	return rows + nr;
+}
+
+static int add_rows(void *arg, unsigned int worker, u32 stream, const struct trace_row *rows,
+		    size_t nr)
 {
 	struct last_branches *last = arg;
+	struct tail *tail = &last->tails[worker];
 
-	for (const struct trace_row *row = rows; row < rows + nr; row++) {
-		if (!last->stream || last->stream->key != row->stream)
-			last->stream = map_get(&last->streams, &row->stream);
-		if (!last->stream)
-			return -ENOMEM;
-		if (last->stream->last && last->seen - last->stream->last < last->wanted)
-			complete(&last->ring.items[last->stream->slot], row);
-		if (row->kind == ROW_RANGE && row->range.branch != BRANCH_NONE &&
-		    !add_branch(last, row))
+	if (tail->latest && tail->latest->stream != stream) {
+		tail->latest = NULL;
+		tail->next = 0;
+		if (!move_branches(&tail->kept, &tail->ring, last->wanted))
 			return -ENOMEM;
 	}
+	for (const struct trace_row *row = first_wanted(rows, nr, last->wanted); row < rows + nr;
+	     row++) {
+		if (tail->latest)
+			complete(tail->latest, row);
+		if (is_branch(row) && !add_branch(tail, last->wanted, stream, row))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static int gather(struct last_branches *last, struct pmukit_error *err)
+{
+	for (size_t i = 0; i < TRACE_MAX_WORKERS; i++) {
+		if (!move_branches(&last->branches, &last->tails[i].kept, last->wanted) ||
+		    !move_branches(&last->branches, &last->tails[i].ring, last->wanted))
+			return error_nomem(err);
+	}
+	keep_last(&last->branches, last->wanted);
 	return 0;
 }
 
@@ -161,11 +235,11 @@ struct table *last_branches_table(struct trace *trace, size_t nr, struct pmukit_
 				      .free = release };
 	table_add_columns(&last->table, columns, ARRAY_SIZE(columns));
 	last->wanted = nr;
-	last->streams = MAP_OF(struct stream);
-	if (trace_walk(trace, add_rows, last, err)) {
+	if (trace_walk_streams(trace, (struct stream_visitor){ add_rows, last }, err) ||
+	    gather(last, err)) {
 		release(&last->table);
 		return NULL;
 	}
-	last->table.nr_rows = last->ring.nr;
+	last->table.nr_rows = last->branches.nr;
 	return &last->table;
 }

@@ -10,4 +10,14 @@ int trace_walk(struct trace *trace,
 	       int (*visit)(void *arg, const struct trace_row *rows, size_t nr), void *arg,
 	       struct pmukit_error *err);
 
+/* In parallel: a worker is given all the rows of one stream, in order, and then those of another. */
+struct stream_visitor {
+	int (*visit)(void *arg, unsigned int worker, u32 stream, const struct trace_row *rows,
+		     size_t nr);
+	void *arg;
+};
+
+int trace_walk_streams(struct trace *trace, struct stream_visitor visitor,
+		       struct pmukit_error *err);
+
 #endif /* TRACE_WALK_H */
