@@ -11,6 +11,8 @@
 #define JOURNAL_LEAST 4096
 #define JOURNAL_MOST  170000 /* fills one huge page */
 
+#define AHEAD 16
+
 struct batch {
 	const struct trace_row *rows[GROUP_BATCH];
 	u32 sites[GROUP_BATCH]; /* guesses */
@@ -52,9 +54,29 @@ static void choose_rows(const struct groups_options *options, const struct trace
 
 static void guess_sites(const struct sites *sites, struct batch *batch)
 {
-	for (size_t i = 0, nr = batch->nr; i < nr; i++)
-		batch->sites[i] = sites_guess(sites, batch->rows[i]->place.mapping,
-					      batch->rows[i]->spe.pc);
+	const struct trace_row *const *rows = batch->rows;
+	size_t nr = batch->nr;
+
+	for (size_t i = 0; i < nr; i++) {
+		const u32 *pair = sites_pair(sites, rows[i]->place.mapping, rows[i]->spe.pc);
+
+		prefetch(&sites_at(sites, pair[0])->key);
+		prefetch(&sites_at(sites, pair[1])->key);
+	}
+	for (size_t i = 0; i < nr; i++)
+		batch->sites[i] = sites_guess(sites, rows[i]->place.mapping, rows[i]->spe.pc);
+}
+
+static void prefetch_site_cells(const struct groups_worker *worker, const struct batch *batch)
+{
+	for (size_t i = 0; i < batch->nr; i++) {
+		u32 note = sites_at(&worker->sites, batch->sites[i])->note;
+
+		if (note) {
+			prefetch(&worker->site_cells.items[note - 1].symbol);
+			prefetch(&worker->site_cells.items[note - 1].start);
+		}
+	}
 }
 
 static inline struct site *site_of(struct groups_worker *worker, const struct batch *batch,
@@ -125,6 +147,8 @@ static bool group_by_fields(struct groups_worker *worker, struct batch *batch)
 	u64 keys[GROUP_BATCH * NR_FIELDS], cells[NR_FIELDS] = {};
 	size_t words = worker->map.key_words;
 
+	if (worker->groups->options.keys.field_bits & CODE_FIELDS)
+		prefetch_site_cells(worker, batch);
 	for (size_t i = 0; i < batch->nr; i++) {
 		if (!fill_cells(worker, batch, i, cells))
 			return false;
@@ -162,8 +186,10 @@ bool groups_settle(struct groups_worker *worker)
 	samples = (u32 *)(journal->entries + journal->room);
 	sort_journal(journal, ends, worker->map.nr, samples);
 	for (size_t group = 0, start = 0; ok && group < worker->map.nr; start = ends[group++]) {
+		if (group + AHEAD < worker->map.nr && ends[group + AHEAD] > ends[group + AHEAD - 1])
+			samples_prefetch_end(&group_at(&worker->map, group + AHEAD)->samples);
 		if (ends[group] > start)
-			ok = samples_append(&group_at(&worker->map, group)->samples,
+			ok = samples_append(&group_at(&worker->map, group)->samples, worker->pool,
 					    samples + start, ends[group] - start);
 	}
 	journal->nr = 0;

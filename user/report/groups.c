@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "report/groups.h"
+#include "trace/pass.h"
 
 struct groups *groups_new(struct trace *trace, const struct groups_options *options)
 {
@@ -50,6 +51,8 @@ void groups_free(struct groups *groups)
 	for (unsigned int i = 0; i < TRACE_MAX_WORKERS; i++)
 		free_worker(groups, i);
 	free_map(groups, &groups->merged);
+	for (unsigned int i = 0; i < TRACE_MAX_WORKERS; i++)
+		sample_pool_free(&groups->pools[i]);
 	classes_free(&groups->classes);
 	pthread_mutex_destroy(&groups->names_lock);
 	interned_free(&groups->names);
@@ -66,6 +69,7 @@ struct groups_worker *groups_worker(struct groups *groups, unsigned int number)
 	if (!worker)
 		return NULL;
 	worker->groups = groups;
+	worker->pool = &groups->pools[number];
 	worker->map = groups->merged;
 	worker->classes.classes = &groups->classes;
 	if (!sites_init(&worker->sites, groups->options.keys.field_bits & BIT(FIELD_LINE)))
@@ -189,9 +193,7 @@ static bool merge_batch(struct groups *groups, struct group_map *map, size_t fir
 			   indexes))
 		return false;
 	for (size_t i = 0; groups->is_spe && i < nr; i++) {
-		const struct samples *into = &group_at(&groups->merged, indexes[i])->samples;
-
-		prefetch(samples_items(into) + into->nr);
+		samples_prefetch_end(&group_at(&groups->merged, indexes[i])->samples);
 		prefetch(samples_items(&group_at(map, first + i)->samples));
 	}
 	for (size_t i = 0; i < nr; i++) {
@@ -200,7 +202,7 @@ static bool merge_batch(struct groups *groups, struct group_map *map, size_t fir
 
 		if (!groups->is_spe)
 			merge_flow(&into->flow, &from->flow);
-		else if (!samples_merge(&into->samples, &from->samples))
+		else if (!samples_merge(&into->samples, &from->samples, groups->pools))
 			return false;
 	}
 	return true;
@@ -218,15 +220,38 @@ static bool merge_map(struct groups *groups, struct group_map *map)
 		if (!merge_batch(groups, map, first, min(map->nr - first, GROUP_BATCH)))
 			return false;
 	}
+	group_map_free(map);
 	return true;
+}
+
+static int settle_worker(struct trace_worker *thread, size_t number)
+{
+	struct groups *groups = thread->pass->arg;
+
+	return !groups->workers[number] || groups_settle(groups->workers[number]) ? 0 : -ENOMEM;
+}
+
+static bool settle_workers(struct groups *groups)
+{
+	struct pass pass = { .arg = groups, .nr_jobs = TRACE_MAX_WORKERS, .run = settle_worker };
+	unsigned int busy = 0;
+	int ret;
+
+	for (unsigned int i = 0; i < TRACE_MAX_WORKERS; i++)
+		busy += groups->workers[i] && groups->workers[i]->journal.nr;
+	ret = pass_init(&pass, busy, NULL) ?: pass_run(&pass, NULL);
+	pass_free(&pass);
+	return !ret;
 }
 
 bool groups_merge(struct groups *groups)
 {
+	if (!settle_workers(groups))
+		return false;
 	for (unsigned int i = 0; i < TRACE_MAX_WORKERS; i++) {
 		struct groups_worker *worker = groups->workers[i];
 
-		if (worker && (!groups_settle(worker) || !merge_map(groups, &worker->map)))
+		if (worker && !merge_map(groups, &worker->map))
 			return false;
 		free_worker(groups, i);
 	}

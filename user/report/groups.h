@@ -51,6 +51,7 @@ struct groups_worker {
 	struct sites sites;
 	ARRAY(struct site_cells) site_cells;
 	struct journal journal;
+	struct sample_pool *pool;
 	struct class_cache classes;
 };
 
@@ -76,6 +77,7 @@ struct groups {
 	pthread_mutex_t names_lock;
 	struct interned names;
 	struct groups_worker *workers[TRACE_MAX_WORKERS]; /* made at first use */
+	struct sample_pool pools[TRACE_MAX_WORKERS]; /* these outlast their workers */
 	struct group_map merged;
 };
 

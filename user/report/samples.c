@@ -6,6 +6,10 @@
 /* Sources that have no name keep their number up to here. That bounds the classes below 65,536. */
 #define RAW_SOURCES 32
 #define FOLD_FROM   256
+/* In samples. Each block of a pool is larger than the one before, up to a huge page. */
+#define POOLED_MOST 64
+#define BLOCK_LEAST 8192
+#define BLOCK_MOST  (1 << 19)
 
 struct class
 {
@@ -145,26 +149,55 @@ static bool histogram_merge(struct histogram *into, const struct histogram *from
 	return true;
 }
 
+static u32 *pool_take(struct sample_pool *pool, size_t nr)
+{
+	if (pool->left < nr) {
+		size_t size = min((size_t)BLOCK_LEAST << min(3 * pool->blocks.nr, 16), BLOCK_MOST);
+		u32 *block = array_reserve(&pool->blocks, 1) ? alloc_large(size * sizeof(u32)) :
+							       NULL;
+
+		if (!block)
+			return NULL;
+		pool->blocks.items[pool->blocks.nr++] = block;
+		pool->left = size;
+	}
+	pool->left -= nr;
+	return pool->blocks.items[pool->blocks.nr - 1] + pool->left;
+}
+
+void sample_pool_free(struct sample_pool *pool)
+{
+	array_for_each(block, &pool->blocks)
+		free(*block);
+	array_free(&pool->blocks);
+}
+
+/* The samples, if they are neither inline nor in a pool. */
+static u32 *own_items(const struct samples *samples)
+{
+	return samples->extra_room + SAMPLES_INLINE > POOLED_MOST ? samples->items : NULL;
+}
+
 /* Afterwards the samples are no longer inline. */
-static bool grow(struct samples *samples, u32 nr)
+static bool grow(struct samples *samples, struct sample_pool *pool, u32 nr)
 {
 	u32 room = max(nr, 2 * (samples->extra_room + SAMPLES_INLINE));
-	u32 *items = reallocarray(samples->extra_room ? samples->items : NULL, room,
-				  sizeof(*items));
+	u32 *items = room <= POOLED_MOST ? pool_take(pool, room) :
+					   reallocarray(own_items(samples), room, sizeof(*items));
 
 	if (!items)
 		return false;
-	if (!samples->extra_room) {
-		memcpy(items, samples->first, sizeof(samples->first));
+	if (!own_items(samples))
+		memcpy(items, samples_items(samples), samples->nr * sizeof(*items));
+	if (!samples->extra_room)
 		samples->folded = NULL;
-	}
 	samples->items = items;
 	samples->extra_room = room - SAMPLES_INLINE;
 	return true;
 }
 
 /* Only if the histograms would be little larger than the samples that they replace. */
-static bool try_fold(struct samples *samples, const u32 *items, u32 nr)
+static bool try_fold(struct samples *samples, struct sample_pool *pool, const u32 *items, u32 nr)
 {
 	u64 total = samples_count(samples) + nr;
 	size_t latencies, classes;
@@ -177,7 +210,7 @@ static bool try_fold(struct samples *samples, const u32 *items, u32 nr)
 		bits |= items[i];
 	latencies = (u16)bits + 1;
 	classes = (bits >> 16) + 1;
-	if (latencies + classes > total || (!samples->extra_room && !grow(samples, 0)))
+	if (latencies + classes > total || (!samples->extra_room && !grow(samples, pool, 0)))
 		return false;
 	folded = samples->folded = samples->folded ?: calloc(1, sizeof(*folded));
 	if (!folded || !histogram_reach(&folded->latencies, latencies) ||
@@ -191,12 +224,12 @@ static bool try_fold(struct samples *samples, const u32 *items, u32 nr)
 	return true;
 }
 
-bool samples_append(struct samples *samples, const u32 *items, u32 nr)
+bool samples_append(struct samples *samples, struct sample_pool *pool, const u32 *items, u32 nr)
 {
 	if (nr > SAMPLES_INLINE + samples->extra_room - samples->nr) {
-		if (try_fold(samples, items, nr))
+		if (try_fold(samples, pool, items, nr))
 			return true;
-		if (!grow(samples, samples->nr + nr))
+		if (!grow(samples, pool, samples->nr + nr))
 			return false;
 	}
 	memcpy((u32 *)samples_items(samples) + samples->nr, items, nr * sizeof(*items));
@@ -225,7 +258,7 @@ void samples_free(struct samples *samples)
 		free(samples->folded->classes.counts);
 		free(samples->folded);
 	}
-	free(samples->items);
+	free(own_items(samples));
 	*samples = (struct samples){};
 }
 
@@ -243,7 +276,7 @@ static bool merge_folded(struct samples *into, struct samples *from)
 	       histogram_merge(&into->folded->classes, &from->folded->classes);
 }
 
-bool samples_merge(struct samples *into, struct samples *from)
+bool samples_merge(struct samples *into, struct samples *from, struct sample_pool *pool)
 {
 	bool ok;
 
@@ -254,7 +287,7 @@ bool samples_merge(struct samples *into, struct samples *from)
 		*into = larger;
 	}
 	ok = (!from->extra_room || merge_folded(into, from)) &&
-	     samples_append(into, samples_items(from), from->nr);
+	     samples_append(into, pool, samples_items(from), from->nr);
 	samples_free(from);
 	return ok;
 }

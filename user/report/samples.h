@@ -16,6 +16,7 @@
 #include "base/array.h"
 #include "base/map.h"
 #include "spe/record.h"
+#include "trace/group_map.h"
 
 /* What a record may be; a row counts each. */
 enum trait {
@@ -78,6 +79,12 @@ struct samples {
 	};
 };
 
+/* Short lists of samples come from here, since malloc() and free() for each row add up. */
+struct sample_pool {
+	ARRAY(u32 *) blocks;
+	size_t left; /* at the start of the last block */
+};
+
 struct figures {
 	u64 traits[NR_TRAITS];
 	u64 sources[SOURCES_MAX];
@@ -132,12 +139,18 @@ static inline const u32 *samples_items(const struct samples *samples)
 	return samples->extra_room ? samples->items : samples->first;
 }
 
+static inline void samples_prefetch_end(const struct samples *samples)
+{
+	prefetch(samples_items(samples) + samples->nr);
+}
+
 /* Those that return a bool give false if memory ran out. */
-bool samples_append(struct samples *samples, const u32 *items, u32 nr);
+bool samples_append(struct samples *samples, struct sample_pool *pool, const u32 *items, u32 nr);
 u64 samples_count(const struct samples *samples);
 /* Frees @from. */
-bool samples_merge(struct samples *into, struct samples *from);
+bool samples_merge(struct samples *into, struct samples *from, struct sample_pool *pool);
 void samples_free(struct samples *samples);
+void sample_pool_free(struct sample_pool *pool);
 
 void samples_figures(const struct samples *samples, const struct classes *classes,
 		     struct figures_scratch *scratch, struct figures *figures);

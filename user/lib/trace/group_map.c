@@ -119,6 +119,17 @@ static u32 get(struct group_map *map, const u64 *key, u32 hash)
 	return slot->number - 1;
 }
 
+/* Where the key with @hash is, unless another has that hash too, or else about where it will go. */
+static const u64 *likely_entry(const struct group_map *map, u32 hash)
+{
+	for (size_t at = hash;; at++) {
+		const struct group_slot *slot = &map->slots[at & (map->nr_slots - 1)];
+
+		if (!slot->number | (slot->hash == hash))
+			return group_map_at(map, slot->number ? slot->number - 1 : map->nr);
+	}
+}
+
 bool group_map_get(struct group_map *map, const u64 *keys, size_t stride, size_t nr, u32 *indexes)
 {
 	u32 hashes[GROUP_BATCH];
@@ -130,11 +141,8 @@ bool group_map_get(struct group_map *map, const u64 *keys, size_t stride, size_t
 		hashes[i] = hash_words(keys + i * stride, map->key_words);
 		prefetch(&map->slots[hashes[i] & (map->nr_slots - 1)]);
 	}
-	for (size_t i = 0; i < nr; i++) {
-		u32 number = map->slots[hashes[i] & (map->nr_slots - 1)].number;
-
-		group_map_prefetch(map, group_map_at(map, number - !!number));
-	}
+	for (size_t i = 0; i < nr; i++)
+		group_map_prefetch(map, likely_entry(map, hashes[i]));
 	for (size_t i = 0; i < nr; i++)
 		indexes[i] = get(map, keys + i * stride, hashes[i]);
 	return true;
