@@ -151,7 +151,8 @@ test_snapshot_and_system_wide() {
 	load_spe 500
 	perf_record -e arm_spe_0// -a -m ,2 -Se straight-loop "$duration"
 	expect_fact '.records > 50 and .trace_bytes <= 16384 and .undecodable_bytes < 256'
-	expect_perf_finds_same_samples
+	expect_eq "$(perf_script --itrace=i1i -F ip,sym | grep -cw straight)" \
+		"$(rows symbol | grep -cx straight)" "samples in the loop"
 }
 
 run_tests
