@@ -121,8 +121,15 @@ struct assembler {
 
 /* run.c */
 __printf(2, 3) void asm_fail(struct assembler *a, const char *format, ...);
+
 /* Returns @allocated, after failing if it is false. */
-bool asm_allocated(struct assembler *a, bool allocated);
+static inline bool asm_allocated(struct assembler *a, bool allocated)
+{
+	if (!allocated && !a->status)
+		a->status = error_nomem(a->err);
+	return allocated;
+}
+
 /* Count @size bytes against the limit; false after any failure. */
 bool asm_charge(struct assembler *a, u64 size);
 /* All that the memory file @fd holds, into the empty @bytes. */

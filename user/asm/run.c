@@ -24,13 +24,6 @@ void asm_fail(struct assembler *a, const char *format, ...)
 		a->status = error_set(a->err, EINVAL, "%s: %s", a->options->name, message);
 }
 
-bool asm_allocated(struct assembler *a, bool allocated)
-{
-	if (!allocated && !a->status)
-		a->status = error_nomem(a->err);
-	return allocated;
-}
-
 bool asm_charge(struct assembler *a, u64 size)
 {
 	a->made += size;
