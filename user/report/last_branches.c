@@ -129,17 +129,20 @@ static bool add_branch(struct tail *tail, size_t wanted, u32 stream, const struc
 		branch = &tail->ring.items[tail->next];
 		tail->next = tail->next + 1 < wanted ? tail->next + 1 : 0;
 	}
-	*branch = (struct branch){ .place = row->place,
-				   .order = row->order,
-				   .number = tail->seen++,
-				   .stream = stream,
-				   .time = row->time,
-				   .pc = row->range.end - row->range.last_size,
-				   .target = TRACE_NO_ADDRESS,
-				   .stopped_at = TRACE_NO_ADDRESS,
-				   .kind = row->range.branch,
-				   .taken = row->range.taken,
-				   .awaits_target = row->range.taken };
+	/* One by one, since GCC would clear the whole with a slow string instruction. */
+	branch->place = row->place;
+	branch->target_mapping = NULL;
+	branch->order = row->order;
+	branch->number = tail->seen++;
+	branch->stream = stream;
+	branch->time = row->time;
+	branch->pc = row->range.end - row->range.last_size;
+	branch->target = TRACE_NO_ADDRESS;
+	branch->stopped_at = TRACE_NO_ADDRESS;
+	branch->kind = row->range.branch;
+	branch->taken = row->range.taken;
+	branch->awaits_target = row->range.taken;
+	branch->then = 0;
 	tail->latest = branch;
 	return true;
 }

@@ -152,7 +152,7 @@ static bool histogram_merge(struct histogram *into, const struct histogram *from
 static u32 *pool_take(struct sample_pool *pool, size_t nr)
 {
 	if (pool->left < nr) {
-		size_t size = min((size_t)BLOCK_LEAST << min(3 * pool->blocks.nr, 16), BLOCK_MOST);
+		size_t size = min((size_t)BLOCK_LEAST << min(pool->blocks.nr, 16), BLOCK_MOST);
 		u32 *block = array_reserve(&pool->blocks, 1) ? alloc_large(size * sizeof(u32)) :
 							       NULL;
 

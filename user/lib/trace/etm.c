@@ -22,7 +22,7 @@ struct etm_cursor {
 	u32 next; /* in the plan's sequence */
 	bool in_piece;
 	u64 order;
-	struct trace_place place; /* of the last row */
+	struct trace_place place; /* of the last row, but for its mapping */
 	bool has_rows;
 	bool in_gap; /* the last row is one */
 	bool interrupted; /* so that the next row needs a gap before it */
@@ -168,6 +168,7 @@ static void take_event(struct etm_cursor *cursor, struct trace_row_list *rows,
 	struct tally *tally = &cursor->reader.worker->tally;
 	u64 time = etm_reader_time(&cursor->reader, event->timestamp);
 	bool is_range = event->kind == ETM_EVENT_RANGE;
+	const struct etm_scope *scope;
 	struct trace_row *row;
 
 	if (event->kind == ETM_EVENT_RESTART) {
@@ -180,9 +181,9 @@ static void take_event(struct etm_cursor *cursor, struct trace_row_list *rows,
 		return;
 	row = add_row(cursor, rows, is_range ? ROW_RANGE : ROW_EXCEPTION, time);
 	row->range = event->range;
-	place_range(&cursor->reader.cache->scopes.items[event->scope], event->source, &row->place,
-		    &row->range);
-	cursor->place = row->place;
+	scope = &cursor->reader.cache->scopes.items[event->scope];
+	place_range(scope, event->source, &row->place, &row->range);
+	cursor->place = scope->place;
 	tally->ranges += is_range;
 	tally->instructions += event->range.instructions;
 }
