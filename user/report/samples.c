@@ -6,10 +6,18 @@
 /* Sources that have no name keep their number up to here. That bounds the classes below 65,536. */
 #define RAW_SOURCES 32
 #define FOLD_FROM   256
-/* In samples. Each block of a pool is larger than the one before, up to a huge page. */
-#define POOLED_MOST 64
-#define BLOCK_LEAST 8192
-#define BLOCK_MOST  (1 << 19)
+/* In samples. After a few small blocks, a pool takes a huge page at a time. */
+#define RUN_LEAST    8
+#define POOLED_MOST  64
+#define SMALL_BLOCK  (1 << 14)
+#define LARGE_BLOCK  (1 << 19)
+#define SMALL_BLOCKS 4
+
+/* A byte for each trait, so that a few additions count them all. */
+union lanes {
+	u8 traits[NR_TRAITS];
+	u64 words[(NR_TRAITS + 7) / 8];
+};
 
 struct class
 {
@@ -17,6 +25,7 @@ struct class
 		u32 traits;
 		u32 source;
 	} key;
+	union lanes lanes;
 };
 
 struct histogram {
@@ -24,10 +33,18 @@ struct histogram {
 	size_t nr;
 };
 
+/* Many samples that came at once. They stay where they are, in a pool. */
+struct run {
+	struct run *next;
+	u32 nr;
+	u32 items[];
+};
+
 struct folded {
+	struct run *runs, *last_run;
 	struct histogram latencies;
 	struct histogram classes;
-	u64 count;
+	u64 count; /* in the runs and the histograms */
 };
 
 void classes_init(struct classes *classes)
@@ -115,11 +132,13 @@ void class_cache_load(struct class_cache *cache, const struct spe_record *record
 {
 	struct classes *classes = cache->classes;
 	struct class_key key = { .traits = traits_of(record) };
-	const struct class *class;
+	struct class *class;
 
 	pthread_mutex_lock(&classes->lock);
 	key.source = source_of(classes, record, cache->midr);
 	class = map_get(&classes->known, &key);
+	for (size_t i = 0; class && i < NR_TRAITS; i++)
+		class->lanes.traits[i] = key.traits >> i & 1;
 	cache->failed |= !class || classes->known.nr > UINT16_MAX;
 	cache->numbers[slot] = cache->failed ? 0 : map_index(&classes->known, class);
 	pthread_mutex_unlock(&classes->lock);
@@ -149,10 +168,12 @@ static bool histogram_merge(struct histogram *into, const struct histogram *from
 	return true;
 }
 
-static u32 *pool_take(struct sample_pool *pool, size_t nr)
+/* Room for @nr samples, aligned for a pointer. */
+static void *pool_take(struct sample_pool *pool, size_t nr)
 {
+	nr = ALIGN(nr, 2);
 	if (pool->left < nr) {
-		size_t size = min((size_t)BLOCK_LEAST << min(pool->blocks.nr, 16), BLOCK_MOST);
+		size_t size = max(pool->blocks.nr < SMALL_BLOCKS ? SMALL_BLOCK : LARGE_BLOCK, nr);
 		u32 *block = array_reserve(&pool->blocks, 1) ? alloc_large(size * sizeof(u32)) :
 							       NULL;
 
@@ -196,6 +217,39 @@ static bool grow(struct samples *samples, struct sample_pool *pool, u32 nr)
 	return true;
 }
 
+static struct folded *make_folded(struct samples *samples, struct sample_pool *pool)
+{
+	if (!samples->extra_room && !grow(samples, pool, 0))
+		return NULL;
+	if (!samples->folded) {
+		samples->folded = pool_take(pool, sizeof(struct folded) / sizeof(u32));
+		if (samples->folded)
+			*samples->folded = (struct folded){};
+	}
+	return samples->folded;
+}
+
+static void link_runs(struct folded *folded, struct run *first, struct run *last)
+{
+	last->next = folded->runs;
+	folded->runs = first;
+	folded->last_run = folded->last_run ?: last;
+}
+
+static bool add_run(struct samples *samples, struct sample_pool *pool, const u32 *items, u32 nr)
+{
+	struct folded *folded = make_folded(samples, pool);
+	struct run *run = folded ? pool_take(pool, sizeof(*run) / sizeof(u32) + nr) : NULL;
+
+	if (!run)
+		return false;
+	run->nr = nr;
+	memcpy(run->items, items, nr * sizeof(*items));
+	link_runs(folded, run, run);
+	folded->count += nr;
+	return true;
+}
+
 /* Only if the histograms would be little larger than the samples that they replace. */
 static bool try_fold(struct samples *samples, struct sample_pool *pool, const u32 *items, u32 nr)
 {
@@ -210,9 +264,9 @@ static bool try_fold(struct samples *samples, struct sample_pool *pool, const u3
 		bits |= items[i];
 	latencies = (u16)bits + 1;
 	classes = (bits >> 16) + 1;
-	if (latencies + classes > total || (!samples->extra_room && !grow(samples, pool, 0)))
+	if (latencies + classes > total)
 		return false;
-	folded = samples->folded = samples->folded ?: calloc(1, sizeof(*folded));
+	folded = make_folded(samples, pool);
 	if (!folded || !histogram_reach(&folded->latencies, latencies) ||
 	    !histogram_reach(&folded->classes, classes))
 		return false;
@@ -229,6 +283,8 @@ bool samples_append(struct samples *samples, struct sample_pool *pool, const u32
 	if (nr > SAMPLES_INLINE + samples->extra_room - samples->nr) {
 		if (try_fold(samples, pool, items, nr))
 			return true;
+		if (nr >= RUN_LEAST)
+			return add_run(samples, pool, items, nr);
 		if (!grow(samples, pool, samples->nr + nr))
 			return false;
 	}
@@ -256,7 +312,6 @@ void samples_free(struct samples *samples)
 	if (samples->folded) {
 		free(samples->folded->latencies.counts);
 		free(samples->folded->classes.counts);
-		free(samples->folded);
 	}
 	free(own_items(samples));
 	*samples = (struct samples){};
@@ -271,6 +326,8 @@ static bool merge_folded(struct samples *into, struct samples *from)
 	}
 	if (!from->folded)
 		return true;
+	if (from->folded->runs)
+		link_runs(into->folded, from->folded->runs, from->folded->last_run);
 	into->folded->count += from->folded->count;
 	return histogram_merge(&into->folded->latencies, &from->folded->latencies) &&
 	       histogram_merge(&into->folded->classes, &from->folded->classes);
@@ -306,6 +363,30 @@ static void count_latency(struct figures_scratch *scratch, u16 latency, u64 coun
 {
 	scratch->counts[latency] += count;
 	scratch->used[latency / 64] |= BIT(latency % 64);
+}
+
+/* Gives a bound on the latencies. */
+static u16 count_items(const u32 *items, u32 nr, const struct classes *classes,
+		       struct figures_scratch *scratch, struct figures *figures)
+{
+	u16 bound = 0;
+
+	for (u32 i = 0; i < nr;) {
+		union lanes sum = { .words = {} };
+
+		for (u32 end = i + min(nr - i, UINT8_MAX); i < end; i++) {
+			const struct class *class = map_at(&classes->known, items[i] >> 16);
+
+			for (size_t word = 0; word < ARRAY_SIZE(sum.words); word++)
+				sum.words[word] += class->lanes.words[word];
+			figures->sources[class->key.source]++;
+			count_latency(scratch, items[i], 1);
+			bound = max(bound, (u16)items[i]);
+		}
+		for (size_t trait = 0; trait < NR_TRAITS; trait++)
+			figures->traits[trait] += sum.traits[trait];
+	}
+	return bound;
 }
 
 static size_t bucket_of(unsigned int latency)
@@ -346,11 +427,9 @@ void samples_figures(const struct samples *samples, const struct classes *classe
 	u16 bound = folded->latencies.nr - !!folded->latencies.nr;
 
 	memset(figures, 0, sizeof(*figures));
-	for (u32 i = 0; i < samples->nr; i++) {
-		count_class(figures, classes, items[i] >> 16, 1);
-		count_latency(scratch, items[i], 1);
-		bound = max(bound, (u16)items[i]);
-	}
+	bound |= count_items(items, samples->nr, classes, scratch, figures);
+	for (const struct run *run = folded->runs; run; run = run->next)
+		bound |= count_items(run->items, run->nr, classes, scratch, figures);
 	for (size_t i = 0; i < folded->classes.nr; i++) {
 		if (folded->classes.counts[i])
 			count_class(figures, classes, i, folded->classes.counts[i]);

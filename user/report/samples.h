@@ -79,7 +79,7 @@ struct samples {
 	};
 };
 
-/* Short lists of samples come from here, since malloc() and free() for each row add up. */
+/* Most of the rows' memory comes from here, since malloc() and free() for each row add up. */
 struct sample_pool {
 	ARRAY(u32 *) blocks;
 	size_t left; /* at the start of the last block */

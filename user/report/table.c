@@ -121,7 +121,11 @@ static bool put_cells(struct printer *printer, const u64 *cells)
 
 		if (printer->named)
 			p = put_literal(stpcpy(put_literal(p, "\""), column->name), "\":");
-		if (cell == CELL_EMPTY) {
+		if (!json && column->type == CELL_NUMBER && cell + 1 <= 10) {
+			/* Empty or one digit, as most are, with no branch to tell which. */
+			*p = '0' + cell;
+			p += cell != CELL_EMPTY;
+		} else if (cell == CELL_EMPTY) {
 			p = json ? put_literal(p, "null") : p;
 		} else if (cell_is_text(column->type)) {
 			printer->p = p;

@@ -9,9 +9,10 @@
 /* A code address has no top byte. As in perf, non-secure EL1 and EL2 are the kernel's half. */
 static inline u64 code_address(u64 payload)
 {
-	static const u64 top_bytes[8] = { [4 + 1] = TOP_BYTE, [4 + 2] = TOP_BYTE };
+	u64 is_kernel = (BIT(4 + 1) | BIT(4 + 2)) >> wire_get(SPE_ADDR_NS | SPE_ADDR_EL, payload) &
+			1;
 
-	return (payload & SPE_ADDR_BITS) | top_bytes[wire_get(SPE_ADDR_NS | SPE_ADDR_EL, payload)];
+	return (payload & SPE_ADDR_BITS) | (-is_kernel & TOP_BYTE);
 }
 
 static inline u64 data_address(u64 payload)
