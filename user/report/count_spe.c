@@ -55,16 +55,20 @@ static void choose_rows(const struct groups_options *options, const struct trace
 static void guess_sites(const struct sites *sites, struct batch *batch)
 {
 	const struct trace_row *const *rows = batch->rows;
+	const u32 *pairs[GROUP_BATCH];
 	size_t nr = batch->nr;
 
 	for (size_t i = 0; i < nr; i++) {
-		const u32 *pair = sites_pair(sites, rows[i]->place.mapping, rows[i]->spe.pc);
-
-		prefetch(&sites_at(sites, pair[0])->key);
-		prefetch(&sites_at(sites, pair[1])->key);
+		pairs[i] = sites_pair(sites, rows[i]->place.mapping, rows[i]->spe.pc);
+		prefetch(pairs[i]);
+	}
+	for (size_t i = 0; i < nr; i++) {
+		prefetch(&sites_at(sites, *pairs[i])->key);
+		prefetch(&sites_at(sites, *pairs[i])->note);
 	}
 	for (size_t i = 0; i < nr; i++)
-		batch->sites[i] = sites_guess(sites, rows[i]->place.mapping, rows[i]->spe.pc);
+		batch->sites[i] = sites_guess(sites, pairs[i], rows[i]->place.mapping,
+					      rows[i]->spe.pc);
 }
 
 static void prefetch_site_cells(const struct groups_worker *worker, const struct batch *batch)

@@ -61,11 +61,10 @@ static inline u32 *sites_pair(const struct sites *sites, const struct mapping *m
 	return &sites->slots[2 * at % SITE_SLOTS];
 }
 
-/* The only site that can be known for @address. No predictor could learn which of a pair it is. */
-static inline u32 sites_guess(const struct sites *sites, const struct mapping *mapping, u64 address)
+/* Which of its @pair may hold @address; with no branch, since no predictor could learn that. */
+static inline u32 sites_guess(const struct sites *sites, const u32 *pair,
+			      const struct mapping *mapping, u64 address)
 {
-	const u32 *pair = sites_pair(sites, mapping, address);
-
 	return pair[!site_holds(sites_at(sites, pair[0]), mapping, address)];
 }
 
@@ -83,7 +82,9 @@ static inline struct site *sites_confirm(struct sites *sites, u32 guess,
 static inline struct site *sites_find(struct sites *sites, const struct mapping *mapping,
 				      u64 address)
 {
-	return sites_confirm(sites, sites_guess(sites, mapping, address), mapping, address);
+	u32 guess = sites_guess(sites, sites_pair(sites, mapping, address), mapping, address);
+
+	return sites_confirm(sites, guess, mapping, address);
 }
 
 #endif /* PROCESS_SITES_H */
