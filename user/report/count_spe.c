@@ -93,6 +93,7 @@ static inline struct site *site_of(struct groups_worker *worker, const struct ba
 
 static bool group_by_site(struct groups_worker *worker, struct batch *batch)
 {
+	guess_sites(&worker->sites, batch);
 	for (size_t i = 0; i < batch->nr; i++) {
 		struct site *site = site_of(worker, batch, i);
 
@@ -121,19 +122,22 @@ static void fill_data(const struct groups_options *options, const struct spe_rec
 	cells[FIELD_LINE_OFFSET] = (record->pa | record->va) & in_line;
 }
 
-static bool fill_cells(struct groups_worker *worker, const struct batch *batch, size_t i,
-		       u64 *cells)
+static bool fill_code(struct groups_worker *worker, const struct batch *batch, size_t i, u64 *cells)
 {
-	const struct trace_row *row = batch->rows[i];
+	const struct spe_record *record = &batch->rows[i]->spe;
+
+	if (!groups_fill_code(worker, site_of(worker, batch, i), record->pc, cells))
+		return false;
+	cells[FIELD_PC] = cell_if(record, SPE_HAS_PC, record->pc);
+	return true;
+}
+
+static bool fill_cells(struct groups_worker *worker, const struct trace_row *row, u64 *cells)
+{
 	const struct groups_options *options = &worker->groups->options;
 	const struct spe_record *record = &row->spe;
 	u32 fields = options->keys.field_bits;
 
-	if (fields & CODE_FIELDS) {
-		if (!groups_fill_code(worker, site_of(worker, batch, i), record->pc, cells))
-			return false;
-		cells[FIELD_PC] = cell_if(record, SPE_HAS_PC, record->pc);
-	}
 	groups_fill_place(&row->place, cells);
 	if (fields >= BIT(FIELD_OPERATION))
 		fill_data(options, record, cells);
@@ -150,11 +154,15 @@ static bool group_by_fields(struct groups_worker *worker, struct batch *batch)
 {
 	u64 keys[GROUP_BATCH * NR_FIELDS], cells[NR_FIELDS] = {};
 	size_t words = worker->map.key_words;
+	bool by_code = worker->groups->options.keys.field_bits & CODE_FIELDS;
 
-	if (worker->groups->options.keys.field_bits & CODE_FIELDS)
+	if (by_code) {
+		guess_sites(&worker->sites, batch);
 		prefetch_site_cells(worker, batch);
+	}
 	for (size_t i = 0; i < batch->nr; i++) {
-		if (!fill_cells(worker, batch, i, cells))
+		if ((by_code && !fill_code(worker, batch, i, cells)) ||
+		    !fill_cells(worker, batch->rows[i], cells))
 			return false;
 		groups_make_key(worker, cells, keys + i * words);
 	}
@@ -242,8 +250,6 @@ static bool add_batch(struct groups_worker *worker, const struct trace_row *rows
 
 	class_cache_set_midr(&worker->classes, trace_midr(groups->trace, rows->place.cpu));
 	choose_rows(&groups->options, rows, nr, &batch);
-	if (groups->options.keys.field_bits & CODE_FIELDS)
-		guess_sites(&worker->sites, &batch);
 	return (groups->by_site ? group_by_site(worker, &batch) :
 				  group_by_fields(worker, &batch)) &&
 	       add_samples(worker, &batch);
