@@ -6,7 +6,7 @@
 top=${SELFTESTS%/*}
 
 install_here() {
-	env -u MAKEFLAGS make -s -C "$top" "${1:-install}" PREFIX="$PWD/prefix"
+	env -u MAKEFLAGS make -s -C "$top" install PREFIX="$PWD/prefix"
 	export PKG_CONFIG_PATH=$PWD/prefix/lib/pkgconfig PATH=$PWD/prefix/bin:/usr/bin:/bin
 }
 
