@@ -67,7 +67,7 @@ guest-tests: programs $(call tests,guest $(if $(findstring aarch64,$(CC)),arm))
 
 check: deps ## install what is missing, then run every test on this machine and in five guests
 	$(Q)$(MAKE) libraries host-tests $(GUESTS:%=module-%) tests-arm64 tests-amd64
-	$(Q)$(TEST_ENV) selftests/check host system $(GUESTS)
+	$(Q)$(TEST_ENV) selftests/check $(GUESTS) system host
 
 check-host: host-tests ## the tests that need no guest [T=PREFIX] [SANITIZE=LIST BUILD=DIR]
 	$(Q)$(TEST_ENV) selftests/check host

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # Building for the guests. Their paths are fixed, whatever BUILD is, so that vm/run finds them.
 
-GUESTS := arm64 amd64 amd64-6.12 amd64-6.1 arm64-6.1
+# Those whose tests take longest come first.
+GUESTS := arm64 arm64-6.1 amd64 amd64-6.12 amd64-6.1
 GUEST ?= arm64
 
 arch_of = $(firstword $(subst -, ,$(1)))
