@@ -32,7 +32,8 @@ BUILD_PACKAGES := gcc g++ libc6-dev libopencsd-dev libmnl-dev libelf-dev libdw-d
 	libjson-c-dev libinih-dev
 GUEST_PACKAGES := patchelf cpio kmod xz-utils \
 	debian-archive-keyring device-tree-compiler
-TEST_PACKAGES := strace jq pkgconf time perl qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross chromium
+TEST_PACKAGES := strace jq pkgconf time perl qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross \
+	chromium chromium-sandbox
 LINT_PACKAGES := clang-format clang-tidy shellcheck sparse perl dt-schema
 
 deps: ## install the Debian packages that building and testing need
