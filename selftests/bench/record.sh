@@ -18,7 +18,7 @@ measure() {
 	local TIMEFORMAT='%3U %3S' before used recorded
 
 	before=$(counter produced)
-	used=$({ time "$@" -q -e arm_spe_0//u -p "$target" -- sleep $DURATION; } 2>&1 | tail -1)
+	used=$({ time "$@" -q -o perf.data -e arm_spe_0//u -p "$target" -- sleep $DURATION; } 2>&1 | tail -1)
 	recorded=$(pmukit info perf.data --json | jq .trace_bytes)
 	rm perf.data
 	echo "$recorded $(($(counter produced) - before - recorded)) $used" |
