@@ -52,23 +52,25 @@ void exclusive_after_load(struct exclusive_monitor *m, const struct pt_regs *reg
 
 /* One attempt, since the program has its own loop: 0 if stored, 1 if not, or -EFAULT. */
 /* clang-format off */
-#define TRY_STORE(load, store)								\
-	asm volatile("1:	" load ", [%[address]]\n"				\
-		     "	eor	%[low], %[low], %[old0]\n"				\
-		     "	eor	%[high], %[high], %[old1]\n"				\
-		     "	tst	%[low], %[kept0]\n"					\
-		     "	b.ne	3f\n"							\
-		     "	tst	%[high], %[kept1]\n"					\
-		     "	b.ne	3f\n"							\
-		     "2:	" store ", [%[address]]\n"				\
-		     "3:\n"								\
-		     _ASM_EXTABLE_UACCESS_ERR(1b, 3b, %w[status])			\
-		     _ASM_EXTABLE_UACCESS_ERR(2b, 3b, %w[status])			\
-		     : [status] "+&r"(status), [low] "=&r"(low), [high] "+&r"(high)	\
-		     : [address] "r"(address), [old0] "r"(old[0]), [old1] "r"(old[1]),	\
-		       [kept0] "r"(kept[0]), [kept1] "r"(kept[1]),			\
-		       [new0] "r"(new[0]), [new1] "r"(new[1])				\
-		     : "cc", "memory")
+#define TRY_STORE(load, store)									\
+({												\
+	asm volatile("1:	" load ", [%[address]]\n"					\
+		     "	eor	%[low], %[low], %[old0]\n"					\
+		     "	eor	%[high], %[high], %[old1]\n"					\
+		     "	tst	%[low], %[kept0]\n"						\
+		     "	b.ne	3f\n"								\
+		     "	tst	%[high], %[kept1]\n"						\
+		     "	b.ne	3f\n"								\
+		     "2:	" store ", [%[address]]\n"					\
+		     "3:\n"									\
+		     _ASM_EXTABLE_UACCESS_ERR(1b, 3b, %w[status])				\
+		     _ASM_EXTABLE_UACCESS_ERR(2b, 3b, %w[status])				\
+		     : [status] "+&r"(status), [low] "=&r"(low), [high] "+&r"(high)		\
+		     : [address] "r"(address), [old0] "r"(old[0]), [old1] "r"(old[1]),		\
+		       [kept0] "r"(kept[0]), [kept1] "r"(kept[1]),				\
+		       [new0] "r"(new[0]), [new1] "r"(new[1])					\
+		     : "cc", "memory");								\
+})
 /* clang-format on */
 
 static int swap_if_equal(void __user *address, unsigned int size, const u64 *old, const u64 *kept,
