@@ -156,10 +156,11 @@ static void share_ring(struct session *s)
 
 static void take_step(struct session *s)
 {
+	/* Not /proc/self/exe: in Linux 7.3, perf's core takes two locks out of order to resolve it. */
 	static const char *const filters[] = {
 		"filter 0x1000/0x80000@/usr/local/bin/pmukit",
-		"filter 0/0x100000@/proc/self/exe",
-		"start 0x2000@/proc/self/exe,stop 0x3000@/proc/self/exe",
+		"filter 0/0x100000@/root/stress",
+		"start 0x2000@/root/stress,stop 0x3000@/root/stress",
 	};
 	struct rig_capture *capture = &s->capture;
 	u64 value = random_next(&s->worker->random);
