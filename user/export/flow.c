@@ -3,9 +3,8 @@
 #include <wire/spe.h>
 
 #include "base/digits.h"
+#include "base/ranks.h"
 #include "export/exporter.h"
-#include "trace/group_map.h"
-#include "trace/ranks.h"
 
 #define A64_SIZE 4
 
@@ -23,19 +22,14 @@ struct step {
 	u64 mispredicts;
 };
 
-#define STEP_WORDS (sizeof(struct step) / sizeof(u64))
-
 /* Steps on their way into one worker's map. */
 struct step_batch {
-	struct group_map *map;
+	struct map *map;
 	size_t nr;
-	union {
-		struct step steps[GROUP_BATCH];
-		u64 words[GROUP_BATCH * STEP_WORDS];
-	};
+	struct step steps[MAP_BATCH];
 };
 
-static void start_batch(struct step_batch *batch, struct group_map *map)
+static void start_batch(struct step_batch *batch, struct map *map)
 {
 	batch->map = map;
 	batch->nr = 0;
@@ -43,12 +37,12 @@ static void start_batch(struct step_batch *batch, struct group_map *map)
 
 static int count_batch(struct step_batch *batch)
 {
-	u32 indexes[GROUP_BATCH];
+	u32 indexes[MAP_BATCH];
 
-	if (!group_map_get(batch->map, batch->words, STEP_WORDS, batch->nr, indexes))
+	if (!map_get_batch(batch->map, batch->steps, sizeof(struct step), batch->nr, indexes))
 		return -ENOMEM;
 	for (size_t i = 0; i < batch->nr; i++) {
-		struct step *step = (struct step *)group_map_at(batch->map, indexes[i]);
+		struct step *step = map_at(batch->map, indexes[i]);
 
 		step->count += batch->steps[i].count;
 		step->mispredicts += batch->steps[i].mispredicts;
@@ -61,7 +55,7 @@ static int count_step(struct step_batch *batch, const struct step_key *key, u64 
 		      bool mispredicted)
 {
 	batch->steps[batch->nr++] = (struct step){ *key, count, mispredicted };
-	return batch->nr == GROUP_BATCH ? count_batch(batch) : 0;
+	return batch->nr == MAP_BATCH ? count_batch(batch) : 0;
 }
 
 /*
@@ -89,7 +83,7 @@ static int count_records(void *arg, unsigned int worker, const struct trace_row 
 {
 	struct step_batch batch;
 
-	start_batch(&batch, (struct group_map *)arg + worker);
+	start_batch(&batch, (struct map *)arg + worker);
 	for (const struct trace_row *row = rows; row < rows + nr; row++) {
 		struct step_key key;
 
@@ -109,7 +103,7 @@ static int count_edges(void *arg, unsigned int worker, const struct trace_edge *
 {
 	struct step_batch batch;
 
-	start_batch(&batch, (struct group_map *)arg + worker);
+	start_batch(&batch, (struct map *)arg + worker);
 	for (const struct trace_edge *edge = edges; edge < edges + nr; edge++) {
 		const struct trace_range *range = &edge->range;
 		const struct step_key key = {
@@ -236,7 +230,7 @@ static int settle_if_doubled(struct flow_list *list)
 int export_collect_flow(struct exporter *e, struct trace *trace, struct pmukit_error *err)
 {
 	unsigned int workers = trace_workers(trace);
-	struct group_map steps[TRACE_MAX_WORKERS];
+	struct map steps[TRACE_MAX_WORKERS];
 	const struct trace_sink sink = { count_records, count_edges, steps };
 	int ret;
 
@@ -246,15 +240,14 @@ int export_collect_flow(struct exporter *e, struct trace *trace, struct pmukit_e
 			return error_nomem(err);
 	}
 	for (unsigned int i = 0; i < workers; i++)
-		steps[i] = (struct group_map){ .key_words = sizeof(struct step_key) / sizeof(u64),
-					       .entry_words = STEP_WORDS };
+		steps[i] = MAP_OF(struct step);
 	ret = trace_count(trace, &sink, err);
 	for (unsigned int i = 0; i < workers; i++) {
 		for (size_t at = 0; !ret && at < steps[i].nr; at++) {
-			if (add_step(e, (struct step *)group_map_at(&steps[i], at)))
+			if (add_step(e, map_at(&steps[i], at)))
 				ret = error_nomem(err);
 		}
-		group_map_free(&steps[i]);
+		map_free(&steps[i]);
 	}
 	return ret;
 }

@@ -14,9 +14,9 @@
 #define AHEAD 16
 
 struct batch {
-	const struct trace_row *rows[GROUP_BATCH];
-	u32 sites[GROUP_BATCH]; /* guesses */
-	u32 groups[GROUP_BATCH]; /* indexes into the worker's map */
+	const struct trace_row *rows[MAP_BATCH];
+	u32 sites[MAP_BATCH]; /* guesses */
+	u32 groups[MAP_BATCH]; /* indexes into the worker's map */
 	size_t nr;
 };
 
@@ -55,7 +55,7 @@ static void choose_rows(const struct groups_options *options, const struct trace
 static void guess_sites(const struct sites *sites, struct batch *batch)
 {
 	const struct trace_row *const *rows = batch->rows;
-	const u32 *pairs[GROUP_BATCH];
+	const u32 *pairs[MAP_BATCH];
 	size_t nr = batch->nr;
 
 	for (size_t i = 0; i < nr; i++) {
@@ -152,8 +152,8 @@ static bool fill_cells(struct groups_worker *worker, const struct trace_row *row
 
 static bool group_by_fields(struct groups_worker *worker, struct batch *batch)
 {
-	u64 keys[GROUP_BATCH * NR_FIELDS], cells[NR_FIELDS] = {};
-	size_t words = worker->map.key_words;
+	u64 keys[MAP_BATCH * NR_FIELDS], cells[NR_FIELDS] = {};
+	size_t words = worker->groups->options.keys.nr_fields;
 	bool by_code = worker->groups->options.keys.field_bits & CODE_FIELDS;
 
 	if (by_code) {
@@ -166,7 +166,7 @@ static bool group_by_fields(struct groups_worker *worker, struct batch *batch)
 			return false;
 		groups_make_key(worker, cells, keys + i * words);
 	}
-	return group_map_get(&worker->map, keys, words, batch->nr, batch->groups);
+	return map_get_batch(&worker->map, keys, worker->map.key_size, batch->nr, batch->groups);
 }
 
 /* A counting sort by group, which leaves @ends at the end of each group's samples. */
@@ -231,7 +231,7 @@ static bool add_samples(struct groups_worker *worker, const struct batch *batch)
 	struct journal *journal = &worker->journal;
 	struct journal_entry *entries;
 
-	if (journal->room - journal->nr < GROUP_BATCH && !renew_journal(worker))
+	if (journal->room - journal->nr < MAP_BATCH && !renew_journal(worker))
 		return false;
 	entries = journal->entries + journal->nr;
 	for (size_t i = 0, nr = batch->nr; i < nr; i++) {
@@ -262,7 +262,7 @@ int groups_add_records(void *arg, unsigned int worker, const struct trace_row *r
 	while (nr) {
 		size_t run = 1;
 
-		while (run < min(nr, GROUP_BATCH) && rows[run].place.cpu == rows->place.cpu)
+		while (run < min(nr, MAP_BATCH) && rows[run].place.cpu == rows->place.cpu)
 			run++;
 		if (!counter || !add_batch(counter, rows, run))
 			return -ENOMEM;

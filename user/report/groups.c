@@ -13,21 +13,20 @@ struct groups *groups_new(struct trace *trace, const struct groups_options *opti
 	groups->trace = trace;
 	groups->is_spe = trace_summary(trace)->kind != TRACE_ETM;
 	groups->by_site = keys->field_bits < BIT(FIELD_PC);
-	groups->merged.key_words = keys->nr_fields;
-	groups->merged.entry_words = keys->nr_fields + (groups->is_spe ? sizeof(struct samples) :
-									 sizeof(struct flow)) /
-							       sizeof(u64);
+	groups->merged.key_size = keys->nr_fields * sizeof(u64);
+	groups->merged.entry_size = groups->merged.key_size +
+				    (groups->is_spe ? sizeof(struct samples) : sizeof(struct flow));
 	classes_init(&groups->classes);
 	pthread_mutex_init(&groups->names_lock, NULL);
 	interned_init(&groups->names);
 	return groups;
 }
 
-static void free_map(const struct groups *groups, struct group_map *map)
+static void free_map(const struct groups *groups, struct map *map)
 {
 	for (size_t i = 0; groups->is_spe && i < map->nr; i++)
 		samples_free(&group_at(map, i)->samples);
-	group_map_free(map);
+	map_free(map);
 }
 
 static void free_worker(struct groups *groups, unsigned int number)
@@ -157,10 +156,11 @@ bool groups_fill_target(struct groups_worker *worker, const struct trace_place *
 u32 groups_get(struct groups_worker *worker, const u64 *cells)
 {
 	u64 key[NR_FIELDS];
-	u32 index;
+	const u64 *entry;
 
 	groups_make_key(worker, cells, key);
-	return group_map_get(&worker->map, key, 0, 1, &index) ? index + 1 : 0;
+	entry = map_get(&worker->map, key);
+	return entry ? map_index(&worker->map, entry) + 1 : 0;
 }
 
 bool groups_note_site(struct groups_worker *worker, struct site *site)
@@ -185,11 +185,11 @@ static void merge_flow(struct flow *into, const struct flow *from)
 	into->in_function |= from->in_function;
 }
 
-static bool merge_batch(struct groups *groups, struct group_map *map, size_t first, size_t nr)
+static bool merge_batch(struct groups *groups, struct map *map, size_t first, size_t nr)
 {
-	u32 indexes[GROUP_BATCH];
+	u32 indexes[MAP_BATCH];
 
-	if (!group_map_get(&groups->merged, group_map_at(map, first), map->entry_words, nr,
+	if (!map_get_batch(&groups->merged, map_at(map, first), map->entry_size, nr,
 			   indexes))
 		return false;
 	for (size_t i = 0; groups->is_spe && i < nr; i++) {
@@ -208,19 +208,19 @@ static bool merge_batch(struct groups *groups, struct group_map *map, size_t fir
 	return true;
 }
 
-static bool merge_map(struct groups *groups, struct group_map *map)
+static bool merge_map(struct groups *groups, struct map *map)
 {
 	if (!groups->merged.nr) {
-		struct group_map empty = groups->merged;
+		struct map empty = groups->merged;
 
 		groups->merged = *map;
 		*map = empty;
 	}
-	for (size_t first = 0; first < map->nr; first += GROUP_BATCH) {
-		if (!merge_batch(groups, map, first, min(map->nr - first, GROUP_BATCH)))
+	for (size_t first = 0; first < map->nr; first += MAP_BATCH) {
+		if (!merge_batch(groups, map, first, min(map->nr - first, MAP_BATCH)))
 			return false;
 	}
-	group_map_free(map);
+	map_free(map);
 	return true;
 }
 

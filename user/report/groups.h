@@ -3,9 +3,9 @@
 #ifndef REPORT_GROUPS_H
 #define REPORT_GROUPS_H
 
+#include "base/map.h"
 #include "process/intern.h"
 #include "process/sites.h"
-#include "trace/group_map.h"
 #include "report/keys.h"
 #include "report/samples.h"
 #include "trace/trace.h"
@@ -47,7 +47,7 @@ struct journal {
 
 struct groups_worker {
 	struct groups *groups;
-	struct group_map map;
+	struct map map;
 	struct sites sites;
 	ARRAY(struct site_cells) site_cells;
 	struct journal journal;
@@ -78,7 +78,7 @@ struct groups {
 	struct interned names;
 	struct groups_worker *workers[TRACE_MAX_WORKERS]; /* made at first use */
 	struct sample_pool pools[TRACE_MAX_WORKERS]; /* these outlast their workers */
-	struct group_map merged;
+	struct map merged;
 };
 
 /* NULL if memory ran out. */
@@ -92,14 +92,14 @@ int groups_add_edges(void *arg, unsigned int worker, const struct trace_edge *ed
 /* After the pass, fills in @groups->merged. False if memory ran out. */
 bool groups_merge(struct groups *groups);
 
-static inline union group *group_of(const struct group_map *map, const u64 *key)
+static inline union group *group_of(const struct map *map, const u64 *key)
 {
-	return (union group *)(key + map->key_words);
+	return (union group *)((const u8 *)key + map->key_size);
 }
 
-static inline union group *group_at(const struct group_map *map, size_t index)
+static inline union group *group_at(const struct map *map, size_t index)
 {
-	return group_of(map, group_map_at(map, index));
+	return group_of(map, map_at(map, index));
 }
 
 /*
@@ -128,10 +128,10 @@ static inline void groups_fill_place(const struct trace_place *place, u64 *cells
 
 static inline void groups_make_key(const struct groups_worker *worker, const u64 *cells, u64 *key)
 {
-	const u8 *fields = worker->groups->options.keys.fields;
+	const struct keys *keys = &worker->groups->options.keys;
 
-	for (size_t i = 0, nr = worker->map.key_words; i < nr; i++)
-		key[i] = cells[fields[i]];
+	for (size_t i = 0, nr = keys->nr_fields; i < nr; i++)
+		key[i] = cells[keys->fields[i]];
 }
 
 /* The index + 1 of the group for @cells, or 0. */

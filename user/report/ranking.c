@@ -30,23 +30,23 @@ u64 ranking_count(const struct ranking *ranking, const u64 *key)
 /* Rows are filled in order of rank, which is no order in memory. */
 static void prefetch_ahead(const struct ranking *ranking, size_t row)
 {
-	const struct group_map *map = &ranking->groups->merged;
+	const struct map *map = &ranking->groups->merged;
 
 	if (row + 2 * AHEAD >= ranking->nr || !ranking->groups->is_spe)
 		return;
-	group_map_prefetch(map, ranking->ranks[row + 2 * AHEAD].key);
+	map_prefetch(map, ranking->ranks[row + 2 * AHEAD].key);
 	prefetch(samples_items(&group_of(map, ranking->ranks[row + AHEAD].key)->samples));
 }
 
 static void fill(struct table *table, size_t row, u64 *cells)
 {
 	struct ranking *ranking = container_of(table, struct ranking, table);
-	const struct group_map *map = &ranking->groups->merged;
+	const struct map *map = &ranking->groups->merged;
 	const u64 *key = ranking->ranks[row].key;
 	u64 count = ranking_count(ranking, key);
 
 	prefetch_ahead(ranking, row);
-	cells = mempcpy(cells, key, map->key_words * sizeof(*key));
+	cells = mempcpy(cells, key, map->key_size);
 	*cells++ = count;
 	*cells++ = cell_of_percent(count, ranking->total);
 	if (ranking->groups->is_spe)
@@ -131,15 +131,15 @@ static void add_columns(struct ranking *ranking)
 
 static void list_groups(struct ranking *ranking)
 {
-	const struct group_map *map = &ranking->groups->merged;
-	size_t number = 0;
+	const struct map *map = &ranking->groups->merged;
+	size_t nr_fields = ranking->groups->options.keys.nr_fields, number = 0;
 
-	while (number < map->key_words && cell_is_text(ranking->table.columns[number].type))
+	while (number < nr_fields && cell_is_text(ranking->table.columns[number].type))
 		number++;
 	for (size_t i = 0; i < map->nr; i++) {
-		const u64 *key = group_map_at(map, i);
+		const u64 *key = map_at(map, i);
 		struct rank rank = { ranking_count(ranking, key),
-				     number < map->key_words ? key[number] : 0, key };
+				     number < nr_fields ? key[number] : 0, key };
 
 		if (rank.weight)
 			ranking->ranks[ranking->nr++] = rank;

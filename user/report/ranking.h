@@ -3,8 +3,8 @@
 #ifndef REPORT_RANKING_H
 #define REPORT_RANKING_H
 
+#include "base/ranks.h"
 #include "report/groups.h"
-#include "trace/ranks.h"
 
 struct ranking {
 	struct table table;

@@ -16,7 +16,6 @@
 #include "base/array.h"
 #include "base/map.h"
 #include "spe/record.h"
-#include "trace/group_map.h"
 
 /* What a record may be; a row counts each. */
 enum trait {

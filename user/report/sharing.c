@@ -28,7 +28,7 @@ struct line {
 
 struct census {
 	u64 line_size;
-	struct group_map lines[TRACE_MAX_WORKERS]; /* merged into the first */
+	struct map lines[TRACE_MAX_WORKERS]; /* merged into the first */
 };
 
 /* The cells of a detail row's key. */
@@ -97,17 +97,17 @@ static bool is_contended(const struct users *users)
 	return users->several && users->written;
 }
 
-static struct line *line_at(const struct group_map *lines, size_t index)
+static struct line *line_at(const struct map *lines, size_t index)
 {
-	return (struct line *)group_map_at(lines, index);
+	return map_at(lines, index);
 }
 
-/* At most GROUP_BATCH at a time. */
-static bool add_lines(struct group_map *lines, const struct line *more, size_t nr)
+/* At most MAP_BATCH at a time. */
+static bool add_lines(struct map *lines, const struct line *more, size_t nr)
 {
-	u32 indexes[GROUP_BATCH];
+	u32 indexes[MAP_BATCH];
 
-	if (!group_map_get(lines, (const u64 *)more, lines->entry_words, nr, indexes))
+	if (!map_get_batch(lines, more, sizeof(*more), nr, indexes))
 		return false;
 	for (size_t i = 0; i < nr; i++)
 		users_add(&line_at(lines, indexes[i])->users, more[i].users);
@@ -117,14 +117,14 @@ static bool add_lines(struct group_map *lines, const struct line *more, size_t n
 static int take_census(void *arg, unsigned int worker, const struct trace_row *rows, size_t nr)
 {
 	struct census *census = arg;
-	struct line lines[GROUP_BATCH];
+	struct line lines[MAP_BATCH];
 	size_t kept = 0;
 
 	for (size_t i = 0; i < nr; i++) {
 		lines[kept].users = (struct users){ .first_tid = rows[i].place.tid,
 						    .written = record_writes(&rows[i].spe) };
 		kept += line_of(census, &rows[i], &lines[kept].key);
-		if (kept < GROUP_BATCH && i + 1 < nr)
+		if (kept < MAP_BATCH && i + 1 < nr)
 			continue;
 		if (!add_lines(&census->lines[worker], lines, kept))
 			return -ENOMEM;
@@ -138,14 +138,14 @@ static ssize_t merge_census(struct census *census)
 {
 	ssize_t contended = 0;
 
-	for (struct group_map *from = census->lines + 1; from < census->lines + TRACE_MAX_WORKERS;
+	for (struct map *from = census->lines + 1; from < census->lines + TRACE_MAX_WORKERS;
 	     from++) {
-		for (size_t i = 0; i < from->nr; i += GROUP_BATCH) {
+		for (size_t i = 0; i < from->nr; i += MAP_BATCH) {
 			if (!add_lines(census->lines, line_at(from, i),
-				       min(from->nr - i, GROUP_BATCH)))
+				       min(from->nr - i, MAP_BATCH)))
 				return -1;
 		}
-		group_map_free(from);
+		map_free(from);
 	}
 	for (size_t i = 0; i < census->lines->nr; i++)
 		contended += is_contended(&line_at(census->lines, i)->users);
@@ -159,7 +159,7 @@ static bool is_on_contended_line(const void *arg, const struct trace_row *row)
 	struct line_key key;
 
 	if (line_of(census, row, &key))
-		line = (const void *)group_map_find(census->lines, (const u64 *)&key);
+		line = map_find(census->lines, &key);
 	return line && is_contended(&line->users);
 }
 
@@ -331,9 +331,7 @@ static struct ranking *find_shared(struct trace *trace, u64 line_size, struct pm
 	struct ranking *ranking;
 
 	for (size_t i = 0; i < TRACE_MAX_WORKERS; i++)
-		census.lines[i] =
-			(struct group_map){ .key_words = sizeof(struct line_key) / sizeof(u64),
-					    .entry_words = sizeof(struct line) / sizeof(u64) };
+		census.lines[i] = MAP_OF(struct line);
 	ranking = gather(trace, &census, err);
 	if (ranking && census.lines[0].nr)
 		ranking->table.why_empty =
@@ -341,7 +339,7 @@ static struct ranking *find_shared(struct trace *trace, u64 line_size, struct pm
 	else if (ranking)
 		ranking->table.why_empty = "No record has both a data address and a known thread.";
 	for (size_t i = 0; i < TRACE_MAX_WORKERS; i++)
-		group_map_free(&census.lines[i]);
+		map_free(&census.lines[i]);
 	return ranking;
 }
 

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: MIT
-#include <stdlib.h>
-
 #include "base/map.h"
+
+#define LEAST_SLOTS 16
+/* From this size on, room for entries grows eightfold, but by little more than the step. */
+#define LARGE_BYTES (64 << 10)
+#define STEP_BYTES  (16 << 20)
 
 static u64 mix(u64 hash, u64 word)
 {
@@ -10,9 +13,8 @@ static u64 mix(u64 hash, u64 word)
 	return (u64)product ^ (u64)(product >> 64);
 }
 
-u64 hash_bytes(const void *data, size_t size)
+static inline u64 hash_of(const u8 *p, size_t size)
 {
-	const u8 *p = data;
 	u64 hash = size;
 	u64 tail = 0;
 
@@ -23,42 +25,88 @@ u64 hash_bytes(const void *data, size_t size)
 	return mix(hash, tail);
 }
 
-/* With no @key, the first empty slot for @hash. */
-static struct map_slot *find_slot(const struct map *map, const void *key, u32 hash)
+u64 hash_bytes(const void *data, size_t size)
+{
+	return hash_of(data, size);
+}
+
+/* Keys are a few words, for which a call to memcmp() costs more than the comparison. */
+static inline bool same_key(const u8 *a, const u8 *b, size_t size)
+{
+	u64 difference = 0;
+
+	for (; size >= 8; a += 8, b += 8, size -= 8)
+		difference |= get_le64(a) ^ get_le64(b);
+	while (size--)
+		difference |= *a++ ^ *b++;
+	return !difference;
+}
+
+/* With no @key, the first slot that is empty or has @hash. */
+static inline struct map_slot *find_slot(const struct map *map, const void *key, u32 hash)
 {
 	for (size_t at = hash;; at++) {
 		struct map_slot *slot = &map->slots[at & (map->nr_slots - 1)];
 
-		if (!slot->number || (key && slot->hash == hash &&
-				      !memcmp(map_at(map, slot->number - 1), key, map->key_size)))
+		if (!slot->number ||
+		    (slot->hash == hash &&
+		     (!key || same_key(map_at(map, slot->number - 1), key, map->key_size))))
 			return slot;
 	}
 }
 
-/* There are two slots for each entry that fits, so probes stay short. */
-static bool grow(struct map *map)
+/* Room that is never used is never touched, so large steps cost nothing and spare copies. */
+static bool grow_entries(struct map *map, size_t wanted)
 {
-	size_t nr_old = map->nr_slots, nr_slots = nr_old ? 2 * nr_old : 16;
-	struct map_slot *old = map->slots, *slots;
+	size_t size = map->room * map->entry_size;
 	u8 *entries;
 
-	if (nr_slots > UINT32_MAX)
-		return false;
-	entries = reallocarray(map->entries, nr_slots / 2, map->entry_size);
+	size = size < LARGE_BYTES ? 2 * size : min(8 * size, 2 * size + STEP_BYTES);
+	size = max(size, wanted * map->entry_size);
+	entries = alloc_large(size);
 	if (!entries)
 		return false;
+	if (map->nr)
+		memcpy(entries, map->entries, map->nr * map->entry_size);
+	free(map->entries);
 	map->entries = entries;
-	slots = calloc(nr_slots, sizeof(*slots));
+	map->room = size / map->entry_size;
+	return true;
+}
+
+/* There are at least two slots for each entry, so probes stay short. */
+static bool grow_slots(struct map *map, size_t wanted)
+{
+	size_t nr_slots = LEAST_SLOTS;
+	struct map_slot *slots;
+
+	while (nr_slots < 2 * wanted)
+		nr_slots *= 2;
+	slots = nr_slots > UINT32_MAX ? NULL : alloc_large(nr_slots * sizeof(*slots));
 	if (!slots)
 		return false;
+	memset(slots, 0, nr_slots * sizeof(*slots));
+	for (size_t i = 0; i < map->nr_slots; i++) {
+		size_t at = map->slots[i].hash;
+
+		if (!map->slots[i].number)
+			continue;
+		while (slots[at & (nr_slots - 1)].number)
+			at++;
+		slots[at & (nr_slots - 1)] = map->slots[i];
+	}
+	free(map->slots);
 	map->slots = slots;
 	map->nr_slots = nr_slots;
-	for (size_t i = 0; i < nr_old; i++) {
-		if (old[i].number)
-			*find_slot(map, NULL, old[i].hash) = old[i];
-	}
-	free(old);
 	return true;
+}
+
+bool map_reserve(struct map *map, size_t extra)
+{
+	size_t wanted = map->nr + extra;
+
+	return (wanted <= map->room || grow_entries(map, wanted)) &&
+	       (2 * wanted <= map->nr_slots || grow_slots(map, wanted));
 }
 
 static void *find_entry(const struct map *map, const void *key, u32 hash)
@@ -70,22 +118,49 @@ static void *find_entry(const struct map *map, const void *key, u32 hash)
 
 void *map_find(const struct map *map, const void *key)
 {
-	return find_entry(map, key, hash_bytes(key, map->key_size));
+	return find_entry(map, key, hash_of(key, map->key_size));
+}
+
+/* The map has room for one more. */
+static inline u32 index_of(struct map *map, const void *key, u32 hash)
+{
+	struct map_slot *slot = find_slot(map, key, hash);
+
+	if (!slot->number) {
+		memset(mempcpy(map_at(map, map->nr++), key, map->key_size), 0,
+		       map->entry_size - map->key_size);
+		*slot = (struct map_slot){ hash, map->nr };
+	}
+	return slot->number - 1;
 }
 
 void *map_get(struct map *map, const void *key)
 {
-	u32 hash = hash_bytes(key, map->key_size);
+	u32 hash = hash_of(key, map->key_size);
 	void *entry = find_entry(map, key, hash);
 
-	if (entry)
-		return entry;
-	if (map->nr == map->nr_slots / 2 && !grow(map))
-		return NULL;
-	*find_slot(map, NULL, hash) = (struct map_slot){ hash, map->nr + 1 };
-	entry = map_at(map, map->nr++);
-	memset(entry, 0, map->entry_size);
-	return memcpy(entry, key, map->key_size);
+	return entry || !map_reserve(map, 1) ? entry : map_at(map, index_of(map, key, hash));
+}
+
+bool map_get_batch(struct map *map, const void *keys, size_t stride, size_t nr, u32 *indexes)
+{
+	const u8 *first = keys;
+	u32 hashes[MAP_BATCH];
+
+	if (!map_reserve(map, nr))
+		return false;
+	for (size_t i = 0; i < nr; i++) {
+		hashes[i] = hash_of(first + i * stride, map->key_size);
+		prefetch(&map->slots[hashes[i] & (map->nr_slots - 1)]);
+	}
+	for (size_t i = 0; i < nr; i++) {
+		u32 number = find_slot(map, NULL, hashes[i])->number;
+
+		map_prefetch(map, map_at(map, number ? number - 1 : map->nr));
+	}
+	for (size_t i = 0; i < nr; i++)
+		indexes[i] = index_of(map, first + i * stride, hashes[i]);
+	return true;
 }
 
 void map_free(struct map *map)

@@ -8,6 +8,9 @@
 #define BASE_MAP_H
 
 #include "base/base.h"
+#include "base/memory.h"
+
+#define MAP_BATCH 128
 
 /* With the hash here, neither a collision nor growth has to fetch an entry. */
 struct map_slot {
@@ -20,6 +23,7 @@ struct map {
 	u32 entry_size;
 	u8 *entries;
 	size_t nr;
+	size_t room;
 	struct map_slot *slots;
 	size_t nr_slots;
 };
@@ -31,6 +35,13 @@ struct map {
 void *map_find(const struct map *map, const void *key);
 /* The entry for @key, zeroed past the key if it is new; NULL if memory ran out. */
 void *map_get(struct map *map, const void *key);
+/*
+ * Likewise for up to MAP_BATCH keys that lie @stride bytes apart, giving their indexes. In a large
+ * map their cache misses overlap, where those of single lookups would add up.
+ */
+bool map_get_batch(struct map *map, const void *keys, size_t stride, size_t nr, u32 *indexes);
+/* Make room for @extra more entries. These two return false if memory ran out. */
+bool map_reserve(struct map *map, size_t extra);
 /* Leaves an empty map of the same kind. */
 void map_free(struct map *map);
 
@@ -44,6 +55,12 @@ static inline void *map_at(const struct map *map, size_t index)
 static inline size_t map_index(const struct map *map, const void *entry)
 {
 	return (size_t)((const u8 *)entry - map->entries) / map->entry_size;
+}
+
+static inline void map_prefetch(const struct map *map, const void *entry)
+{
+	prefetch(entry);
+	prefetch((const u8 *)entry + map->entry_size - 1);
 }
 
 /* Declares @entry, a pointer to each entry of @type in turn. */

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* A radix sort, since qsort() on a row for each instruction takes longer than the decoding. */
-#include <stdlib.h>
-
-#include "trace/group_map.h"
-#include "trace/ranks.h"
+#include "base/memory.h"
+#include "base/ranks.h"
 
 #define NR_DIGITS 16
 

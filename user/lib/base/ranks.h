@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Putting many groups in order. */
-#ifndef TRACE_RANKS_H
-#define TRACE_RANKS_H
+#ifndef BASE_RANKS_H
+#define BASE_RANKS_H
 
 #include "base/base.h"
 
@@ -18,4 +18,4 @@ struct rank {
 bool ranks_sort(struct rank *ranks, size_t nr, size_t limit,
 		int (*compare)(const void *left, const void *right, void *arg), void *arg);
 
-#endif /* TRACE_RANKS_H */
+#endif /* BASE_RANKS_H */

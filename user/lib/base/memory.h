@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/* For tables that outgrow the CPU's caches. */
+#ifndef BASE_MEMORY_H
+#define BASE_MEMORY_H
+
+#include <stdlib.h>
+
+#define HUGE_PAGE ((size_t)2 << 20)
+
+/* Like malloc(), but large blocks ask for huge pages, which spare most faults and TLB misses. */
+void *alloc_large(size_t size);
+
+/* Without the asm, GCC finds that a function of prefetches has no effect, and drops its calls. */
+static inline void prefetch(const void *address)
+{
+	__builtin_prefetch(address);
+	__asm__ volatile("");
+}
+
+#endif /* BASE_MEMORY_H */
