@@ -18,8 +18,8 @@ USER_CFLAGS := $(USER_CPPFLAGS) $(WARNINGS) -pthread -fPIC -fno-semantic-interpo
 	$(SANITIZER) $(CFLAGS)
 USER_LDFLAGS := -pthread $(SANITIZER) $(if $(STATIC),-static) -Wl,--as-needed $(CFLAGS) $(LDFLAGS)
 
-# libstdc++ is there for OpenCSD and for the C++ demangler.
-LIB_LDLIBS := -lopencsd_c_api -lopencsd -ldw -lelf -lzstd -linih -lmnl -lstdc++ -lm
+# libsupc++ has the demangler. It comes first, so that OpenCSD takes the rest from libstdc++.
+LIB_LDLIBS := -lsupc++ -lopencsd_c_api -lopencsd -ldw -lelf -lzstd -linih -lmnl -lstdc++ -lm
 STATIC_LDLIBS := -llzma -lbz2 -lz
 # libdw's debuginfod client, which nothing here calls, would bring in the dynamic loader.
 NO_DLOPEN := -Wl,--wrap=dlopen,--defsym=__wrap_dlopen=0

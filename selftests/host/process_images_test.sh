@@ -65,6 +65,28 @@ test_pie_library_and_plt() {
 	done
 }
 
+# Each argument is a pair of the one before it, so the last would take a terabyte.
+test_a_name_that_explodes_stays_mangled() {
+	local name=_Z1f1PI1AS0_E id
+
+	for id in {1..9} {A..Z}; do
+		name+=S_IS${id}_S${id}_E
+	done
+	pmukit asm - -o perf.data <<-EOF
+		trace spe context
+		program app
+		  function $name
+		    nop
+		  function ${name:0:23}
+		    nop
+		thread 1 app
+		map app
+		other $name
+		other ${name:0:23}
+	EOF
+	expect_eq "$(symbols)" "$name \"f(P<A, A>, P<P<A, A>, P<A, A> >)\""
+}
+
 test_lines_match_addr2line() {
 	local addresses
 

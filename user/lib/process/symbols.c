@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* ELF symbols, made into one sorted list with one name for each address. */
 #include "process/catalog.h"
-
-/* From libstdc++, whose header for it is C++ only. */
-extern char *cxa_demangle(const char *name, char *buffer, size_t *length,
-			  int *status) __asm__("__cxa_demangle");
+#include "process/demangle.h"
 
 /* "$x", "$d" and the like mark code and data on Arm, and ".L" labels are the compiler's own. */
 static bool is_marker(const char *name)
@@ -99,23 +96,6 @@ void symbols_finish(struct image *image)
 		*last = *symbol;
 	}
 	image->symbols.nr = nr;
-}
-
-/* A suffix such as "@plt" or "@@VERSION" is no part of the mangled name. */
-static char *demangle(const char *name)
-{
-	const char *suffix = strchrnul(name, '@');
-	char *mangled = strndup(name, suffix - name);
-	struct bytes text = {};
-	char *plain;
-	int status;
-
-	plain = mangled ? cxa_demangle(mangled, NULL, NULL, &status) : NULL;
-	if (plain && !bytes_printf(&text, "%s%s", plain, suffix))
-		array_free(&text);
-	free(plain);
-	free(mangled);
-	return (char *)text.items;
 }
 
 /* Few of a large program's symbols are ever shown. If threads race here, the first one wins. */
