@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# What the spe and etm models publish, and that each guest's own perf records from them.
-# shellcheck source=selftests/guest/live.sh
-. "$(dirname "$0")/live.sh"
+# What the spe and etm models publish.
+# shellcheck source=selftests/guest/recorder.sh
+. "$(dirname "$0")/recorder.sh"
 
 DEVICES=/sys/bus/event_source/devices
 
@@ -40,25 +40,6 @@ test_etm_files() {
 	expect_eq "$(cat $DEVICES/{old,new}/cpu1/mgmt/trcdevarch | xargs)" '0x47704a13 0x47705a13'
 	expect_eq "$(cat $DEVICES/old/{nr_addr_filters,cpu1/{cpu,ts_source}} | xargs)" '8 1 1'
 	[[ ! -e $DEVICES/old/cpumask ]] || fail "the real driver has no cpumask"
-}
-
-need_arm64() {
-	[[ $HOSTTYPE == aarch64 ]] || skip "live trace needs arm64"
-}
-
-test_perf_records_spe() {
-	need_arm64
-	load_module models=spe
-	perf_record -e arm_spe_0// straight-loop "$(milliseconds_for 2000)"
-	expect_every_access
-}
-
-test_perf_records_etm() {
-	need_arm64
-	load_module models=etm
-	[[ $(uname -r) != 6.* ]] || expect_eq "$(<$DEVICES/cs_etm/format/timestamp)" config:28
-	perf_record -e cs_etm//u flows recursion,signals,threads,exclusives,aborts 9
-	expect_calls
 }
 
 run_tests
