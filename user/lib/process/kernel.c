@@ -17,7 +17,7 @@ static char *parse_line(char *line, u64 *address, char *type, char **name)
 	char *end = strchrnul(line, '\n');
 	char *after = line;
 
-	*address = line<end && * line> ' ' ? strtoull(line, &after, 16) : 0;
+	*address = *line > ' ' ? strtoull(line, &after, 16) : 0;
 	*type = '\0';
 	if (*address && end - after > 3 && after[0] == ' ' && after[2] == ' ') {
 		*type = after[1];
