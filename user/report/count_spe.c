@@ -2,21 +2,13 @@
 /*
  * Which group an SPE record belongs to. Samples land all over a program, so the time goes in cache
  * misses. Each step is therefore taken for a whole batch, and prefetches what the next will need.
- * Samples then wait in a journal, so that a group is visited once for many of them.
  */
 #include "report/groups.h"
-
-/* A journal holds this many samples for each group, within these bounds. */
-#define JOURNAL_DEPTH 32
-#define JOURNAL_LEAST 4096
-#define JOURNAL_MOST  170000 /* fills one huge page */
-
-#define AHEAD 16
 
 struct batch {
 	const struct trace_row *rows[MAP_BATCH];
 	u32 sites[MAP_BATCH]; /* guesses */
-	u32 groups[MAP_BATCH]; /* indexes into the worker's map */
+	u32 groups[MAP_BATCH]; /* as in struct journal_entry */
 	size_t nr;
 };
 
@@ -104,21 +96,16 @@ static bool group_by_site(struct groups_worker *worker, struct batch *batch)
 	return true;
 }
 
-static u64 cell_if(const struct spe_record *record, enum spe_has packet, u64 value)
-{
-	return value | -(u64) !(record->has & packet);
-}
-
 static void fill_data(const struct groups_options *options, const struct spe_record *record,
 		      u64 *cells)
 {
 	u64 in_line = options->line_size - 1;
 
 	cells[FIELD_OPERATION] = cell_of_text(spe_operation_names[spe_operation(record)]);
-	cells[FIELD_SOURCE] = cell_if(record, SPE_HAS_SOURCE, record->source);
+	cells[FIELD_SOURCE] = cell_if(record->has & SPE_HAS_SOURCE, record->source);
 	cells[FIELD_PAGE] = record->va & ~(options->page_size - 1);
-	cells[FIELD_CACHE_LINE] = cell_if(record, SPE_HAS_VA, record->va & ~in_line);
-	cells[FIELD_PHYSICAL_LINE] = cell_if(record, SPE_HAS_PA, record->pa & ~in_line);
+	cells[FIELD_CACHE_LINE] = cell_if(record->has & SPE_HAS_VA, record->va & ~in_line);
+	cells[FIELD_PHYSICAL_LINE] = cell_if(record->has & SPE_HAS_PA, record->pa & ~in_line);
 	cells[FIELD_LINE_OFFSET] = (record->pa | record->va) & in_line;
 }
 
@@ -128,7 +115,7 @@ static bool fill_code(struct groups_worker *worker, const struct batch *batch, s
 
 	if (!groups_fill_code(worker, site_of(worker, batch, i), record->pc, cells))
 		return false;
-	cells[FIELD_PC] = cell_if(record, SPE_HAS_PC, record->pc);
+	cells[FIELD_PC] = cell_if(record->has & SPE_HAS_PC, record->pc);
 	return true;
 }
 
@@ -143,11 +130,11 @@ static bool fill_cells(struct groups_worker *worker, const struct trace_row *row
 		fill_data(options, record, cells);
 	if (fields & BIT(FIELD_SOURCE_NAME))
 		cells[FIELD_SOURCE_NAME] = cell_if(
-			record, SPE_HAS_SOURCE,
+			record->has & SPE_HAS_SOURCE,
 			cell_of_text(spe_source_name(record->source, worker->classes.midr)));
 	return !(fields & BIT(FIELD_TARGET)) ||
 	       groups_fill_target(worker, &row->place, row->time,
-				  cell_if(record, SPE_HAS_TARGET, record->target), cells);
+				  cell_if(record->has & SPE_HAS_TARGET, record->target), cells);
 }
 
 static bool group_by_fields(struct groups_worker *worker, struct batch *batch)
@@ -169,71 +156,38 @@ static bool group_by_fields(struct groups_worker *worker, struct batch *batch)
 	return map_get_batch(&worker->map, keys, worker->map.key_size, batch->nr, batch->groups);
 }
 
-/* A counting sort by group, which leaves @ends at the end of each group's samples. */
-static void sort_journal(const struct journal *journal, u32 *ends, size_t nr_groups, u32 *samples)
+/* Only numbers the addresses. They get their groups as the journal is settled, each just once. */
+static bool group_by_address(struct groups_worker *worker, struct batch *batch)
 {
-	const struct journal_entry *first = journal->entries, *end = first + journal->nr;
+	struct neighbourhood keys[MAP_BATCH];
 
-	for (const struct journal_entry *entry = first; entry < end; entry++)
-		ends[entry->group]++;
-	for (size_t group = 0, start = 0; group < nr_groups; group++) {
-		start += ends[group];
-		ends[group] = start - ends[group];
+	for (size_t i = 0; i < batch->nr; i++) {
+		keys[i].key.mapping = batch->rows[i]->place.mapping;
+		keys[i].key.address = batch->rows[i]->spe.pc & ~NEIGHBOUR_BITS;
 	}
-	for (const struct journal_entry *entry = first; entry < end; entry++)
-		samples[ends[entry->group]++] = entry->sample;
+	if (!map_get_batch(&worker->journal.neighbourhoods, keys, sizeof(*keys), batch->nr,
+			   batch->groups))
+		return false;
+	for (size_t i = 0; i < batch->nr; i++)
+		batch->groups[i] = batch->groups[i] * NEIGHBOURS +
+				   batch->rows[i]->spe.pc / A64_INSN_SIZE % NEIGHBOURS;
+	return true;
 }
 
-bool groups_settle(struct groups_worker *worker)
+static bool find_groups(struct groups_worker *worker, struct batch *batch)
 {
-	struct journal *journal = &worker->journal;
-	u32 *ends, *samples;
-	bool ok = true;
-
-	if (!journal->nr)
-		return true;
-	ends = calloc(worker->map.nr, sizeof(*ends));
-	if (!ends)
-		return false;
-	samples = (u32 *)(journal->entries + journal->room);
-	sort_journal(journal, ends, worker->map.nr, samples);
-	for (size_t group = 0, start = 0; ok && group < worker->map.nr; start = ends[group++]) {
-		if (group + AHEAD < worker->map.nr && ends[group + AHEAD] > ends[group + AHEAD - 1])
-			samples_prefetch_end(&group_at(&worker->map, group + AHEAD)->samples);
-		if (ends[group] > start)
-			ok = samples_append(&group_at(&worker->map, group)->samples, worker->pool,
-					    samples + start, ends[group] - start);
-	}
-	journal->nr = 0;
-	free(ends);
-	return ok;
-}
-
-/* Settling walks every group, so the journal is never much shorter than their number. */
-static bool renew_journal(struct groups_worker *worker)
-{
-	struct journal *journal = &worker->journal;
-	size_t room = max(worker->map.nr * JOURNAL_DEPTH, JOURNAL_LEAST);
-
-	if (!groups_settle(worker))
-		return false;
-	room = max(min(room, JOURNAL_MOST), worker->map.nr / 2);
-	if (room < journal->room + journal->room / 2)
-		return true;
-	free(journal->entries);
-	journal->entries = alloc_large(room * (sizeof(*journal->entries) + sizeof(u32)));
-	journal->room = journal->entries ? room : 0;
-	return journal->entries;
+	if (worker->groups->by_site)
+		return group_by_site(worker, batch);
+	if (worker->groups->by_address)
+		return group_by_address(worker, batch);
+	return group_by_fields(worker, batch);
 }
 
 static bool add_samples(struct groups_worker *worker, const struct batch *batch)
 {
 	struct journal *journal = &worker->journal;
-	struct journal_entry *entries;
+	struct journal_entry *entries = journal->entries + journal->nr;
 
-	if (journal->room - journal->nr < MAP_BATCH && !renew_journal(worker))
-		return false;
-	entries = journal->entries + journal->nr;
 	for (size_t i = 0, nr = batch->nr; i < nr; i++) {
 		entries[i].group = batch->groups[i];
 		entries[i].sample = sample_of(&worker->classes, &batch->rows[i]->spe);
@@ -250,8 +204,7 @@ static bool add_batch(struct groups_worker *worker, const struct trace_row *rows
 
 	class_cache_set_midr(&worker->classes, trace_midr(groups->trace, rows->place.cpu));
 	choose_rows(&groups->options, rows, nr, &batch);
-	return (groups->by_site ? group_by_site(worker, &batch) :
-				  group_by_fields(worker, &batch)) &&
+	return journal_make_room(worker) && find_groups(worker, &batch) &&
 	       add_samples(worker, &batch);
 }
 

@@ -13,6 +13,7 @@ struct groups *groups_new(struct trace *trace, const struct groups_options *opti
 	groups->trace = trace;
 	groups->is_spe = trace_summary(trace)->kind != TRACE_ETM;
 	groups->by_site = keys->field_bits < BIT(FIELD_PC);
+	groups->by_address = !groups->by_site && !(keys->field_bits & ~CODE_FIELDS);
 	groups->merged.key_size = keys->nr_fields * sizeof(u64);
 	groups->merged.entry_size = groups->merged.key_size +
 				    (groups->is_spe ? sizeof(struct samples) : sizeof(struct flow));
@@ -38,7 +39,7 @@ static void free_worker(struct groups *groups, unsigned int number)
 	free_map(groups, &worker->map);
 	sites_free(&worker->sites);
 	array_free(&worker->site_cells);
-	free(worker->journal.entries);
+	journal_free(&worker->journal);
 	free(worker);
 	groups->workers[number] = NULL;
 }
@@ -70,6 +71,7 @@ struct groups_worker *groups_worker(struct groups *groups, unsigned int number)
 	worker->groups = groups;
 	worker->pool = &groups->pools[number];
 	worker->map = groups->merged;
+	worker->journal.neighbourhoods = MAP_OF(struct neighbourhood);
 	worker->classes.classes = &groups->classes;
 	if (!sites_init(&worker->sites, groups->options.keys.field_bits & BIT(FIELD_LINE)))
 		free_worker(groups, number);
@@ -189,8 +191,7 @@ static bool merge_batch(struct groups *groups, struct map *map, size_t first, si
 {
 	u32 indexes[MAP_BATCH];
 
-	if (!map_get_batch(&groups->merged, map_at(map, first), map->entry_size, nr,
-			   indexes))
+	if (!map_get_batch(&groups->merged, map_at(map, first), map->entry_size, nr, indexes))
 		return false;
 	for (size_t i = 0; groups->is_spe && i < nr; i++) {
 		samples_prefetch_end(&group_at(&groups->merged, indexes[i])->samples);
@@ -228,7 +229,7 @@ static int settle_worker(struct trace_worker *thread, size_t number)
 {
 	struct groups *groups = thread->pass->arg;
 
-	return !groups->workers[number] || groups_settle(groups->workers[number]) ? 0 : -ENOMEM;
+	return !groups->workers[number] || journal_settle(groups->workers[number]) ? 0 : -ENOMEM;
 }
 
 static bool settle_workers(struct groups *groups)

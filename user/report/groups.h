@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "process/intern.h"
 #include "process/sites.h"
+#include "report/journal.h"
 #include "report/keys.h"
 #include "report/samples.h"
 #include "trace/trace.h"
@@ -33,16 +34,6 @@ struct site_cells {
 	u64 file;
 	u64 line;
 	u64 start; /* of the symbol, as the process saw it */
-};
-
-/* SPE samples on their way to their groups. */
-struct journal {
-	struct journal_entry {
-		u32 group;
-		u32 sample;
-	} * entries; /* followed by room for as many samples again */
-	size_t nr;
-	size_t room;
 };
 
 struct groups_worker {
@@ -73,6 +64,7 @@ struct groups {
 	 * the note is likewise an index into the worker's site_cells.
 	 */
 	bool by_site;
+	bool by_address; /* SPE: the mapping and the address alone decide it */
 	struct classes classes;
 	pthread_mutex_t names_lock;
 	struct interned names;
@@ -108,9 +100,6 @@ static inline union group *group_at(const struct map *map, size_t index)
  */
 
 struct groups_worker *groups_worker(struct groups *groups, unsigned int number);
-
-/* Empty the journal into the groups. */
-bool groups_settle(struct groups_worker *worker);
 
 /* @site is that of @address. */
 bool groups_fill_code(struct groups_worker *worker, struct site *site, u64 address, u64 *cells);

@@ -151,8 +151,8 @@ static const char *sources_text(struct ranking *ranking, const u64 *by_name, u64
 static void fill_sources(struct ranking *ranking, u64 total, u64 *cells)
 {
 	for (size_t i = 0; i < ranking->nr_sources; i++)
-		cells[1 + i] = total ? ranking->figures.sources[ranking->sources[i]] : CELL_EMPTY;
-	cells[0] = total && ranking->table.reader != IN_DATA ?
+		cells[1 + i] = cell_if(total, ranking->figures.sources[ranking->sources[i]]);
+	cells[0] = ranking->table.reader != IN_DATA && total ?
 			   cell_of_text(sources_text(ranking, cells + 1, total)) :
 			   CELL_EMPTY;
 }
@@ -164,16 +164,16 @@ void spe_fill(struct ranking *ranking, const struct samples *samples, u64 *cells
 
 	samples_figures(samples, &ranking->groups->classes, ranking->scratch, &ranking->figures);
 	*cells++ = cell_of_ratio(figures->latency_sum, traits[TRAIT_LATENCY], 1);
-	*cells++ = traits[TRAIT_LATENCY] ? figures->median : CELL_EMPTY;
-	*cells++ = traits[TRAIT_LATENCY] ? figures->p99 : CELL_EMPTY;
-	*cells++ = traits[TRAIT_LATENCY] ? figures->latency_sum : CELL_EMPTY;
+	*cells++ = cell_if(traits[TRAIT_LATENCY], figures->median);
+	*cells++ = cell_if(traits[TRAIT_LATENCY], figures->p99);
+	*cells++ = cell_if(traits[TRAIT_LATENCY], figures->latency_sum);
 	*cells++ = cell_of_text(ranking->table.reader == IN_PAGE ? buckets_text(ranking) : NULL);
 	for (size_t i = 0; i < ARRAY_SIZE(rates); i++)
 		*cells++ = cell_of_percent(traits[rates[i].part], traits[rates[i].whole]);
 	for (size_t i = 0; i < ARRAY_SIZE(counts); i++) {
 		bool known = counts[i].evidence == NR_TRAITS || traits[counts[i].evidence];
 
-		*cells++ = known ? traits[counts[i].trait] : CELL_EMPTY;
+		*cells++ = cell_if(known, traits[counts[i].trait]);
 	}
 	fill_sources(ranking, samples_count(samples) - figures->sources[0], cells);
 }

@@ -4,15 +4,6 @@
 #include "report/table.h"
 #include "trace/pass.h"
 
-u64 cell_of_ratio(u64 part, u64 whole, unsigned int scale)
-{
-	unsigned __int128 scaled = (unsigned __int128)part * scale * 100 + whole / 2;
-
-	if (!whole)
-		return CELL_EMPTY;
-	return scaled >> 64 ? scaled / whole : (u64)scaled / whole;
-}
-
 int cell_compare(u64 a, u64 b, enum cell_type type)
 {
 	if (!cell_is_text(type) || a == b || a == CELL_EMPTY || b == CELL_EMPTY)
@@ -20,22 +11,13 @@ int cell_compare(u64 a, u64 b, enum cell_type type)
 	return strcmp((const char *)a, (const char *)b);
 }
 
-/* Most cells of a long table are single digits. */
-static char *put_small(char *p, u64 value)
-{
-	if (value > 9)
-		return put_decimal(p, value);
-	*p = '0' + value;
-	return p + 1;
-}
-
 char *cell_put_number(char *p, u64 cell, enum cell_type type)
 {
 	if (type == CELL_NUMBER)
-		return put_small(p, cell);
+		return put_decimal(p, cell);
 	if (type == CELL_HEX)
 		return put_hex(p, cell);
-	p = put_small(p, cell / 100);
+	p = put_decimal(p, cell / 100);
 	*p++ = '.';
 	*p++ = '0' + cell / 10 % 10;
 	*p++ = '0' + cell % 10;
@@ -63,15 +45,28 @@ void table_free(struct table *table)
 /* Room for a cell with its name, unless it is text. */
 #define CELL_ROOM (2 * PUT_ROOM + COLUMN_NAME_SIZE)
 #define JOB_ROWS  1024
+/* Empty cells, and numbers up to 100.00%, are most of a long table, and have few texts. */
+#define SHORT_CELLS 10002
+
+/* A cell with its comma, as it was written the first time. */
+struct short_cell {
+	char text[7];
+	u8 size; /* 0 until then */
+};
 
 struct printer {
 	struct table *table;
 	enum text_style style;
-	bool named; /* each cell follows its column's name, as in a JSON object */
+	bool named; /* each cell follows its key, as in a JSON object */
+	struct json_key {
+		char text[COLUMN_NAME_SIZE + 7];
+		u8 size;
+	} keys[TABLE_MAX_COLUMNS];
 	struct bytes text;
 	char *p; /* the end of the text; its own count is brought up to date when it must grow */
 	u8 columns[TABLE_MAX_COLUMNS];
 	size_t nr_columns;
+	struct short_cell (*known)[SHORT_CELLS]; /* by type, then by cell + 1 */
 };
 
 /* What every C name is made of, and no format needs to escape. */
@@ -110,34 +105,55 @@ static bool put_text(struct printer *printer, const char *text)
 	return true;
 }
 
-static bool put_cells(struct printer *printer, const u64 *cells)
+static noinline bool put_cell(struct printer *printer, u64 cell, enum cell_type type)
 {
 	bool json = printer->style == TEXT_JSON;
+	char *start = printer->p;
+
+	if (cell == CELL_EMPTY) {
+		printer->p = json ? put_literal(start, "null") : start;
+	} else if (cell_is_text(type)) {
+		if (!put_text(printer, (const char *)cell))
+			return false;
+	} else if (type == CELL_HEX && json) {
+		printer->p = put_literal(put_hex(put_literal(start, "\""), cell), "\"");
+	} else {
+		printer->p = cell_put_number(start, cell, type);
+	}
+	*printer->p++ = ',';
+	if (cell + 1 < SHORT_CELLS && printer->p - start < (ptrdiff_t)sizeof(struct short_cell)) {
+		struct short_cell *known = &printer->known[type][cell + 1];
+
+		memcpy(known->text, start, sizeof(known->text));
+		known->size = printer->p - start;
+	}
+	return true;
+}
+
+static bool put_cells(struct printer *printer, const u64 *cells)
+{
+	const struct table_column *columns = printer->table->columns;
+	typeof(printer->known) known = printer->known;
+	bool named = printer->named;
 	char *p = printer->p;
 
-	for (size_t i = 0; i < printer->nr_columns; i++) {
-		const struct table_column *column = &printer->table->columns[printer->columns[i]];
-		u64 cell = cells[printer->columns[i]];
+	for (const u8 *at = printer->columns, *end = at + printer->nr_columns; at < end; at++) {
+		const struct table_column *column = &columns[*at];
+		u64 cell = cells[*at];
 
-		if (printer->named)
-			p = put_literal(stpcpy(put_literal(p, "\""), column->name), "\":");
-		if (!json && column->type == CELL_NUMBER && cell + 1 <= 10) {
-			/* Empty or one digit, as most are, with no branch to tell which. */
-			*p = '0' + cell;
-			p += cell != CELL_EMPTY;
-		} else if (cell == CELL_EMPTY) {
-			p = json ? put_literal(p, "null") : p;
-		} else if (cell_is_text(column->type)) {
-			printer->p = p;
-			if (!put_text(printer, (const char *)cell))
-				return false;
-			p = printer->p;
-		} else if (column->type == CELL_HEX && json) {
-			p = put_literal(put_hex(put_literal(p, "\""), cell), "\"");
-		} else {
-			p = cell_put_number(p, cell, column->type);
+		if (named)
+			p = (char *)memcpy(p, &printer->keys[*at], sizeof(*printer->keys)) +
+			    printer->keys[*at].size;
+		if (cell + 1 < SHORT_CELLS && known[column->type][cell + 1].size) {
+			struct short_cell text = known[column->type][cell + 1];
+
+			p = (char *)memcpy(p, &text, sizeof(text)) + text.size;
+			continue;
 		}
-		*p++ = ',';
+		printer->p = p;
+		if (!put_cell(printer, cell, column->type))
+			return false;
+		p = printer->p;
 	}
 	printer->p = p - 1;
 	return true;
@@ -161,17 +177,22 @@ struct printing {
 	const struct printer *printer;
 	const char *before, *after;
 	struct table *tables[TRACE_MAX_WORKERS];
+	void *known[TRACE_MAX_WORKERS];
 };
 
 /* The first row goes without the comma that @before may start with. */
 static int put_rows(struct trace_worker *worker, size_t job)
 {
-	const struct printing *printing = worker->pass->arg;
+	struct printing *printing = worker->pass->arg;
 	struct printer printer = *printing->printer;
 	const char *before = printing->before;
 	size_t end = min((job + 1) * JOB_ROWS, printer.table->nr_rows);
-	bool ok = true;
+	void **known = &printing->known[worker->number];
+	bool ok;
 
+	*known = *known ?: calloc(NR_CELL_TYPES, sizeof(*printer.known));
+	ok = *known;
+	printer.known = *known;
 	printer.table = printing->tables[worker->number];
 	printer.text = worker->text;
 	for (size_t row = job * JOB_ROWS; ok && row < end; row++)
@@ -189,7 +210,7 @@ static bool print_rows(const struct printer *printer, const char *before, const 
 		       FILE *out)
 {
 	struct table *table = printer->table;
-	struct printing printing = { printer, before, after, { table } };
+	struct printing printing = { printer, before, after, { table }, {} };
 	const struct trace_printer output = { .write = write_text, .arg = out };
 	struct pass pass = { .printer = &output,
 			     .arg = &printing,
@@ -204,6 +225,8 @@ static bool print_rows(const struct printer *printer, const char *before, const 
 	ret = ret ?: pass_run(&pass, NULL);
 	for (unsigned int i = 1; i < pass.nr_workers; i++)
 		table_free(printing.tables[i]);
+	for (unsigned int i = 0; i < pass.nr_workers; i++)
+		free(printing.known[i]);
 	pass_free(&pass);
 	/* Another thread may have met the error in writing. */
 	if (ret)
@@ -239,6 +262,9 @@ bool table_print_json(struct table *table, unsigned int where, FILE *out)
 	bool ok;
 
 	printer.named = where == IN_DATA;
+	for (size_t i = 0; i < table->nr_columns; i++)
+		printer.keys[i].size = snprintf(printer.keys[i].text, sizeof(printer.keys[i].text),
+						"\"%s\":", table->columns[i].name);
 	fputc('[', out);
 	ok = printer.named ? print_rows(&printer, ",\n{", "}", out) :
 			     print_rows(&printer, ",\n[", "]", out);

@@ -20,6 +20,7 @@ enum cell_type {
 	CELL_HEX,
 	CELL_HUNDREDTHS,
 	CELL_PERCENT, /* in hundredths too */
+	NR_CELL_TYPES
 };
 
 /* Where a column appears. */
@@ -79,8 +80,20 @@ static inline u64 cell_of_id(s32 id)
 	return id < 0 ? CELL_EMPTY : (u64)id;
 }
 
+/* With no branch, since which cells are known follows no pattern. */
+static inline u64 cell_if(bool known, u64 value)
+{
+	return value | -(u64)!known;
+}
+
 /* In hundredths, rounded to the nearest; empty if @whole is 0. */
-u64 cell_of_ratio(u64 part, u64 whole, unsigned int scale);
+static inline u64 cell_of_ratio(u64 part, u64 whole, unsigned int scale)
+{
+	unsigned __int128 scaled = (unsigned __int128)part * scale * 100 + whole / 2;
+	u64 divisor = whole + !whole;
+
+	return cell_if(whole, unlikely(scaled >> 64) ? scaled / divisor : (u64)scaled / divisor);
+}
 
 static inline u64 cell_of_percent(u64 part, u64 whole)
 {

@@ -18,6 +18,7 @@ static inline u64 hash_of(const u8 *p, size_t size)
 	u64 hash = size;
 	u64 tail = 0;
 
+#pragma GCC unroll 4
 	for (; size >= 8; p += 8, size -= 8)
 		hash = mix(hash, get_le64(p));
 	while (size--)
@@ -35,6 +36,7 @@ static inline bool same_key(const u8 *a, const u8 *b, size_t size)
 {
 	u64 difference = 0;
 
+#pragma GCC unroll 4
 	for (; size >= 8; a += 8, b += 8, size -= 8)
 		difference |= get_le64(a) ^ get_le64(b);
 	while (size--)
@@ -42,15 +44,27 @@ static inline bool same_key(const u8 *a, const u8 *b, size_t size)
 	return !difference;
 }
 
-/* With no @key, the first slot that is empty or has @hash. */
-static inline struct map_slot *find_slot(const struct map *map, const void *key, u32 hash)
+/* From @at on, the first slot that is empty or has @hash. */
+static inline u32 probe(const struct map *map, u32 at, u32 hash)
 {
-	for (size_t at = hash;; at++) {
-		struct map_slot *slot = &map->slots[at & (map->nr_slots - 1)];
+	for (;; at++) {
+		const struct map_slot *slot = &map->slots[at & (map->nr_slots - 1)];
 
-		if (!slot->number ||
-		    (slot->hash == hash &&
-		     (!key || same_key(map_at(map, slot->number - 1), key, map->key_size))))
+		if (!slot->number | (slot->hash == hash))
+			return at & (map->nr_slots - 1);
+	}
+}
+
+/* From @at on, the slot of @key, or the empty one where it belongs. */
+static __always_inline struct map_slot *find_slot(const struct map *map, u32 at, u32 hash,
+						  const void *key, size_t key_size)
+{
+	for (;; at++) {
+		struct map_slot *slot;
+
+		at = probe(map, at, hash);
+		slot = &map->slots[at];
+		if (!slot->number || same_key(map_at(map, slot->number - 1), key, key_size))
 			return slot;
 	}
 }
@@ -58,11 +72,10 @@ static inline struct map_slot *find_slot(const struct map *map, const void *key,
 /* Room that is never used is never touched, so large steps cost nothing and spare copies. */
 static bool grow_entries(struct map *map, size_t wanted)
 {
-	size_t size = map->room * map->entry_size;
+	size_t size = wanted * map->entry_size;
 	u8 *entries;
 
 	size = size < LARGE_BYTES ? 2 * size : min(8 * size, 2 * size + STEP_BYTES);
-	size = max(size, wanted * map->entry_size);
 	entries = alloc_large(size);
 	if (!entries)
 		return false;
@@ -111,7 +124,7 @@ bool map_reserve(struct map *map, size_t extra)
 
 static void *find_entry(const struct map *map, const void *key, u32 hash)
 {
-	u32 number = map->nr ? find_slot(map, key, hash)->number : 0;
+	u32 number = map->nr ? find_slot(map, hash, hash, key, map->key_size)->number : 0;
 
 	return number ? map_at(map, number - 1) : NULL;
 }
@@ -122,13 +135,14 @@ void *map_find(const struct map *map, const void *key)
 }
 
 /* The map has room for one more. */
-static inline u32 index_of(struct map *map, const void *key, u32 hash)
+static __always_inline u32 index_of(struct map *map, u32 at, u32 hash, const void *key,
+				    size_t key_size)
 {
-	struct map_slot *slot = find_slot(map, key, hash);
+	struct map_slot *slot = find_slot(map, at, hash, key, key_size);
 
 	if (!slot->number) {
-		memset(mempcpy(map_at(map, map->nr++), key, map->key_size), 0,
-		       map->entry_size - map->key_size);
+		memset(mempcpy(map_at(map, map->nr++), key, key_size), 0,
+		       map->entry_size - key_size);
 		*slot = (struct map_slot){ hash, map->nr };
 	}
 	return slot->number - 1;
@@ -139,27 +153,43 @@ void *map_get(struct map *map, const void *key)
 	u32 hash = hash_of(key, map->key_size);
 	void *entry = find_entry(map, key, hash);
 
-	return entry || !map_reserve(map, 1) ? entry : map_at(map, index_of(map, key, hash));
+	if (entry || !map_reserve(map, 1))
+		return entry;
+	return map_at(map, index_of(map, hash, hash, key, map->key_size));
+}
+
+/* Each loop prefetches what the next needs. Until the last, @indexes holds slots. */
+static __always_inline void get_batch(struct map *map, const u8 *keys, size_t stride, size_t nr,
+				      u32 *restrict indexes, size_t key_size)
+{
+	u32 hashes[MAP_BATCH];
+
+	for (size_t i = 0; i < nr; i++) {
+		hashes[i] = hash_of(keys + i * stride, key_size);
+		prefetch(&map->slots[hashes[i] & (map->nr_slots - 1)]);
+	}
+	for (size_t i = 0; i < nr; i++) {
+		u32 number;
+
+		indexes[i] = probe(map, hashes[i], hashes[i]);
+		number = map->slots[indexes[i]].number;
+		map_prefetch(map, map_at(map, number - !!number));
+	}
+	for (size_t i = 0; i < nr; i++)
+		indexes[i] = index_of(map, indexes[i], hashes[i], keys + i * stride, key_size);
 }
 
 bool map_get_batch(struct map *map, const void *keys, size_t stride, size_t nr, u32 *indexes)
 {
-	const u8 *first = keys;
-	u32 hashes[MAP_BATCH];
-
 	if (!map_reserve(map, nr))
 		return false;
-	for (size_t i = 0; i < nr; i++) {
-		hashes[i] = hash_of(first + i * stride, map->key_size);
-		prefetch(&map->slots[hashes[i] & (map->nr_slots - 1)]);
-	}
-	for (size_t i = 0; i < nr; i++) {
-		u32 number = find_slot(map, NULL, hashes[i])->number;
-
-		map_prefetch(map, map_at(map, number ? number - 1 : map->nr));
-	}
-	for (size_t i = 0; i < nr; i++)
-		indexes[i] = index_of(map, first + i * stride, hashes[i]);
+	/* The commonest sizes get code with no loop over the key. */
+	if (map->key_size == 2 * sizeof(u64))
+		get_batch(map, keys, stride, nr, indexes, 2 * sizeof(u64));
+	else if (map->key_size == 4 * sizeof(u64))
+		get_batch(map, keys, stride, nr, indexes, 4 * sizeof(u64));
+	else
+		get_batch(map, keys, stride, nr, indexes, map->key_size);
 	return true;
 }
 

@@ -3,25 +3,29 @@
 #include "base/memory.h"
 #include "base/ranks.h"
 
-#define NR_DIGITS 16
+#define DIGIT_BITS   11
+#define DIGIT_VALUES (1 << DIGIT_BITS)
+#define AHEAD	     16
 
-static u8 digit_of(const struct rank *rank, unsigned int digit)
+/* The order is that of the weight's complement, and then the number. */
+static inline u64 word_of(const struct rank *rank, bool by_weight)
 {
-	return (digit < 8 ? rank->number : ~rank->weight) >> 8 * (digit % 8);
+	return by_weight ? ~rank->weight : rank->number;
 }
 
-static void sort_by_digit(const struct rank *from, struct rank *to, size_t nr, unsigned int digit)
+static inline void sort_by_digit(const struct rank *from, struct rank *to, size_t nr,
+				 bool by_weight, unsigned int shift)
 {
-	size_t next[UINT8_MAX + 1] = {};
+	size_t next[DIGIT_VALUES] = {};
 
 	for (size_t i = 0; i < nr; i++)
-		next[digit_of(&from[i], digit)]++;
-	for (size_t value = 0, start = 0; value <= UINT8_MAX; value++) {
+		next[(word_of(&from[i], by_weight) >> shift) % DIGIT_VALUES]++;
+	for (size_t value = 0, start = 0; value < DIGIT_VALUES; value++) {
 		start += next[value];
 		next[value] = start - next[value];
 	}
 	for (size_t i = 0; i < nr; i++)
-		to[next[digit_of(&from[i], digit)]++] = from[i];
+		to[next[(word_of(&from[i], by_weight) >> shift) % DIGIT_VALUES]++] = from[i];
 }
 
 /* Move to the front those with as many bits of weight as the @limit-th has, or more; count them. */
@@ -48,20 +52,22 @@ static size_t shortlist(struct rank *ranks, size_t nr, size_t limit)
 static bool sort_by_digits(struct rank *ranks, size_t nr)
 {
 	struct rank *spare = alloc_large(nr * sizeof(*ranks)), *from = ranks, *to = spare;
-	struct rank varying = { .weight = UINT64_MAX };
 
 	if (!spare)
 		return false;
-	for (size_t i = 1; i < nr; i++) {
-		varying.weight &= ~(ranks[i].weight ^ ranks->weight);
-		varying.number |= ranks[i].number ^ ranks->number;
-	}
-	for (unsigned int digit = 0; digit < NR_DIGITS; digit++) {
-		if (!digit_of(&varying, digit))
-			continue;
-		sort_by_digit(from, to, nr, digit);
-		from = to;
-		to = from == ranks ? spare : ranks;
+	for (int by_weight = 0; by_weight < 2; by_weight++) {
+		u64 varying = 0;
+
+		for (size_t i = 1; i < nr; i++)
+			varying |= word_of(&from[i], by_weight) ^ word_of(from, by_weight);
+		while (varying) {
+			unsigned int shift = __builtin_ctzll(varying);
+
+			sort_by_digit(from, to, nr, by_weight, shift);
+			varying &= ~((u64)(DIGIT_VALUES - 1) << shift);
+			from = to;
+			to = from == ranks ? spare : ranks;
+		}
 	}
 	if (from != ranks)
 		memcpy(ranks, from, nr * sizeof(*ranks));
@@ -77,6 +83,10 @@ bool ranks_sort(struct rank *ranks, size_t nr, size_t limit,
 	if (nr > 1 && !sort_by_digits(ranks, nr))
 		return false;
 	for (size_t first = 0, end = 0; compare && first < min(nr, limit); first = end) {
+		if (first + AHEAD + 1 < nr) {
+			prefetch(ranks[first + AHEAD].key);
+			prefetch(ranks[first + AHEAD + 1].key);
+		}
 		while (end < nr && ranks[end].weight == ranks[first].weight &&
 		       ranks[end].number == ranks[first].number)
 			end++;
