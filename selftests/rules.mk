@@ -19,6 +19,8 @@ TEST_ENV = BUILD=$(BUILD) T='$(T)' KSFT_DIR=$(KSFT_DIR) \
 
 # The harness's macros declare functions with no prototype, and names that hide one another.
 TEST_CPPFLAGS = -I. -isystem $(KSFT_DIR)
+# The harness ends each test with _exit(), which would lose its counts.
+TEST_CPPFLAGS += $(if $(filter --coverage,$(CFLAGS)),-D_exit=exit)
 TEST_WARNINGS := -Wno-missing-prototypes -Wno-shadow -Wno-sign-compare -Wno-unused-parameter
 
 $(BUILD)/obj/selftests/%.o: selftests/%.c

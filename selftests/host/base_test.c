@@ -38,6 +38,34 @@ TEST(map_keeps_entries_in_order_of_arrival)
 	map_free(&map);
 }
 
+/* Each size has code of its own. A batch often has one new key twice. */
+TEST(batches_agree_with_single_lookups)
+{
+	u64 state = 1;
+
+	for (u32 size = 4; size <= 40; size += 4) {
+		struct map single = { .key_size = size, .entry_size = 48 }, batched = single;
+		u32 keys[MAP_BATCH][10] = {}, indexes[MAP_BATCH];
+
+		for (size_t round = 0; round < 300; round++) {
+			size_t nr = random_next(&state) % (MAP_BATCH + 1);
+
+			for (size_t i = 0; i < nr; i++)
+				keys[i][size / 4 - 1] = random_next(&state) % (1 + 50 * round);
+			ASSERT_TRUE(map_get_batch(&batched, keys, sizeof(*keys), nr, indexes));
+			for (size_t i = 0; i < nr; i++) {
+				void *entry = map_get(&single, keys[i]);
+
+				ASSERT_EQ(map_index(&single, entry), indexes[i]);
+			}
+		}
+		ASSERT_EQ(single.nr, batched.nr);
+		EXPECT_EQ(0, memcmp(single.entries, batched.entries, single.nr * 48));
+		map_free(&single);
+		map_free(&batched);
+	}
+}
+
 TEST(array_refuses_a_size_that_overflows)
 {
 	ARRAY(u64) array = {};

@@ -104,6 +104,28 @@ test_percentiles_are_exact_and_the_same_for_every_j() {
 	done
 }
 
+# Far more addresses than a worker holds at once, some of them odd, from two processes.
+test_scattered_instructions_each_get_one_row() {
+	local jobs
+
+	assemble <<-EOF
+		trace spe context
+		repeat 2 pid
+		  thread 1+pid app
+		  map /absent/app at=0x400000 size=0x10000000
+		  repeat 90000 i
+		    other 0x400000+i*(133+pid*133)
+		  done
+		done
+	EOF
+	pmukit decode perf.data --format csv --fields pc 2>/dev/null | tail -n +2 | sort | uniq -c |
+		awk '{ print $2 "," $1 }' | sort >expected
+	for jobs in 1 3; do
+		pmukit report perf.data --by instruction --format csv -j $jobs 2>/dev/null | tail -n +2 |
+			cut -d, -f1,5 | sort | cmp - expected
+	done
+}
+
 test_a_rate_without_evidence_is_empty() {
 	assemble <<<$'trace spe\nother 0x1000'
 	expect_lines "$(pmukit report perf.data --format csv | cut -d, -f1-15)" \

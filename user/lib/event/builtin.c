@@ -156,11 +156,8 @@ static int set_call_graph(const struct use *use)
 	put(use, sample_regs_user, mode == DWARF ? UNWIND_REGISTERS : 0);
 	if (mode == FP && size)
 		put(use, sample_max_stack, size);
-	if (mode == DWARF)
-		put(use, sample_stack_user,
-		    ALIGN(size, 8)		    ?:
-			    attr->sample_stack_user ?:
-						      DEFAULT_STACK_DUMP);
+	if (mode == DWARF && (size || !attr->sample_stack_user))
+		put(use, sample_stack_user, size ? ALIGN(size, 8) : DEFAULT_STACK_DUMP);
 	if (mode == LBR) {
 		put_sample_bits(use, PERF_SAMPLE_BRANCH_STACK, true);
 		put(use, branch_sample_type,
