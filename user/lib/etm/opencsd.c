@@ -8,6 +8,8 @@
 
 /* OpenCSD holds on to packets until they yield something, so there must be an end to that. */
 #define MAX_SILENT_PACKETS 100000
+/* OpenCSD's cache takes a read whose end wraps round for a hit, and copies from anywhere. */
+#define LAST_READABLE (UINT64_MAX - 16)
 
 static bool is_taking_exception(const struct etm_decoder *d)
 {
@@ -202,7 +204,7 @@ static bool attach(dcd_tree_handle_t tree, struct etm_decoder *d)
 	error = ocsd_dt_set_gen_elem_outfn(tree, take_element, d);
 	if (__lsan_enable)
 		__lsan_enable();
-	return !error && !ocsd_dt_add_callback_mem_acc(tree, 0, UINT64_MAX, OCSD_MEM_SPACE_ANY,
+	return !error && !ocsd_dt_add_callback_mem_acc(tree, 0, LAST_READABLE, OCSD_MEM_SPACE_ANY,
 						       read_memory, d);
 }
 
