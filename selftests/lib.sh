@@ -53,6 +53,11 @@ wait_until() {
 	done
 }
 
+# For comparisons with what an older perf does not know.
+need_newest_perf() {
+	printf '%s\n' 'perf version 7.3' "$(perf --version)" | sort -CV || skip "needs perf 7.3 or later"
+}
+
 need_corpus() {
 	[[ -d ${PMUKIT_CORPUS:-}/snapshots ]] || skip "no corpus; set PMUKIT_CORPUS"
 }

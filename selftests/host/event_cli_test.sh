@@ -9,6 +9,7 @@
 test_same_words_as_perf() {
 	local result
 
+	need_newest_perf
 	result=$(versus_perf "${SEED:-1}" 10 200)
 	note "$result"
 }

@@ -20,6 +20,7 @@ test_public_samples_dump_as_in_perf() {
 test_every_packet_dumps_as_in_perf() {
 	local midr
 
+	need_newest_perf
 	for midr in 0x413fd0c1 0x410fd4f0; do
 		pmukit asm - -o perf.data <<-END
 			trace spe midr=$midr
