@@ -73,12 +73,18 @@ verdict() {
 }
 
 race_heading() {
-	printf '%-36s %11s %11s %8s %9s\n' "$1" pmukit 'perf 7.3' ratio 'at least'
+	printf '%-40s %11s %11s %8s %9s\n' "$1" pmukit 'perf 7.3' ratio 'at least'
+}
+
+# print_race LABEL LEAST OUR_TIME PERFS_TIME
+print_race() {
+	printf '%-40s %11s %11s %8s %8sx' "$1" "$(ms "$3")" "$(ms "$4")" "$(ratio "$4" "$3")" "$2"
+	verdict "$4 >= $2 * $3"
 }
 
 # race LABEL LEAST OURS PERFS: the two commands, split at spaces, take three turns each.
 race() {
-	local ours=() perfs=() our_command perf_command mine theirs
+	local ours=() perfs=() our_command perf_command
 
 	read -ra our_command <<<"$3"
 	read -ra perf_command <<<"$4"
@@ -86,11 +92,7 @@ race() {
 		perfs+=("$(time_once "${perf_command[@]}")")
 		ours+=("$(time_once "${our_command[@]}")")
 	done
-	mine=$(median "${ours[@]}")
-	theirs=$(median "${perfs[@]}")
-	printf '%-36s %11s %11s %8s %8sx' "$1" "$(ms "$mine")" "$(ms "$theirs")" \
-		"$(ratio "$theirs" "$mine")" "$2"
-	verdict "$theirs >= $2 * $mine"
+	print_race "$1" "$2" "$(median "${ours[@]}")" "$(median "${perfs[@]}")"
 }
 
 finish() {

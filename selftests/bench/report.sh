@@ -5,54 +5,45 @@
 # shellcheck source=selftests/bench/lib.sh
 . "$SELFTESTS/bench/lib.sh"
 
-# against PERF_TIME LEAST COMMAND FILE OPTION...
+# against PERF_COMMAND FILE CASE...: a case is the least ratio, a command and its options. In each
+# of three rounds, perf and every case run once.
+# shellcheck disable=SC2086
 against() {
-	local mine
+	local perfs=() cases=("${@:3}") times=() i mine theirs
 
-	mine=$(time_of pmukit "${@:3}")
-	printf '%-36s %11s %11s %8s %8sx' "$3 ${*:5:4}" "$(ms "$mine")" "$(ms "$1")" \
-		"$(ratio "$1" "$mine")" "$2"
-	verdict "$1 >= $2 * $mine"
+	for _ in 1 2 3; do
+		perfs+=("$(time_once $1 -i "$2")")
+		for i in "${!cases[@]}"; do
+			times[i]+=" $(time_once pmukit ${cases[i]#* } "$2")"
+		done
+	done
+	theirs=$(median "${perfs[@]}")
+	for i in "${!cases[@]}"; do
+		mine=$(median ${times[i]})
+		print_race "${cases[i]#* }" "${cases[i]%% *}" "$mine" "$theirs"
+	done
 }
 
-# shellcheck disable=SC2086
+# The page has a timeline, and for ETM a call tree, so it is held to their ratio.
 bench_spe() {
-	local theirs key
-
 	make_spe 1000000 spe.data
-	theirs=$(time_of $PERF_REPORT_SPE -i spe.data)
 	race_heading "SPE, a million records"
-	for key in program line instruction branch thread cpu source page cacheline; do
-		against "$theirs" 10 report spe.data --by "$key"
-	done
-	against "$theirs" 10 report spe.data --by symbol --format json
-	against "$theirs" 10 report spe.data --by instruction --format csv
-	against "$theirs" 3 report spe.data --html page.html
-	for key in bolt autofdo; do
-		against "$theirs" 10 export spe.data --to "$key" --binary alpha
-	done
+	against "$PERF_REPORT_SPE" spe.data \
+		'10 report --by '{program,line,instruction,branch,thread,cpu,source,page,cacheline} \
+		'10 report --by '{symbol,instruction}' --format '{csv,json} \
+		'3 report --html page.html' \
+		'10 export --binary alpha --to '{bolt,autofdo,llvm-profgen}
 }
 
-# shellcheck disable=SC2086
 bench_etm() {
-	local theirs key
-
 	make_etm 4 etm || return 0
-	theirs=$(time_of $PERF_REPORT_ETM -i etm/perf.data)
 	race_heading "ETM, 4 MiB of a compiler"
-	for key in program line instruction branch thread cpu; do
-		against "$theirs" 10 report etm/perf.data --by "$key"
-	done
-	against "$theirs" 10 report etm/perf.data --by instruction --format csv
-	against "$theirs" 10 report etm/perf.data --last 100
-	against "$theirs" 3 report etm/perf.data --call-tree
-	against "$theirs" 3 report etm/perf.data --html page.html
-	for key in bolt autofdo llvm-profgen; do
-		against "$theirs" 10 export etm/perf.data --to "$key" --binary cc1
-	done
-	for key in folded perfetto; do
-		against "$theirs" 3 export etm/perf.data --to "$key" --binary cc1
-	done
+	against "$PERF_REPORT_ETM" etm/perf.data \
+		'10 report --by '{program,line,instruction,branch,thread,cpu} \
+		'10 report '{'--by instruction --format csv','--last 100'} \
+		'3 report '{--call-tree,'--html page.html'} \
+		'10 export --binary cc1 --to '{bolt,autofdo,llvm-profgen} \
+		'3 export --binary cc1 --to '{folded,perfetto}
 }
 
 # The program goes below the results at its path in the guest, for --symfs.

@@ -79,7 +79,7 @@ static bool grow_entries(struct map *map, size_t wanted)
 	entries = alloc_large(size);
 	if (!entries)
 		return false;
-	if (map->nr)
+	if (map->entries)
 		memcpy(entries, map->entries, map->nr * map->entry_size);
 	free(map->entries);
 	map->entries = entries;
