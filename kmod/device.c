@@ -140,10 +140,10 @@ static int publish_list(struct tpmu_device *td, enum tpmu_list list, const char 
 static int publish(struct tpmu_device *td)
 {
 	struct tpmu *tpmu = &td->tpmu;
-	int err = tpmu_layout_publish(td)			   ?:
-			  tpmu_file_set(td, "caps/simulated", "1") ?:
-			  tpmu_file_set(td, "caps/model", tpmu->model->name);
+	int err = tpmu_layout_publish(td);
 
+	err = err ?: tpmu_file_set(td, "caps/simulated", "1");
+	err = err ?: tpmu_file_set(td, "caps/model", tpmu->model->name);
 	if (!err && (td->description->cpus || tpmu->model->has_cpumask))
 		err = tpmu_add_file(tpmu, "cpumask", "%*pbl", cpumask_pr_args(&td->cpus));
 	if (!err && tpmu->model->publish)

@@ -113,8 +113,7 @@ static int count_edges(void *arg, unsigned int worker, const struct trace_edge *
 			.target = edge->target,
 			.last_size = range->last_size,
 			.taken = range->taken && range->branch != BRANCH_NONE,
-			.is_call = range->branch == BRANCH_CALL ||
-				   range->branch == BRANCH_INDIRECT_CALL,
+			.is_call = branch_is_call(range->branch),
 		};
 
 		if (key.mapping && count_step(&batch, &key, edge->count, false))

@@ -218,9 +218,9 @@ static const char *lcov_obstacle(struct profile *profile)
 	size_t nr;
 
 	image_lines(profile->image, &nr);
-	return export_flow_obstacle(profile) ?:
-		       nr		     ? NULL :
-			    "it has no line table; build it with -g, or install its debug file";
+	if (!nr && !export_flow_obstacle(profile))
+		return "it has no line table; build it with -g, or install its debug file";
+	return export_flow_obstacle(profile);
 }
 
 const struct export_format lcov_format = {

@@ -49,7 +49,7 @@ static void count_branch(struct flow *flow, const struct trace_edge *edge)
 	if (branch == BRANCH_NONE)
 		return;
 	*(edge->range.taken ? &flow->taken : &flow->not_taken) += edge->count;
-	if (edge->range.taken && (branch == BRANCH_CALL || branch == BRANCH_INDIRECT_CALL))
+	if (edge->range.taken && branch_is_call(branch))
 		flow->calls += edge->count;
 }
 

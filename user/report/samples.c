@@ -19,8 +19,7 @@ union lanes {
 	u64 words[(NR_TRAITS + 7) / 8];
 };
 
-struct class
-{
+struct sample_class {
 	struct class_key {
 		u32 traits;
 		u32 source;
@@ -50,7 +49,7 @@ struct folded {
 void classes_init(struct classes *classes)
 {
 	pthread_mutex_init(&classes->lock, NULL);
-	classes->known = MAP_OF(struct class);
+	classes->known = MAP_OF(struct sample_class);
 	classes->nr_sources = 1;
 }
 
@@ -132,7 +131,7 @@ void class_cache_load(struct class_cache *cache, const struct spe_record *record
 {
 	struct classes *classes = cache->classes;
 	struct class_key key = { .traits = traits_of(record) };
-	struct class *class;
+	struct sample_class *class;
 
 	pthread_mutex_lock(&classes->lock);
 	key.source = source_of(classes, record, cache->midr);
@@ -352,7 +351,7 @@ bool samples_merge(struct samples *into, struct samples *from, struct sample_poo
 static void count_class(struct figures *figures, const struct classes *classes, size_t number,
 			u64 count)
 {
-	const struct class *class = map_at(&classes->known, number);
+	const struct sample_class *class = map_at(&classes->known, number);
 
 	figures->sources[class->key.source] += count;
 	for (u32 traits = class->key.traits; traits; traits &= traits - 1)
@@ -375,7 +374,7 @@ static u16 count_items(const u32 *items, u32 nr, const struct classes *classes,
 		union lanes sum = { .words = {} };
 
 		for (u32 end = i + min(nr - i, UINT8_MAX); i < end; i++) {
-			const struct class *class = map_at(&classes->known, items[i] >> 16);
+			const struct sample_class *class = map_at(&classes->known, items[i] >> 16);
 
 			for (size_t word = 0; word < ARRAY_SIZE(sum.words); word++)
 				sum.words[word] += class->lanes.words[word];

@@ -179,11 +179,6 @@ static bool is_return(u8 branch)
 	return branch == BRANCH_RETURN || branch == BRANCH_EXCEPTION_RETURN;
 }
 
-static bool is_call(u8 branch)
-{
-	return branch == BRANCH_CALL || branch == BRANCH_INDIRECT_CALL;
-}
-
 /*
  * Where the kernel is not traced, every exception is followed by a gap. Trace that goes on at the
  * very start of a function is then a signal's handler; after real loss it would be anywhere.
@@ -221,7 +216,7 @@ static bool follow_break(struct calls *calls, struct call_thread *thread, const 
 		return true;
 	}
 	/* A buffer ended between a call and its first instruction. */
-	if (is_call(thread->pending) && site_is_entry(site, address))
+	if (branch_is_call(thread->pending) && site_is_entry(site, address))
 		return false;
 	resynchronise(calls, thread, &function);
 	return true;
@@ -279,7 +274,7 @@ static void follow(struct calls *calls, struct call_thread *thread, const struct
 	while (is_return(thread->pending))
 		follow_return(calls, thread, &function, address);
 	/* A call that goes on at its own return address went to code that was not traced. */
-	if (!is_call(thread->pending) || !thread->frames.nr ||
+	if (!branch_is_call(thread->pending) || !thread->frames.nr ||
 	    (address == thread->end && is_running(calls, thread, &function))) {
 		follow_jump(calls, thread, site, address);
 		return;
@@ -307,7 +302,7 @@ static void add_range(struct calls *calls, struct call_thread *thread, const str
 {
 	const struct trace_range *range = &row->range;
 
-	if (thread->breaks || is_call(thread->pending) || is_return(thread->pending) ||
+	if (thread->breaks || branch_is_call(thread->pending) || is_return(thread->pending) ||
 	    thread->place.mapping != row->place.mapping || thread->place.comm != row->place.comm ||
 	    !span_holds(&thread->function, range->start))
 		change_function(calls, thread, row);
