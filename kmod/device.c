@@ -96,6 +96,7 @@ static int configure(struct tpmu_device *td)
 {
 	const struct tpmu_description *description = td->description;
 	const struct tpmu_model *model;
+	int err;
 
 	model = tpmu_find_model(description->model ?: tpmu_generic_model.name, td->why);
 	if (!model)
@@ -114,11 +115,11 @@ static int configure(struct tpmu_device *td)
 	td->tpmu.priv = devm_kzalloc(td->dev, model->pmu_size, GFP_KERNEL);
 	if (!td->name || !td->streams || !td->tpmu.priv)
 		return -ENOMEM;
-	return check_options(td)	       ?:
-		       choose_cpus(td)	       ?:
-		       tpmu_layout_init(td)    ?:
-		       model->probe(&td->tpmu) ?:
-						 tpmu_layout_finish(td);
+	err = check_options(td);
+	err = err ?: choose_cpus(td);
+	err = err ?: tpmu_layout_init(td);
+	err = err ?: model->probe(&td->tpmu);
+	return err ?: tpmu_layout_finish(td);
 }
 
 static int publish_list(struct tpmu_device *td, enum tpmu_list list, const char *directory)
@@ -148,10 +149,9 @@ static int publish(struct tpmu_device *td)
 		err = tpmu_add_file(tpmu, "cpumask", "%*pbl", cpumask_pr_args(&td->cpus));
 	if (!err && tpmu->model->publish)
 		err = tpmu->model->publish(tpmu);
-	return err						?:
-		       publish_list(td, TPMU_ALIASES, "events") ?:
-		       publish_list(td, TPMU_CAPS, "caps")	?:
-								  tpmu_tracers_publish(td);
+	err = err ?: publish_list(td, TPMU_ALIASES, "events");
+	err = err ?: publish_list(td, TPMU_CAPS, "caps");
+	return err ?: tpmu_tracers_publish(td);
 }
 
 /* For a PMU that is off the list, so that nothing else changes it. */

@@ -236,8 +236,8 @@ static int generic_publish(struct tpmu *tpmu)
 	}
 	if (err || !(present & BIT(STREAM)))
 		return err;
-	return tpmu_add_file(tpmu, "caps/min_interval", "%d", DEFAULT_PERIOD) ?:
-		       tpmu_add_file(tpmu, "caps/timestamps", "ns");
+	err = tpmu_add_file(tpmu, "caps/min_interval", "%d", DEFAULT_PERIOD);
+	return err ?: tpmu_add_file(tpmu, "caps/timestamps", "ns");
 }
 
 const struct tpmu_model tpmu_generic_model = {

@@ -86,13 +86,14 @@ static int spe_probe(struct tpmu *tpmu)
 static int spe_publish(struct tpmu *tpmu)
 {
 	struct spe_pmu *spe = tpmu->priv;
+	u64 events = spe_filterable_events(spe->version);
+	int err;
 
-	return tpmu_add_file(tpmu, "caps/arch_inst", "1")				?:
-		       tpmu_add_file(tpmu, "caps/ernd", "0")				?:
-		       tpmu_add_file(tpmu, "caps/count_size", "12")			?:
-		       tpmu_add_file(tpmu, "caps/min_interval", "%d", SPE_MIN_INTERVAL) ?:
-		       tpmu_add_file(tpmu, "caps/event_filter", "0x%llx",
-				     spe_filterable_events(spe->version));
+	err = tpmu_add_file(tpmu, "caps/arch_inst", "1");
+	err = err ?: tpmu_add_file(tpmu, "caps/ernd", "0");
+	err = err ?: tpmu_add_file(tpmu, "caps/count_size", "12");
+	err = err ?: tpmu_add_file(tpmu, "caps/min_interval", "%d", SPE_MIN_INTERVAL);
+	return err ?: tpmu_add_file(tpmu, "caps/event_filter", "0x%llx", events);
 }
 
 static int spe_check_event(struct tpmu_event *ev, enum spe_version version)

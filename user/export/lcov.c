@@ -119,13 +119,14 @@ static bool build_items(struct coverage *c)
 static int in_output_order(const void *a, const void *b)
 {
 	const struct item *x = a, *y = b;
+	int order;
 
 	if (x->file != y->file)
 		return strcmp(x->file, y->file);
-	return cmp_int(y->is_entry, x->is_entry)	 ?:
-		       cmp_int(x->line, y->line)	 ?:
-		       cmp_int(x->function, y->function) ?:
-							   cmp_int(y->count, x->count);
+	order = cmp_int(y->is_entry, x->is_entry);
+	order = order ?: cmp_int(x->line, y->line);
+	order = order ?: cmp_int(x->function, y->function);
+	return order ?: cmp_int(y->count, x->count);
 }
 
 /* Valid until the next call. A line break in a name would otherwise start a new entry. */

@@ -151,10 +151,11 @@ static bool add_branch(struct tail *tail, size_t wanted, u32 stream, const struc
 static int compare_branches(const void *left, const void *right)
 {
 	const struct branch *a = left, *b = right;
+	int order;
 
-	return cmp_int(a->order, b->order)	     ?:
-		       cmp_int(a->stream, b->stream) ?:
-						       cmp_int(a->number, b->number);
+	order = cmp_int(a->order, b->order);
+	order = order ?: cmp_int(a->stream, b->stream);
+	return order ?: cmp_int(a->number, b->number);
 }
 
 static void keep_last(struct branch_list *list, size_t wanted)

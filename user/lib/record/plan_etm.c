@@ -86,6 +86,7 @@ static int read_tracer(const struct pmukit_pmu *pmu, int cpu, struct tracer *tra
 {
 	u64 devarch = optional_register(pmu, cpu, "mgmt/trcdevarch", 0);
 	u64 *regs = tracer->regs;
+	int ret;
 
 	if (!pmu_has_file(pmu, "cpu%d/trcidr/trcidr0", cpu)) {
 		*tracer = (struct tracer){ .magic = CS_MAGIC_ETM3, .nr_regs = CS_ETM3_WORDS };
@@ -102,9 +103,9 @@ static int read_tracer(const struct pmukit_pmu *pmu, int cpu, struct tracer *tra
 	regs[tracer->nr_regs - 1] = optional_register(pmu, cpu, "ts_source", UINT64_MAX);
 	regs[CS_ETM4_TRCAUTHSTATUS] = optional_register(pmu, cpu, "mgmt/trcauthstatus", 0);
 	regs[CS_ETM4_TRCIDR8] = optional_register(pmu, cpu, "trcidr/trcidr8", 0);
-	return read_register(pmu, cpu, "trcidr/trcidr0", &regs[CS_ETM4_TRCIDR0], err)	      ?:
-		       read_register(pmu, cpu, "trcidr/trcidr1", &regs[CS_ETM4_TRCIDR1], err) ?:
-		       read_register(pmu, cpu, "trcidr/trcidr2", &regs[CS_ETM4_TRCIDR2], err);
+	ret = read_register(pmu, cpu, "trcidr/trcidr0", &regs[CS_ETM4_TRCIDR0], err);
+	ret = ret ?: read_register(pmu, cpu, "trcidr/trcidr1", &regs[CS_ETM4_TRCIDR1], err);
+	return ret ?: read_register(pmu, cpu, "trcidr/trcidr2", &regs[CS_ETM4_TRCIDR2], err);
 }
 
 static unsigned int abilities(const struct tracer *tracer)
@@ -279,8 +280,8 @@ static int add_block(struct plan *plan, int cpu, struct pmukit_error *err)
 							    configuration(event, &tracer));
 	tracer.regs[CS_ETM4_TRCTRACEIDR] = optional_register(event->pmu, cpu, "replay/trace_id",
 							     CS_LEGACY_TRACE_ID(cpu));
-	return plan_add_info(plan, head, ARRAY_SIZE(head), err) ?:
-		       plan_add_info(plan, tracer.regs, tracer.nr_regs, err);
+	ret = plan_add_info(plan, head, ARRAY_SIZE(head), err);
+	return ret ?: plan_add_info(plan, tracer.regs, tracer.nr_regs, err);
 }
 
 /* A test PMU that replays trace shows the tracers that made it, which need not be CPUs here. */

@@ -133,6 +133,8 @@ static void copy_snapshot(struct recorder *r)
 
 static int take_snapshot(struct recorder *r, struct pmukit_error *err)
 {
+	int ret;
+
 	r->signals.snapshot = false;
 	if (!r->plan.snapshot_size) {
 		plan_note(&r->plan, "ignoring SIGUSR2: snapshots need -S");
@@ -140,8 +142,8 @@ static int take_snapshot(struct recorder *r, struct pmukit_error *err)
 	}
 	session_disable(&r->session, SESSION_TRACERS);
 	copy_snapshot(r);
-	return session_enable(&r->session, SESSION_TRACERS, err) ?:
-								   writer_flush(r->sink.writer, err);
+	ret = session_enable(&r->session, SESSION_TRACERS, err);
+	return ret ?: writer_flush(r->sink.writer, err);
 }
 
 static int tick(struct recorder *r, struct pmukit_error *err)

@@ -58,11 +58,12 @@ static u64 saturated_sum(u64 a, u64 b)
 static int compare_extents(const void *left, const void *right)
 {
 	const struct extent *a = left, *b = right;
+	int order;
 
-	return cmp_int(a->ring, b->ring)	   ?:
-		       cmp_int(a->start, b->start) ?:
-		       cmp_int(a->end, b->end)	   ?:
-						     cmp_int(b->buffer, a->buffer);
+	order = cmp_int(a->ring, b->ring);
+	order = order ?: cmp_int(a->start, b->start);
+	order = order ?: cmp_int(a->end, b->end);
+	return order ?: cmp_int(b->buffer, a->buffer);
 }
 
 static bool list_extents(struct matcher *m)
@@ -167,10 +168,11 @@ static bool match_record(struct matcher *m, const struct aux_record *aux)
 static int compare_covers(const void *left, const void *right)
 {
 	const struct cover *a = left, *b = right;
+	int order;
 
-	return cmp_int(a->buffer, b->buffer)	   ?:
-		       cmp_int(a->start, b->start) ?:
-						     cmp_int(a->aux, b->aux);
+	order = cmp_int(a->buffer, b->buffer);
+	order = order ?: cmp_int(a->start, b->start);
+	return order ?: cmp_int(a->aux, b->aux);
 }
 
 static void account_uncovered(struct matcher *m, const struct aux_buffer *buffer, u64 start,

@@ -247,9 +247,9 @@ static int compare_streams(const struct etm_plan *plan, const struct etm_piece *
 	bool a_apart = thread_a < 0 || etm_has_timestamps(&plan->sources.items[a->source].tracer);
 	bool b_apart = thread_b < 0 || etm_has_timestamps(&plan->sources.items[b->source].tracer);
 
-	return cmp_int(thread_a, thread_b) ?:
-					     cmp_int(a_apart ? a->source : ETM_NO_SOURCE,
-				     b_apart ? b->source : ETM_NO_SOURCE);
+	if (thread_a != thread_b)
+		return cmp_int(thread_a, thread_b);
+	return cmp_int(a_apart ? a->source : ETM_NO_SOURCE, b_apart ? b->source : ETM_NO_SOURCE);
 }
 
 static int compare_pieces(const void *left, const void *right, void *arg)
@@ -260,10 +260,9 @@ static int compare_pieces(const void *left, const void *right, void *arg)
 	u64 a_when = plan->chunks.items[a->chunk].when, b_when = plan->chunks.items[b->chunk].when;
 	int order = compare_streams(plan, a, b) ?: cmp_int(a_when, b_when);
 
-	return order				     ?:
-		       cmp_int(a->chunk, b->chunk)   ?:
-		       cmp_int(a->source, b->source) ?:
-						       cmp_int(a, b);
+	order = order ?: cmp_int(a->chunk, b->chunk);
+	order = order ?: cmp_int(a->source, b->source);
+	return order ?: cmp_int(a, b);
 }
 
 static bool line_up(struct etm_plan *plan)

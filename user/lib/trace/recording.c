@@ -358,10 +358,11 @@ static int take_features(const struct perfdata *file, struct process_table *proc
 static int compare_switches(const void *left, const void *right)
 {
 	const struct cpu_switch *a = left, *b = right;
+	int order;
 
-	return cmp_int(a->cpu, b->cpu)		 ?:
-		       cmp_int(a->time, b->time) ?:
-						   cmp_int(a->sequence, b->sequence);
+	order = cmp_int(a->cpu, b->cpu);
+	order = order ?: cmp_int(a->time, b->time);
+	return order ?: cmp_int(a->sequence, b->sequence);
 }
 
 /* A switch comes as two records, out and in. Keep only those that change the thread. */
