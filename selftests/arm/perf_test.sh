@@ -6,7 +6,7 @@
 
 test_perf_records_spe() {
 	load_module models=spe
-	perf_record -e arm_spe_0// straight-loop "$(milliseconds_for 2000)"
+	perf_record -e arm_spe_0// straight-loop "$(laps_for 2000)"
 	expect_every_access
 }
 

@@ -7,12 +7,12 @@
 # load_spe RECORDS [TERM]...: each later sample has about that many records before its filters.
 load_spe() {
 	load_model spe "${@:2}"
-	duration=$(milliseconds_for "$1")
+	laps=$(laps_for "$1")
 }
 
 # sample TERMS: the loop, in user mode.
 sample() {
-	pmukit record -q -e "arm_spe_0/$1/u" straight-loop "$duration" >printed
+	pmukit record -q -e "arm_spe_0/$1/u" straight-loop "$laps" >printed
 }
 
 # The loop's instructions by their place in its groups of six, which straight-loop.c lists.
@@ -32,7 +32,7 @@ count() {
 
 test_perf_samples_every_access() {
 	load_spe 8000
-	perf_record -e arm_spe_0// straight-loop "$duration"
+	perf_record -e arm_spe_0// straight-loop "$laps"
 	expect_every_access
 	expect_perf_finds_same_samples
 	expect_eq "$(perf report -D | grep -c 'Bad packet')" 0 "bad packets"
@@ -48,7 +48,7 @@ test_perf_samples_every_access() {
 # perf mem asks only for latencies of 30 or more.
 test_perf_mem() {
 	load_spe 800
-	perf mem record -U -- -q -N -B --no-bpf-event straight-loop "$duration" >printed
+	perf mem record -U -- -q -N -B --no-bpf-event straight-loop "$laps" >printed
 	perf mem report --stdio -s mem,sym >levels
 	expect_match "$(grep straight levels)" '(L[123]|RAM) hit'
 }
@@ -149,7 +149,7 @@ test_oldest_cpu() {
 
 test_snapshot_and_system_wide() {
 	load_spe 500
-	perf_record -e arm_spe_0// -a -m ,2 -Se straight-loop "$duration"
+	perf_record -e arm_spe_0// -a -m ,2 -Se straight-loop "$laps"
 	expect_fact '.records > 50 and .trace_bytes <= 16384 and .undecodable_bytes < 256'
 	expect_eq "$(perf_script --itrace=i1i -F ip,sym | grep -cw straight)" \
 		"$(rows symbol | grep -cx straight)" "samples in the loop"

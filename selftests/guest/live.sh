@@ -55,10 +55,11 @@ expect_every_access() {
 	awk '$2 != "branch" { print $1, $3 }' printed | sort | diff - sampled
 }
 
-# milliseconds_for RECORDS: how long that many SPE samples take, which a busy host makes longer.
-milliseconds_for() {
-	pmukit record -q -e arm_spe_0//u straight-loop 200 >printed
-	echo $((200 * $1 / ($(fact .records) + 1) + 1))
+# laps_for RECORDS: the laps of straight-loop that give that many SPE samples. Time would not do as
+# the measure, since a guest's clock runs on while a busy host gives it no CPU.
+laps_for() {
+	pmukit record -q -e arm_spe_0//u straight-loop 1000000 >printed
+	echo $((1000000 * $1 / $(rows pc --symbol straight | wc -l)))
 }
 
 # The functions that ETM ranges lie in, on a line.

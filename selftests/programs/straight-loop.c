@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * straight-loop MILLISECONDS: spends that much CPU time in one loop with no branch inside. Prints
- * "PC KIND ADDRESS" for each of its loads and stores, and "PC branch TARGET" for its end.
+ * straight-loop LAPS: runs one loop with no branch inside. Prints "PC KIND ADDRESS" for each of its
+ * loads and stores, and "PC branch TARGET" for its end.
  */
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 #ifdef __aarch64__
 #define GROUPS	   16
@@ -29,11 +28,11 @@ static __attribute__((noipa, aligned(512))) void straight(long *base, long laps)
 int main(int argc, char **argv)
 {
 	unsigned long start = (unsigned long)straight, pc = start;
+	long laps = argc == 2 ? strtol(argv[1], NULL, 10) : 0;
 
-	if (argc != 2)
-		errx(2, "usage: straight-loop MILLISECONDS");
-	while (clock() < strtol(argv[1], NULL, 10) * (CLOCKS_PER_SEC / 1000))
-		straight(array, 10000);
+	if (laps < 1)
+		errx(2, "usage: straight-loop LAPS");
+	straight(array, laps);
 	for (long *at = array; at < array + 4 * GROUPS; at += 4, pc += 4 * GROUP_SIZE) {
 		printf("%lx load %lx\n", pc, (unsigned long)at);
 		printf("%lx store %lx\n", pc + 4, (unsigned long)(at + 1));
