@@ -200,6 +200,28 @@ test_simpleperf_recordings_say_which_program_they_lack() {
 	expect_failure 1 'AUX records' pmukit info "$PMUKIT_CORPUS/etm/perf_with_missing_aux_data.data"
 }
 
+# The corpus lacks their program, so this one has branches in the same places. The counts are those
+# that simpleperf got with the real one (testdata/etm/perf_inject.data, Android Open Source Project).
+test_simpleperf_recordings_give_the_ranges_that_simpleperf_found() {
+	local name decoder ranges='10 1000-1004:1 100c-1050:1 1054-106c:1 105c-106c:100 1070-1070:1'
+
+	need_corpus
+	ranges+=' 1074-1080:100 1084-1088:1 108c-10a0:1 10a4-10b0:1 10e0-10ec:1'
+	printf '%s\n' 'trace etm' \
+		'program /data/local/tmp/etm_test_loop pie build-id=0c9a20bf9c009d0e4e8bbf9fad0300ae' \
+		'function start' nop 'b start+12' 'nop 18' 'bl plt' \
+		'function loop' 'nop 6' 'b.ne loop+32' 'b loop+48' 'nop 3' 'b loop+8' nop ret \
+		'function main' 'nop 5' 'bl loop' 'nop 3' ret \
+		'function plt at=0x10e0' 'nop 3' br | pmukit asm - -o unused.data
+	for name in perf_etm perf_header_v0 perf_with_unformatted_trace; do
+		for decoder in '' --opencsd; do
+			pmukit export "$PMUKIT_CORPUS/etm/$name.data" --strict --symfs . $decoder \
+				--to autofdo --binary etm_test_loop -o profile
+			expect_eq "$(head -n 11 profile | xargs)" "$ranges" "$name $decoder"
+		done
+	done
+}
+
 test_real_compiler_trace_has_the_same_counts_from_both_decoders() {
 	need_corpus
 	"$PMUKIT_CORPUS/../tools/make-recording" etm . --copies 1
