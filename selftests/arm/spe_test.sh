@@ -155,4 +155,15 @@ test_snapshot_and_system_wide() {
 		"$(rows symbol | grep -cx straight)" "samples in the loop"
 }
 
+# The ring wraps, so perf saves all of it each time, and little is traced between the two snapshots.
+test_overlapping_snapshots_count_once() {
+	load_spe 3000
+	taskset -pc 0 "$BASHPID" >/dev/null
+	perf_record -e arm_spe_0//u -m ,16 -Se bash -c "straight-loop $laps; kill -USR2 \$PPID
+		until sleep 1 && ((\$(stat -c %s perf.data) > 65536)); do :; done"
+	expect_fact '.file_records.AUXTRACE == 2'
+	[[ $(pmukit dump perf.data | grep -w TS | cut -c 12- | sort | uniq -d) ]] || fail "no overlap"
+	expect_eq "$(rows time | sort | uniq -d)" '' "records that appear twice"
+}
+
 run_tests

@@ -161,8 +161,10 @@ static void run_flush(struct assembler *a)
 	s32 tid = (s32)option_number(a, "tid", UINT32_MAX, INT32_MAX);
 
 	asm_tick(a);
-	if (ring)
-		flush(a, ring, tid, !take_flag(a, "missing"));
+	if (!ring)
+		return;
+	ring->offset = option_number(a, "offset", ring->offset, UINT64_MAX);
+	flush(a, ring, tid, !take_flag(a, "missing"));
 }
 
 static void run_bytes(struct assembler *a)

@@ -29,6 +29,8 @@ struct cutter {
 	const struct member *aux, *aux_end;
 	u64 run_start, run_end; /* the ring offsets that the latest buffers cover without a gap */
 	u64 last_when;
+	bool overwrites;
+	const struct aux_buffer *last_snapshot;
 };
 
 static void read_cpuid(struct spe_plan *plan, const struct perfdata *file)
@@ -200,6 +202,28 @@ static bool is_padded_from(const struct aux_buffer *buffer, u64 size)
 	       (size == buffer->size || !memcmp(buffer->data + size, zeros, buffer->size - size));
 }
 
+/*
+ * How many bytes at the start of @buffer an earlier snapshot has: perf saves all of a ring that has
+ * wrapped, each time. The driver's offsets hold only modulo the ring's size, a power of two, so the
+ * bytes have to confirm what they suggest.
+ */
+static u64 repeated_bytes(const struct aux_buffer *before, const struct aux_buffer *buffer)
+{
+	u64 mask = UINT64_MAX >> __builtin_clzll((buffer->size - 1) | 1);
+
+	for (u64 size = before->size; size && is_padded_from(before, size); size--) {
+		u64 distance = before->offset + size - buffer->offset;
+		u64 repeated = ((distance - 1) & mask) + 1, shared = min(repeated, size);
+
+		if (!distance)
+			break;
+		if (repeated && repeated <= buffer->size &&
+		    !memcmp(before->data + size - shared, buffer->data + repeated - shared, shared))
+			return repeated;
+	}
+	return 0;
+}
+
 /* Make a piece for each AUX record that ends within the first @size bytes, and give their end. */
 static bool cut_at_aux_records(struct cutter *cutter, const struct aux_buffer *buffer, u64 size,
 			       u64 *done)
@@ -234,6 +258,11 @@ static bool cut_buffer(struct cutter *cutter, const struct aux_buffer *buffer,
 
 	if (next && is_padded_from(buffer, next->offset - buffer->offset))
 		size = next->offset - buffer->offset;
+	if (cutter->last_snapshot)
+		done = min(repeated_bytes(cutter->last_snapshot, buffer), size);
+	if (cutter->overwrites)
+		cutter->last_snapshot = buffer;
+	cutter->trace->opened.padding += done;
 	if (buffer->offset != cutter->run_end)
 		cutter->run_start = buffer->offset;
 	cutter->run_end = buffer->offset + size;
@@ -275,11 +304,21 @@ static size_t ring_end(const struct member_list *list, size_t at, u64 ring)
 	return at;
 }
 
+static bool has_snapshots(const struct recording *recording)
+{
+	array_for_each(aux, &recording->aux_records) {
+		if (aux->flags & PERF_AUX_FLAG_OVERWRITE)
+			return true;
+	}
+	return false;
+}
+
 static bool make_streams(struct spe_plan *plan, struct trace *trace)
 {
 	struct member_list buffers = {}, records = {};
 	bool ok = list_buffers(&buffers, &trace->recording) &&
 		  list_aux_records(&records, &buffers, trace) && array_reserve(&records, 1);
+	bool overwrites = has_snapshots(&trace->recording);
 
 	for (size_t at = 0, aux = 0; ok && at < buffers.nr;) {
 		size_t end = ring_end(&buffers, at, buffers.items[at].ring);
@@ -287,7 +326,8 @@ static bool make_streams(struct spe_plan *plan, struct trace *trace)
 		struct cutter cutter = { .plan = plan,
 					 .trace = trace,
 					 .aux = records.items + aux,
-					 .aux_end = records.items + aux_end };
+					 .aux_end = records.items + aux_end,
+					 .overwrites = overwrites };
 
 		ok = cut_ring(&cutter, buffers.items + at, buffers.items + end);
 		at = end;

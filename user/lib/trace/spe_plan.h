@@ -57,7 +57,7 @@ struct spe_plan {
 	u64 common_midr; /* 0 if the CPUs differ */
 };
 
-/* False if memory ran out. Adds AUXTRACE padding and trace that is absent to trace->opened. */
+/* False if memory ran out. Adds padding, repeats and trace that is absent to trace->opened. */
 bool spe_plan_make(struct spe_plan *plan, struct trace *trace);
 void spe_plan_free(struct spe_plan *plan);
 
