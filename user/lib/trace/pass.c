@@ -160,6 +160,22 @@ int worker_error(const struct trace_worker *worker, int ret, struct pmukit_error
 	return error_raise(err, -ret, true, "cannot decode");
 }
 
+/*
+ * In a virtual machine, the scheduler often queues a new thread behind its parent while other CPUs
+ * idle, and takes milliseconds to notice. Barring the parent's CPU for a moment moves it at once.
+ */
+static void send_elsewhere(pthread_t thread)
+{
+	cpu_set_t allowed, others;
+
+	if (sched_getaffinity(0, sizeof(allowed), &allowed))
+		return;
+	others = allowed;
+	CPU_CLR(sched_getcpu(), &others);
+	if (!pthread_setaffinity_np(thread, sizeof(others), &others))
+		pthread_setaffinity_np(thread, sizeof(allowed), &allowed);
+}
+
 int pass_run(struct pass *pass, struct pmukit_error *err)
 {
 	pthread_t threads[TRACE_MAX_WORKERS];
@@ -168,7 +184,7 @@ int pass_run(struct pass *pass, struct pmukit_error *err)
 	/* The result is the same with fewer threads, so a refusal to start one is no failure. */
 	while (started < pass->nr_workers &&
 	       !pthread_create(&threads[started], NULL, work, &pass->workers[started]))
-		started++;
+		send_elsewhere(threads[started++]);
 	work(&pass->workers[0]);
 	while (--started)
 		pthread_join(threads[started], NULL);
