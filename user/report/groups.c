@@ -18,7 +18,8 @@ struct groups *groups_new(struct trace *trace, const struct groups_options *opti
 	groups->merged.entry_size = groups->merged.key_size +
 				    (groups->is_spe ? sizeof(struct samples) : sizeof(struct flow));
 	classes_init(&groups->classes);
-	pthread_mutex_init(&groups->names_lock, NULL);
+	/* At the start all workers name sites, and a sleep costs far more than a turn at this. */
+	groups->names_lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 	interned_init(&groups->names);
 	return groups;
 }
