@@ -25,7 +25,8 @@ static void decode(struct outcome *outcome, struct spe_bytes bytes, size_t piece
 
 		part.end = bytes.at + min(piece, (size_t)(bytes.end - bytes.at));
 		memset(&record, 0, sizeof(record));
-		if (spe_decode(&decoder, &layouts, &part, (struct spe_output){ &record, 0, 1 })) {
+		if (spe_decode(&decoder, &layouts, &part,
+			       (struct spe_output){ .first = &record, .room = 1 })) {
 			outcome->records++;
 			outcome->digest = outcome->digest * 31 +
 					  hash_bytes(&record, sizeof(record));

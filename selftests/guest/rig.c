@@ -224,7 +224,8 @@ bool rig_decode(const u8 *data, size_t size, struct rig_samples *samples)
 	if (layouts && array_reserve(samples, size))
 		samples->nr = spe_decode(&decoder, layouts, &bytes,
 					 (struct spe_output){ samples->items,
-							      sizeof(*samples->items), size });
+							      sizeof(*samples->items), size,
+							      false });
 	free(layouts);
 	return decoder.counts.decoded + decoder.counts.padding == size;
 }

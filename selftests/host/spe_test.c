@@ -78,7 +78,8 @@ static size_t decode(struct spe_counts *counts, size_t from, size_t to, size_t l
 		bytes.end += min(size, (size_t)(trace + to - bytes.end));
 		while (bytes.at < bytes.end)
 			nr += spe_decode(&decoder, &layouts, &bytes,
-					 (struct spe_output){ records + nr, sizeof(*records), 50 });
+					 (struct spe_output){ records + nr, sizeof(*records), 50,
+							      false });
 	}
 	spe_decoder_break(&decoder);
 	*counts = decoder.counts;
@@ -170,7 +171,7 @@ TEST(a_cut_record_is_finished_by_its_rest_but_spoils_no_other)
 	u16 has = GENMASK(SPE_FIELD_TIMESTAMP, 0);
 	u8 *middle = put_record(trace, &expected[0], has, &seed);
 	u8 *end = put_record(middle, &expected[1], has, &seed);
-	struct spe_output output = { found, sizeof(*found), 2 };
+	struct spe_output output = { found, sizeof(*found), 2, false };
 
 	for (u8 *cut = trace + 1; cut < middle; cut++) {
 		for (int lost = 0; lost < 2; lost++) {

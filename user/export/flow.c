@@ -230,7 +230,9 @@ int export_collect_flow(struct exporter *e, struct trace *trace, struct pmukit_e
 {
 	unsigned int workers = trace_workers(trace);
 	struct map steps[TRACE_MAX_WORKERS];
-	const struct trace_sink sink = { count_records, count_edges, steps };
+	const struct trace_sink sink = { .records = count_records,
+					 .edges = count_edges,
+					 .arg = steps };
 	int ret;
 
 	array_for_each(profile, &e->profiles) {

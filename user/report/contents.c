@@ -24,7 +24,8 @@ static int load_images(__maybe_unused void *arg, __maybe_unused unsigned int wor
 
 int contents_survey(struct trace *trace, struct pmukit_error *err)
 {
-	return trace_count(trace, &(struct trace_sink){ .records = load_images }, err);
+	return trace_count(trace, &(struct trace_sink){ .records = load_images, .brief = true },
+			   err);
 }
 
 static bool add_formats(struct pmukit_pmu *pmu, const struct perfdata *file)

@@ -212,15 +212,9 @@ int groups_add_records(void *arg, unsigned int worker, const struct trace_row *r
 {
 	struct groups_worker *counter = groups_worker(arg, worker);
 
-	while (nr) {
-		size_t run = 1;
-
-		while (run < min(nr, MAP_BATCH) && rows[run].place.cpu == rows->place.cpu)
-			run++;
-		if (!counter || !add_batch(counter, rows, run))
+	for (size_t done = 0; done < nr; done += MAP_BATCH) {
+		if (!counter || !add_batch(counter, rows + done, min(nr - done, MAP_BATCH)))
 			return -ENOMEM;
-		rows += run;
-		nr -= run;
 	}
 	return 0;
 }

@@ -104,7 +104,7 @@ static bool was_asked_for(const struct page *page, enum key key)
 
 static int add_rankings(struct page *page, struct pmukit_error *err)
 {
-	const struct trace_sink sink = { add_records, add_edges, page };
+	const struct trace_sink sink = { .records = add_records, .edges = add_edges, .arg = page };
 	bool is_etm = trace_summary(page->trace)->kind == TRACE_ETM;
 	int ret;
 

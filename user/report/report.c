@@ -31,8 +31,12 @@ static struct table *ranked_table(struct trace *trace, const struct report_optio
 	const struct groups_options counting = { .keys = options->keys,
 						 .page_size = options->page_size,
 						 .line_size = options->line_size };
-	struct trace_sink sink = { groups_add_records, groups_add_edges,
-				   groups_new(trace, &counting) };
+	struct trace_sink sink = {
+		.records = groups_add_records,
+		.edges = groups_add_edges,
+		.arg = groups_new(trace, &counting),
+		.brief = !(options->keys.key_bits & (BIT(KEY_TARGET) | ADDRESS_KEYS)),
+	};
 
 	if (!sink.arg) {
 		error_nomem(err);

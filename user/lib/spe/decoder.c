@@ -22,20 +22,24 @@ static inline u64 data_address(u64 payload)
 	return address | (-(u64)(address >> 52 == 0xf) & TOP_BYTE);
 }
 
-static inline void make_record(struct spe_record *record, const u64 *fields, u16 has, u8 op_class)
+static inline void fill_details(struct spe_record *record, const u64 *fields)
 {
-	record->pc = code_address(fields[SPE_FIELD_PC]);
+	record->issue_lat = fields[SPE_FIELD_ISSUE_LAT];
+	record->xlat_lat = fields[SPE_FIELD_XLAT_LAT];
 	record->target = code_address(fields[SPE_FIELD_TARGET]);
 	record->va = data_address(fields[SPE_FIELD_VA]);
 	record->pa = fields[SPE_FIELD_PA] & SPE_ADDR_BITS;
 	record->prev_target = code_address(fields[SPE_FIELD_PREV_TARGET]);
+}
+
+static inline void fill_brief(struct spe_record *record, const u64 *fields, u16 has, u8 op_class)
+{
+	record->pc = code_address(fields[SPE_FIELD_PC]);
 	record->events = fields[SPE_FIELD_EVENTS];
 	record->source = fields[SPE_FIELD_SOURCE];
 	record->timestamp = fields[SPE_FIELD_TIMESTAMP];
 	record->context = fields[SPE_FIELD_CONTEXT];
 	record->total_lat = fields[SPE_FIELD_TOTAL_LAT];
-	record->issue_lat = fields[SPE_FIELD_ISSUE_LAT];
-	record->xlat_lat = fields[SPE_FIELD_XLAT_LAT];
 	record->has = has;
 	record->op_class = op_class;
 	record->op_payload = fields[SPE_FIELD_OP];
@@ -67,7 +71,8 @@ static bool end_record(struct spe_decoder *decoder, struct spe_record *record)
 	bool whole = decoder->has & SPE_HAS_PC;
 
 	if (whole) {
-		make_record(record, decoder->fields, decoder->has, decoder->op_class);
+		fill_brief(record, decoder->fields, decoder->has, decoder->op_class);
+		fill_details(record, decoder->fields);
 		decoder->counts.decoded += decoder->size;
 	} else if (decoder->has || decoder->after_damage) {
 		lose_record(decoder, false);
@@ -96,7 +101,7 @@ static bool take_packet(struct spe_decoder *decoder, const struct spe_packet *pa
 		if (field == SPE_FIELD_OP)
 			decoder->op_class = packet->index;
 		decoder->fields[field] = packet->payload;
-		decoder->has |= BIT(field);
+		decoder->has |= spe_has_of(packet);
 	}
 	decoder->size += packet->size;
 	if (packet->type == SPE_PACKET_BAD)
@@ -218,16 +223,31 @@ static noinline size_t match_records(struct spe_counts *counts, const struct spe
 	return nr;
 }
 
-static inline void read_match(struct match match, struct spe_record *restrict record)
+/* Once it is inlined, the compiler drops the loads that its caller has no use for. */
+static inline void load_fields(const struct match *match, u64 *fields)
 {
-	const struct spe_layout *layout = match.layout;
-	u64 fields[NR_SPE_FIELDS];
+	const struct spe_layout *layout = match->layout;
 
-	__builtin_prefetch(match.bytes + PREFETCH_BYTES);
 #pragma GCC unroll 16
 	for (int i = 0; i < SPE_FIELD_UNKNOWN; i++)
-		fields[i] = get_le64(match.bytes + layout->field_at[i]) & layout->field_mask[i];
-	make_record(record, fields, layout->has, layout->op_class);
+		fields[i] = get_le64(match->bytes + layout->field_at[i]) & layout->field_mask[i];
+}
+
+static noinline void read_matches(const struct match *matches, size_t nr, struct spe_output output)
+{
+	u64 fields[NR_SPE_FIELDS];
+
+	for (size_t i = 0; i < nr; i++) {
+		const struct spe_layout *layout = matches[i].layout;
+
+		__builtin_prefetch(matches[i].bytes + PREFETCH_BYTES);
+		load_fields(&matches[i], fields);
+		fill_brief(output_at(&output, i), fields, layout->has, layout->op_class);
+	}
+	for (size_t i = 0; !output.brief && i < nr; i++) {
+		load_fields(&matches[i], fields);
+		fill_details(output_at(&output, i), fields);
+	}
 }
 
 /*
@@ -238,13 +258,15 @@ static noinline size_t decode_quickly(struct spe_counts *counts, const struct sp
 				      struct spe_bytes *bytes, struct spe_output output, size_t nr)
 {
 	struct match matches[MATCH_BATCH];
+	struct spe_output rest = output;
 	size_t found;
 
 	do {
 		found = match_records(counts, layouts, bytes, matches,
 				      min(output.room - nr, MATCH_BATCH));
-		for (size_t i = 0; i < found; i++)
-			read_match(matches[i], output_at(&output, nr++));
+		rest.first = output_at(&output, nr);
+		read_matches(matches, found, rest);
+		nr += found;
 	} while (found == MATCH_BATCH);
 	return nr;
 }

@@ -40,6 +40,7 @@ struct spe_output {
 	struct spe_record *first;
 	size_t stride;
 	size_t room;
+	bool brief; /* the members that struct spe_record calls details may be left as they were */
 };
 
 /* Decode until @bytes is used up or @output is full. Returns the number of records. */

@@ -28,6 +28,13 @@ enum spe_field spe_field_of(const struct spe_packet *packet)
 	}
 }
 
+u16 spe_has_of(const struct spe_packet *packet)
+{
+	bool odd_class = packet->type == SPE_PACKET_OPERATION && packet->index > SPE_CLASS_BRANCH;
+
+	return BIT(spe_field_of(packet)) | (odd_class ? SPE_HAS_UNKNOWN : 0);
+}
+
 static void add_packet(struct spe_layout *layout, const u8 *p, const struct spe_packet *packet)
 {
 	size_t header_size = packet->size - packet->payload_size;
@@ -37,7 +44,7 @@ static void add_packet(struct spe_layout *layout, const u8 *p, const struct spe_
 	if (packet->payload_size) {
 		enum spe_field field = spe_field_of(packet);
 
-		layout->has |= BIT(field);
+		layout->has |= spe_has_of(packet);
 		layout->field_at[field] = layout->size + header_size;
 		layout->field_mask[field] = GENMASK(8 * packet->payload_size - 1, 0);
 	}

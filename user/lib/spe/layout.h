@@ -59,8 +59,9 @@ struct spe_layouts {
 	unsigned int misses;
 };
 
-/* The field that a packet with a payload fills. */
+/* The field that a packet with a payload fills, and what it adds to its record's .has. */
 enum spe_field spe_field_of(const struct spe_packet *packet);
+u16 spe_has_of(const struct spe_packet *packet);
 
 /* Remember the layout of the undamaged record that @bytes holds, if it is worth it. */
 void spe_layouts_learn(struct spe_layouts *layouts, struct spe_bytes bytes);

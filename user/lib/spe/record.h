@@ -20,27 +20,28 @@ enum spe_has {
 	SPE_HAS_OP = 1 << 10,
 	SPE_HAS_CONTEXT = 1 << 11,
 	SPE_HAS_TIMESTAMP = 1 << 12,
-	SPE_HAS_UNKNOWN = 1 << 13, /* an address or counter of an index that has no name here */
+	SPE_HAS_UNKNOWN = 1 << 13, /* an index or an operation class that has no name here */
 };
 
 /* Addresses are as a program sees them: the top byte is 0xff in the kernel, and has no tag. */
 struct spe_record {
 	u64 pc;
-	u64 target;
-	u64 va;
-	u64 pa;
-	u64 prev_target;
 	u64 events;
 	u64 source;
 	u64 timestamp; /* the counter's value, not nanoseconds */
 	u32 context;
 	u16 total_lat;
-	u16 issue_lat;
-	u16 xlat_lat;
 	u16 has;
 	u8 op_class;
 	u8 op_payload;
 	u8 el;
+	/* The details, which most counts have no use for. */
+	u16 issue_lat;
+	u16 xlat_lat;
+	u64 target;
+	u64 va;
+	u64 pa;
+	u64 prev_target;
 };
 
 enum spe_operation {

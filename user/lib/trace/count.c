@@ -47,5 +47,5 @@ int trace_dump(struct trace *trace, const struct trace_printer *printer, struct 
 
 	pass_free(&pass);
 	/* Packets alone do not show all loss, and a count costs little beside their text. */
-	return ret ?: trace_count(trace, &(struct trace_sink){}, err);
+	return ret ?: trace_count(trace, &(struct trace_sink){ .brief = true }, err);
 }

@@ -69,7 +69,7 @@ static int read_spe(struct live *live, struct trace_row_list *rows)
 		return -ENOMEM;
 	rows->nr = spe_decode(&live->spe, &live->layouts, &bytes,
 			      (struct spe_output){ &rows->items->spe, sizeof(*rows->items),
-						   SPE_ROWS });
+						   SPE_ROWS, false });
 	live->at = bytes.at - held;
 	if (live->at == end && has_end(live)) {
 		spe_decoder_break(&live->spe);

@@ -2,6 +2,7 @@
 /* The SPE protocol: records from the plan's chunks and streams, each with its thread and code. */
 #include "spe/decoder.h"
 #include "spe/describe.h"
+#include "trace/pass.h"
 #include "trace/place.h"
 #include "trace/spe_plan.h"
 
@@ -27,6 +28,7 @@ struct spe_reader {
 	struct spe_decoder decoder;
 	struct spe_position at, stop;
 	bool ended;
+	bool brief;
 	struct spe_chunk *chunk; /* NULL for a whole stream */
 	u64 context;
 	u64 last_time;
@@ -105,7 +107,7 @@ static size_t read_records(struct spe_reader *reader, const struct spe_plan *pla
 			   size_t *bytes_read)
 {
 	const struct spe_piece *piece = &plan->pieces.items[reader->at.piece];
-	struct spe_output output = { &rows->spe, sizeof(*rows), room };
+	struct spe_output output = { &rows->spe, sizeof(*rows), room, reader->brief };
 	bool last = reader->at.piece == reader->stop.piece;
 	struct spe_bytes bytes = piece->bytes;
 	size_t nr;
@@ -227,7 +229,7 @@ static void place_rows(struct trace_worker *worker, struct spe_reader *reader,
 			asked = question;
 		}
 		events |= row->spe.events;
-		unknown += !!(has & SPE_HAS_UNKNOWN) | (row->spe.op_class > SPE_CLASS_BRANCH);
+		unknown += !!(has & SPE_HAS_UNKNOWN);
 		row->place = slot->place;
 		row->time = time;
 		row->order = order ?: piece->order;
@@ -285,7 +287,9 @@ static int count_chunk(struct trace_worker *worker, size_t job)
 
 	if (!state)
 		return -ENOMEM;
-	for (open_chunk(&reader, plan, chunk); !ret && !reader.ended;) {
+	open_chunk(&reader, plan, chunk);
+	reader.brief = worker->pass->sink->brief;
+	while (!ret && !reader.ended) {
 		size_t nr = read_rows(worker, &reader, state->rows, BATCH_ROWS);
 
 		ret = worker_emit_records(worker, state->rows, nr);

@@ -94,12 +94,14 @@ unsigned int trace_workers(const struct trace *trace);
 
 /*
  * Which worker gets what differs from run to run, so a sink must only add things up. A callback
- * may be NULL, and returns 0 or a negative errno, which ends the pass.
+ * may be NULL, and returns 0 or a negative errno, which ends the pass. The rows of one call are from
+ * one CPU.
  */
 struct trace_sink {
 	int (*records)(void *arg, unsigned int worker, const struct trace_row *rows, size_t nr);
 	int (*edges)(void *arg, unsigned int worker, const struct trace_edge *edges, size_t nr);
 	void *arg;
+	bool brief; /* it reads none of the details in struct spe_record */
 };
 
 /* Decode in parallel: SPE goes to @sink->records, and ETM to @sink->edges. */
