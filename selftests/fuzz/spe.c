@@ -22,11 +22,11 @@ static void decode(struct outcome *outcome, struct spe_bytes bytes, size_t piece
 	while (bytes.at < bytes.end) {
 		struct spe_bytes part = bytes;
 		struct spe_record record;
+		struct spe_output output = { .first = &record, .room = 1 };
 
 		part.end = bytes.at + min(piece, (size_t)(bytes.end - bytes.at));
 		memset(&record, 0, sizeof(record));
-		if (spe_decode(&decoder, &layouts, &part,
-			       (struct spe_output){ .first = &record, .room = 1 })) {
+		if (spe_decode(&decoder, &layouts, &part, output)) {
 			outcome->records++;
 			outcome->digest = outcome->digest * 31 +
 					  hash_bytes(&record, sizeof(record));

@@ -72,7 +72,7 @@ static inline u64 time_from_counter(const struct perfdata_time_conv *conv, u64 c
 {
 	if (conv->cap_user_time_short)
 		counter = conv->cycles + ((counter - conv->cycles) & conv->mask);
-	return conv->zero + (u64)((unsigned __int128)counter * conv->mult >> conv->shift % 64);
+	return conv->zero + (u64)((__uint128_t)counter * conv->mult >> conv->shift % 64);
 }
 
 /* A counter value in perf's nanoseconds; unchanged if the file has no TIME_CONV. */
