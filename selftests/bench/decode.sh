@@ -6,12 +6,19 @@
 
 MOST_KB=$((200 * 1000 * 1000 / 1024))
 
-# scale LABEL SMALL LARGE ARGUMENT...: LARGE is ten times SMALL.
+# scale LABEL SMALL LARGE ARGUMENT...: LARGE is ten times SMALL. A machine's speed drifts from one
+# second to the next, so each run of LARGE is set against the mean of ten of SMALL around it.
 scale() {
-	local small large one two file pipe
+	local smalls=(0 0 0) larges=() turn run small large one two file pipe
 
-	small=$(time_of pmukit "${@:4}" "$2")
-	large=$(time_of pmukit "${@:4}" "$3")
+	for turn in 0 1 2; do
+		for run in {1..10}; do
+			smalls[turn]=$((smalls[turn] + $(time_once pmukit "${@:4}" "$2") / 10))
+			((run != 5)) || larges+=("$(time_once pmukit "${@:4}" "$3")")
+		done
+	done
+	small=$(median "${smalls[@]}")
+	large=$(median "${larges[@]}")
 	one=$(time_of pmukit "${@:4}" "$2" -j 1)
 	two=$(time_of pmukit "${@:4}" "$2" -j 2)
 	file=$(measure pmukit "${@:4}" "$3" | cut -d' ' -f2)

@@ -25,11 +25,24 @@ measure() {
 		awk '{ printf "%d %d %d\n", $1, $2 < 0 ? 0 : $2, ($3 + $4) * 1000 }'
 }
 
+# medians FILE: of each column of its three lines.
+medians() {
+	local column
+
+	for column in 1 2 3; do
+		cut -d' ' -f$column "$1" | sort -n | sed -n 2p
+	done | xargs
+}
+
 compare() {
 	local ours theirs
 
-	read -ra theirs < <(measure perf record -N -B --no-bpf-event -m "128,$1")
-	read -ra ours < <(measure pmukit record -m "128,$1")
+	for _ in 1 2 3; do
+		measure perf record -N -B --no-bpf-event -m "128,$1" >>"perf-$1"
+		measure pmukit record -m "128,$1" >>"pmukit-$1"
+	done
+	read -ra theirs < <(medians "perf-$1")
+	read -ra ours < <(medians "pmukit-$1")
 	printf '%-8s  %-6s  %10s  %10s  %6s\n' "$1" perf "${theirs[@]}" "$1" pmukit "${ours[@]}"
 	# Replay waits for a slow reader, so falling behind shows as less recorded, not as loss.
 	((ours[0] * 10 > theirs[0] * 9 && ours[1] <= theirs[1] && ours[2] <= theirs[2]))
@@ -70,7 +83,7 @@ taskset 2 spinner 0 &
 target=$!
 
 status=0
-echo "Recording SPE, replayed at $((RATE >> 20)) MiB/s for $DURATION s in the arm64 guest"
+echo "Recording SPE, replayed at $((RATE >> 20)) MiB/s for $DURATION s in the arm64 guest; medians of three"
 printf '%-8s  %-6s  %10s  %10s  %6s\n' 'AUX ring' tool recorded lost 'CPU ms'
 for ring in 64K 4M; do
 	compare $ring || status=1
