@@ -214,8 +214,8 @@ test_public_recordings_have_their_record_counts() {
 		sleep.compressed.data 2 45 4 8 0 0
 	END
 	for name in "$PMUKIT_CORPUS"/perfdata/*.pipe.data; do
-		pmukit info - --strict < <(cat "$name") >info
-		grep -q ' SAMPLE$' info
+		pmukit info - --strict < <(cat "$name") >records
+		grep -q ' SAMPLE$' records
 	done
 	expect_failure 1 'skipped: Intel PT.*no SPE or ETM trace' \
 		pmukit decode "$PMUKIT_CORPUS/perfdata/perf.data.intel_pt-4.14"
