@@ -28,13 +28,13 @@ module: ## build/module/test_pmu.ko, for the kernel in KDIR
 	$(Q)$(call copy_module,$(BUILD)/module)
 	$(Q)$(MAKE) -C $(KDIR) M=$(abspath $(BUILD)/module) modules
 
-BUILD_PACKAGES := gcc g++ libc6-dev libopencsd-dev libmnl-dev libelf-dev libdw-dev libzstd-dev \
-	libjson-c-dev libinih-dev libbz2-dev
-GUEST_PACKAGES := patchelf cpio kmod xz-utils \
+BUILD_PACKAGES += gcc g++ libc6-dev libopencsd-dev libmnl-dev libelf-dev libdw-dev libzstd-dev \
+	libjson-c-dev libinih-dev libbz2-dev liblzma-dev zlib1g-dev libarchive-dev libiberty-dev
+GUEST_PACKAGES += patchelf cpio kmod xz-utils \
 	debian-archive-keyring device-tree-compiler
-TEST_PACKAGES := strace jq pkgconf time perl qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross \
+TEST_PACKAGES += strace jq pkgconf time perl qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross \
 	chromium chromium-sandbox
-LINT_PACKAGES := clang-format clang-tidy shellcheck sparse perl dt-schema
+LINT_PACKAGES += clang-format clang-tidy shellcheck sparse perl dt-schema
 
 deps: ## install the Debian packages that building and testing need
 	$(Q)selftests/vm/need $(BUILD_PACKAGES) $(GUEST_PACKAGES) $(TEST_PACKAGES)

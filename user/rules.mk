@@ -26,8 +26,8 @@ NO_DLOPEN := -Wl,--wrap=dlopen,--defsym=__wrap_dlopen=0
 USER_LDLIBS := -ljson-c $(LIB_LDLIBS) $(if $(STATIC),$(STATIC_LDLIBS) $(NO_DLOPEN))
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(wildcard $(1))))
-LIB_OBJS := $(call objects,user/lib/*/*.c)
-TOOL_OBJS := $(call objects,user/report/*.c user/export/*.c user/asm/*.c)
+LIB_OBJS := $(call objects,user/lib/*/*.c user/lib/*/*/*.c)
+TOOL_OBJS := $(call objects,$(patsubst %,user/%/*.c,asm conform export output record report))
 CLI_OBJS := $(call objects,user/cli/*.c)
 EXAMPLES := $(patsubst user/%.c,$(BUILD)/%,$(wildcard user/examples/*.c))
 SONAME := libpmukit.so.1

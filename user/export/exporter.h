@@ -9,7 +9,7 @@
 #include <stdio.h>
 
 #include "export/export.h"
-#include "process/intern.h"
+#include "base/intern.h"
 #include "trace/calls.h"
 
 /* One end of a branch that lies in another program. */

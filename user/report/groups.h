@@ -4,7 +4,7 @@
 #define REPORT_GROUPS_H
 
 #include "base/map.h"
-#include "process/intern.h"
+#include "base/intern.h"
 #include "process/sites.h"
 #include "report/journal.h"
 #include "report/keys.h"

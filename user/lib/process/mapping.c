@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* From the addresses that a process saw to those of an image. */
-#include "process/catalog.h"
+#include "symbols/catalog.h"
 
 static bool in_kernel(const struct image *image)
 {

@@ -9,7 +9,7 @@
 #ifndef PROCESS_PROCESS_H
 #define PROCESS_PROCESS_H
 
-#include "process/image.h"
+#include "symbols/image.h"
 
 /* As a pid: mappings that every process sees. Also a pid that is not known. */
 #define PROCESS_KERNEL (-1)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "process/catalog.h"
+#include "symbols/catalog.h"
 #include "process/sites.h"
 
 /* A pair of slots covers about as much code as one or two sites do. */

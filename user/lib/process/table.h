@@ -3,7 +3,7 @@
 #ifndef PROCESS_TABLE_H
 #define PROCESS_TABLE_H
 
-#include "process/catalog.h"
+#include "symbols/catalog.h"
 #include "process/layout.h"
 
 /* How a thread or an address space is from @time until its next state. */

@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "process/image.h"
+#include "symbols/image.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* One lasting copy of each distinct string, so that equal strings are equal pointers. */
-#ifndef PROCESS_INTERN_H
-#define PROCESS_INTERN_H
+#ifndef BASE_INTERN_H
+#define BASE_INTERN_H
 
 #include "base/map.h"
 
@@ -14,4 +14,4 @@ void interned_init(struct interned *names);
 const char *intern(struct interned *names, const char *text);
 void interned_free(struct interned *names);
 
-#endif /* PROCESS_INTERN_H */
+#endif /* BASE_INTERN_H */

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 /* The images of one recording, what it says about them, and the inside of an image. */
-#ifndef PROCESS_CATALOG_H
-#define PROCESS_CATALOG_H
+#ifndef SYMBOLS_CATALOG_H
+#define SYMBOLS_CATALOG_H
 
 #include <pthread.h>
 
 #include "base/array.h"
-#include "process/elf_file.h"
-#include "process/intern.h"
+#include "symbols/elf_file.h"
+#include "base/intern.h"
 #include "process/process.h"
 
 #define KERNEL_PATH "[kernel.kallsyms]"
@@ -112,4 +112,4 @@ void plt_read(struct image *image);
 /* lines.c */
 void lines_read(struct image *image);
 
-#endif /* PROCESS_CATALOG_H */
+#endif /* SYMBOLS_CATALOG_H */

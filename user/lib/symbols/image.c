@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Loading an image's parts on demand, and finding things in them. */
-#include "process/catalog.h"
+#include "symbols/catalog.h"
 
 struct image *image_new(const struct catalog *catalog, const char *path, enum image_kind kind)
 {

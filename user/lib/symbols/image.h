@@ -6,8 +6,8 @@
  * Any thread may call anything here. What cannot be loaded, for want of memory too, is absent.
  * Addresses are the image's own: ELF virtual addresses, before any relocation.
  */
-#ifndef PROCESS_IMAGE_H
-#define PROCESS_IMAGE_H
+#ifndef SYMBOLS_IMAGE_H
+#define SYMBOLS_IMAGE_H
 
 #include "base/error.h"
 
@@ -108,4 +108,4 @@ bool build_id_of_kernel(struct build_id *id);
 /* In lower-case hex; returns @text. */
 char *build_id_text(const struct build_id *id, char text[2 * BUILD_ID_MAX + 1]);
 
-#endif /* PROCESS_IMAGE_H */
+#endif /* SYMBOLS_IMAGE_H */

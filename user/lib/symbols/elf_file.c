@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "process/elf_file.h"
+#include "symbols/elf_file.h"
 
 #define NOTES_MAX 65536
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <stdlib.h>
 
-#include "process/intern.h"
+#include "base/intern.h"
 
 struct name {
 	u64 key; /* the text's hash, or the next free number after it */

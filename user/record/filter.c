@@ -4,7 +4,7 @@
 #include <ctype.h>
 
 #include "base/text.h"
-#include "process/elf_file.h"
+#include "symbols/elf_file.h"
 #include "record/kernel.h"
 
 #define SPACES	 " \t\r\n"

@@ -7,7 +7,7 @@
 #include <sys/auxv.h>
 #include <sys/utsname.h>
 
-#include "process/catalog.h"
+#include "symbols/catalog.h"
 
 #define CRC32_POLYNOMIAL 0xedb88320
 

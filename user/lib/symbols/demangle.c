@@ -2,7 +2,7 @@
 #include <setjmp.h>
 
 #include "base/array.h"
-#include "process/demangle.h"
+#include "symbols/demangle.h"
 
 /* Back-references can double a name's length every few letters. */
 #define DEMANGLED_MAX (64 << 10)

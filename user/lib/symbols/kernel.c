@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
-#include "process/catalog.h"
+#include "symbols/catalog.h"
 
 #define KALLSYMS_MAX (256 << 20)
 /* kallsyms has no sizes. This keeps the last of a module from claiming the gap after it. */

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /* An open ELF file. It is mapped, and holds no descriptor. */
-#ifndef PROCESS_ELF_FILE_H
-#define PROCESS_ELF_FILE_H
+#ifndef SYMBOLS_ELF_FILE_H
+#define SYMBOLS_ELF_FILE_H
 
 #include <gelf.h>
 
 #include "base/array.h"
-#include "process/image.h"
+#include "symbols/image.h"
 
 struct elf_file {
 	Elf *elf; /* NULL if closed */
@@ -31,4 +31,4 @@ const struct segment *elf_file_segment(const struct elf_file *file, u64 address)
 bool build_id_equal(const struct build_id *a, const struct build_id *b);
 bool build_id_is_set(const struct build_id *id);
 
-#endif /* PROCESS_ELF_FILE_H */
+#endif /* SYMBOLS_ELF_FILE_H */

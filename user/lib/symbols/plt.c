@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* "name@plt" symbols. The entries of a PLT are in the order of their GOT slots. */
-#include "process/catalog.h"
+#include "symbols/catalog.h"
 
 struct plt_shape {
 	u16 machine;

@@ -5,7 +5,7 @@
 
 #include "base/map.h"
 #include "perfdata/writer.h"
-#include "process/image.h"
+#include "symbols/image.h"
 
 struct build_ids {
 	struct map files;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "process/catalog.h"
+#include "symbols/catalog.h"
 
 /* Paths are compared as pointers into the catalog's names. */
 struct identity {

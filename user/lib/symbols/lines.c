@@ -3,7 +3,7 @@
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
 
-#include "process/catalog.h"
+#include "symbols/catalog.h"
 
 struct unit {
 	struct image *image;

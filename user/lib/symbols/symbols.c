@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* ELF symbols, made into one sorted list with one name for each address. */
-#include "process/catalog.h"
-#include "process/demangle.h"
+#include "symbols/catalog.h"
+#include "symbols/demangle.h"
 
 /* "$x", "$d" and the like mark code and data on Arm, and ".L" labels are the compiler's own. */
 static bool is_marker(const char *name)
