@@ -29,7 +29,7 @@ module: ## build/module/test_pmu.ko, for the kernel in KDIR
 	$(Q)$(MAKE) -C $(KDIR) M=$(abspath $(BUILD)/module) modules
 
 BUILD_PACKAGES += gcc g++ libc6-dev libopencsd-dev libmnl-dev libelf-dev libdw-dev libzstd-dev \
-	libjson-c-dev libinih-dev libbz2-dev liblzma-dev zlib1g-dev libarchive-dev libiberty-dev
+	libjson-c-dev libinih-dev libbz2-dev liblzma-dev zlib1g-dev libiberty-dev
 GUEST_PACKAGES += patchelf cpio kmod xz-utils \
 	debian-archive-keyring device-tree-compiler
 TEST_PACKAGES += strace jq pkgconf time perl qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross \

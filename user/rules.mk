@@ -18,9 +18,9 @@ USER_CFLAGS := $(USER_CPPFLAGS) $(WARNINGS) -pthread -fPIC -fno-semantic-interpo
 	$(SANITIZER) $(CFLAGS)
 USER_LDFLAGS := -pthread $(SANITIZER) $(if $(STATIC),-static) -Wl,--as-needed $(CFLAGS) $(LDFLAGS)
 
-# libsupc++ has the demangler. It comes first, so that OpenCSD takes the rest from libstdc++.
-LIB_LDLIBS := -lsupc++ -lopencsd_c_api -lopencsd -ldw -lelf -lzstd -linih -lmnl -lstdc++ -lm
-STATIC_LDLIBS := -llzma -lbz2 -lz
+LIB_LDLIBS := -lopencsd_c_api -lopencsd -ldw -lelf -liberty -lzstd -llzma -lz -linih \
+	-lmnl -lstdc++ -lm
+STATIC_LDLIBS := -lbz2
 # libdw's debuginfod client, which nothing here calls, would bring in the dynamic loader.
 NO_DLOPEN := -Wl,--wrap=dlopen,--defsym=__wrap_dlopen=0
 USER_LDLIBS := -ljson-c $(LIB_LDLIBS) $(if $(STATIC),$(STATIC_LDLIBS) $(NO_DLOPEN))

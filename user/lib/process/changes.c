@@ -135,6 +135,11 @@ int process_add_vdso(struct process_table *table, const void *data, size_t size)
 	return bytes_append(&table->catalog.vdso, data, size) ? 0 : -ENOMEM;
 }
 
+int process_share_programs(struct process_table *table, struct process_table *first)
+{
+	return builds_share(&table->catalog, &first->catalog);
+}
+
 int process_set_search(struct process_table *table, enum image_hint hint, const char *value)
 {
 	table->catalog.hints[hint] = value ? intern(&table->catalog.paths, value) : NULL;

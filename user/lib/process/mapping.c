@@ -21,15 +21,40 @@ bool mapping_image_address(const struct mapping *mapping, u64 address, u64 *imag
 	return true;
 }
 
+bool mapping_image_span(const struct mapping *mapping, u64 address, u64 *image_address,
+			struct span *addresses)
+{
+	struct image *image = mapping->image;
+	const struct segment *segment;
+	u64 before;
+
+	addresses->first = max(addresses->first, mapping->start);
+	addresses->last = min(addresses->last, mapping->end - 1);
+	if (!mapping_image_address(mapping, address, image_address)) {
+		if (image->status == IMAGE_FOUND)
+			*addresses = (struct span){ address, address };
+		return false;
+	}
+	segment = elf_file_segment(&image->program->elf, *image_address);
+	if (segment) {
+		before = *image_address - segment->address;
+		addresses->first = address - min(before, address - addresses->first);
+		addresses->last = address +
+				  min(segment->size - before - 1, addresses->last - address);
+	}
+	return true;
+}
+
 bool mapping_code(const struct mapping *mapping, u64 address, struct code *code)
 {
 	struct image *image = mapping->image;
 	const struct elf_file *file;
 	u64 offset, before, after;
 
+	flag_set(&image->asked_for_code);
 	if (image_load(image) != IMAGE_FOUND)
 		return false;
-	file = &(image->host ?: image)->elf;
+	file = &(image->host ?: image->program)->elf;
 	if (in_kernel(image)) {
 		const struct segment *segment = elf_file_segment(file, address - image->slide);
 

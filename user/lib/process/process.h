@@ -31,17 +31,6 @@ struct mapping {
 	struct image *image;
 };
 
-/* The times or addresses, both ends included, for which a lookup gives the same answer. */
-struct span {
-	u64 first;
-	u64 last;
-};
-
-static inline bool span_holds(const struct span *span, u64 value)
-{
-	return value - span->first <= span->last - span->first;
-}
-
 struct mapping_answer {
 	const struct mapping *mapping; /* NULL if there is none */
 	struct span times;
@@ -66,6 +55,12 @@ void process_table_free(struct process_table *table);
 
 /* Say where to look for programs, before the first use of an image. */
 int process_set_search(struct process_table *table, enum image_hint hint, const char *value);
+
+/*
+ * Let images of @table share programs with those of @first, and of all that share with it. Call it
+ * before the first use of an image of @table. Once one of the tables is freed, use none of them.
+ */
+int process_share_programs(struct process_table *table, struct process_table *first);
 
 int process_add_comm(struct process_table *table, u64 time, s32 pid, s32 tid, const char *comm,
 		     bool exec);
@@ -118,6 +113,9 @@ struct code {
 bool mapping_code(const struct mapping *mapping, u64 address, struct code *code);
 /* The address that the image itself uses, as in its symbols; false if that is not known. */
 bool mapping_image_address(const struct mapping *mapping, u64 address, u64 *image_address);
+/* Likewise, and narrow @addresses, as the process saw them, to those that move by as much. */
+bool mapping_image_span(const struct mapping *mapping, u64 address, u64 *image_address,
+			struct span *addresses);
 /* NULL if there is none, or if @mapping is NULL. */
 const struct symbol *mapping_symbol(const struct mapping *mapping, u64 address);
 const struct source_line *mapping_line(const struct mapping *mapping, u64 address);

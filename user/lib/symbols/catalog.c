@@ -21,6 +21,7 @@ void catalog_init(struct catalog *catalog)
 	catalog->by_identity = MAP_OF(struct identity);
 	catalog->build_ids = MAP_OF(struct path_id);
 	interned_init(&catalog->paths);
+	builds_init(catalog);
 }
 
 void catalog_free(struct catalog *catalog)
@@ -32,6 +33,7 @@ void catalog_free(struct catalog *catalog)
 	map_free(&catalog->build_ids);
 	interned_free(&catalog->paths);
 	array_free(&catalog->vdso);
+	builds_free(catalog);
 }
 
 static bool starts_with(const char *text, const char *prefix)

@@ -12,7 +12,18 @@
 
 #define KERNEL_PATH "[kernel.kallsyms]"
 
+/* The builds that one or more recordings name. @lock is held while any file is looked for. */
+struct programs {
+	pthread_mutex_t lock;
+	ARRAY(struct catalog *) sharers; /* the catalogs after the first */
+	struct map builds;
+};
+
 struct catalog {
+	struct catalog *first; /* whose programs this one shares; often itself */
+	struct programs programs;
+	size_t nr_listed; /* images that have been entered in the programs' builds */
+	size_t nr_searched; /* images whose files, if they have no recorded ID, were looked for */
 	ARRAY(struct image *) images;
 	struct map by_identity;
 	struct map build_ids;
@@ -38,8 +49,13 @@ enum image_part {
 	NR_IMAGE_PARTS
 };
 
+struct problem {
+	enum image_cause cause;
+	char *text;
+};
+
 struct image {
-	const struct catalog *catalog;
+	struct catalog *catalog;
 	const char *path;
 	size_t index;
 	enum image_kind kind;
@@ -53,7 +69,15 @@ struct image {
 	pthread_mutex_t lock;
 	bool loaded[NR_IMAGE_PARTS];
 
+	bool asked[NR_IMAGE_PARTS];
+	bool asked_for_code;
+	bool lacked_name;
+
+	struct image *program;
+	struct image *next_of_build;
+	bool searched;
 	enum image_status status;
+	struct problem problems[NR_IMAGE_PARTS];
 	char *file;
 	struct elf_file elf;
 	char *kallsyms;
@@ -75,9 +99,30 @@ int catalog_set_build_id(struct catalog *catalog, const char *path, const struct
 /* The ID that the recording gives for @image, in its mapping or by its path. */
 struct build_id catalog_build_id(const struct image *image);
 
-struct image *image_new(const struct catalog *catalog, const char *path, enum image_kind kind);
+struct image *image_new(struct catalog *catalog, const char *path, enum image_kind kind);
 /* Among symbols or lines, which begin alike. Narrows @span to where the answer is the same. */
 const void *ranges_find(const void *ranges, size_t nr, size_t size, u64 address, struct span *span);
+
+/* Look for the image's own file, once. The caller holds the programs' lock. */
+void image_search(struct image *image);
+
+/* programs.c */
+void builds_init(struct catalog *catalog);
+void builds_free(struct catalog *catalog);
+int builds_share(struct catalog *catalog, struct catalog *other);
+void program_choose(struct image *image);
+
+/* problem.c. Of two causes for one part, the later in the enum is kept, as it says more. */
+__printf(4, 5) void problem_set(struct image *image, enum image_part part, enum image_cause cause,
+				const char *format, ...);
+void problem_clear(struct image *image, enum image_part part);
+
+/* Many threads may set a flag. Looking first keeps its cache line shared. */
+static inline void flag_set(bool *flag)
+{
+	if (!__atomic_load_n(flag, __ATOMIC_RELAXED))
+		__atomic_store_n(flag, true, __ATOMIC_RELAXED);
+}
 
 /* search.c. Each try_*() formats a path, and takes that file if it is the right one. */
 __printf(2, 3) bool search_try_file(struct image *image, const char *format, ...);

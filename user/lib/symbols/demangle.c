@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <libiberty/demangle.h>
 #include <setjmp.h>
 
 #include "base/array.h"
@@ -7,15 +8,12 @@
 /* Back-references can double a name's length every few letters. */
 #define DEMANGLED_MAX (64 << 10)
 
-/* From libsupc++. Unlike __cxa_demangle() it allocates nothing, so @put may jump out of it. */
-extern int demangle_in_parts(const char *name, void (*put)(const char *, size_t, void *),
-			     void *arg) __asm__("__gcclibcxx_demangle_callback");
-
 struct demangling {
 	struct bytes text;
 	jmp_buf give_up;
 };
 
+/* The callback demanglers hold no memory while they print, so this may jump out of them. */
 static void put_part(const char *part, size_t size, void *arg)
 {
 	struct demangling *state = arg;
@@ -24,11 +22,15 @@ static void put_part(const char *part, size_t size, void *arg)
 		longjmp(state->give_up, 1);
 }
 
+/* Rust comes first, because its legacy names are valid C++ names too. */
 static noinline bool demangle_into(struct demangling *state, const char *mangled)
 {
 	if (setjmp(state->give_up))
 		return false;
-	return !demangle_in_parts(mangled, put_part, state);
+	if (rust_demangle_callback(mangled, 0, put_part, state))
+		return true;
+	state->text.nr = 0;
+	return cplus_demangle_v3_callback(mangled, DMGL_PARAMS, put_part, state);
 }
 
 /* A suffix such as "@plt" or "@@VERSION" is no part of the mangled name. */

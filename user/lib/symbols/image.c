@@ -2,7 +2,7 @@
 /* Loading an image's parts on demand, and finding things in them. */
 #include "symbols/catalog.h"
 
-struct image *image_new(const struct catalog *catalog, const char *path, enum image_kind kind)
+struct image *image_new(struct catalog *catalog, const char *path, enum image_kind kind)
 {
 	struct image *image = calloc(1, sizeof(*image));
 
@@ -18,7 +18,7 @@ struct image *image_new(const struct catalog *catalog, const char *path, enum im
 
 struct image *image_open(const char *path, struct pmukit_error *err)
 {
-	static const struct catalog no_hints;
+	static struct catalog no_hints;
 	struct image *image = image_new(&no_hints, NULL, IMAGE_KIND_FILE);
 
 	if (image)
@@ -28,6 +28,7 @@ struct image *image_open(const char *path, struct pmukit_error *err)
 	} else if (!elf_file_open(&image->elf, path, err)) {
 		image->path = image->file;
 		image->id = image->elf.id;
+		image->program = image;
 		image->status = IMAGE_FOUND;
 		image->loaded[IMAGE_PART_FILE] = true;
 		return image;
@@ -50,14 +51,18 @@ void image_close(struct image *image)
 	elf_file_close(&image->debug);
 	elf_file_close(&image->elf);
 	pthread_mutex_destroy(&image->lock);
+	for (int part = 0; part < NR_IMAGE_PARTS; part++)
+		problem_clear(image, part);
 	free(image->kallsyms);
 	free(image->file);
 	free(image);
 }
 
-static void load_file(struct image *image)
+void image_search(struct image *image)
 {
-	image->id = catalog_build_id(image);
+	if (image->searched)
+		return;
+	image->searched = true;
 	image->status = IMAGE_MISSING;
 	switch (image->kind) {
 	case IMAGE_KIND_FILE:
@@ -77,8 +82,13 @@ static void load_file(struct image *image)
 		break;
 	case IMAGE_KIND_ANONYMOUS:
 		image->status = IMAGE_ANONYMOUS;
+		problem_set(image, IMAGE_PART_FILE, IMAGE_CAUSE_ANONYMOUS, "code in %s has no file",
+			    image->path);
 		break;
 	}
+	if (image->status == IMAGE_MISSING)
+		problem_set(image, IMAGE_PART_FILE, IMAGE_CAUSE_MISSING, "%s was not found",
+			    image->path);
 }
 
 static void load_symbols(struct image *image)
@@ -86,7 +96,13 @@ static void load_symbols(struct image *image)
 	if (image->kallsyms) {
 		kallsyms_read(image);
 	} else if (image->elf.elf) {
-		symbols_read_elf(image, search_debug(image, ".symtab"));
+		struct elf_file *file = search_debug(image, ".symtab");
+		GElf_Shdr header;
+
+		if (!elf_file_section(file, ".symtab", &header))
+			problem_set(image, IMAGE_PART_SYMBOLS, IMAGE_CAUSE_STRIPPED,
+				    "%s is stripped, and no debug file was found", image->path);
+		symbols_read_elf(image, file);
 		plt_read(image);
 	}
 	symbols_finish(image);
@@ -97,28 +113,35 @@ static bool is_loaded(const struct image *image, enum image_part part)
 	return __atomic_load_n(&image->loaded[part], __ATOMIC_ACQUIRE);
 }
 
-static void need(struct image *image, enum image_part part)
+static void load(struct image *image, enum image_part part, pthread_mutex_t *lock,
+		 void (*loader)(struct image *))
 {
-	static void (*const loaders[])(struct image *) = { load_file, load_symbols, lines_read };
-
 	if (likely(is_loaded(image, part)))
 		return;
-	if (part != IMAGE_PART_FILE)
-		need(image, IMAGE_PART_FILE);
-	pthread_mutex_lock(&image->lock);
+	pthread_mutex_lock(lock);
 	if (!image->loaded[part]) {
-		loaders[part](image);
+		loader(image);
 		__atomic_store_n(&image->loaded[part], true, __ATOMIC_RELEASE);
 	}
-	pthread_mutex_unlock(&image->lock);
+	pthread_mutex_unlock(lock);
+}
+
+struct image *image_program(struct image *image)
+{
+	if (unlikely(!is_loaded(image, IMAGE_PART_FILE)))
+		load(image, IMAGE_PART_FILE, &image->catalog->first->programs.lock, program_choose);
+	return image->program;
 }
 
 /* The image that holds @image's code and symbols, with @part loaded. */
 static struct image *holder(struct image *image, enum image_part part)
 {
-	need(image, IMAGE_PART_FILE);
+	flag_set(&image->asked[part]);
+	image = image_program(image);
 	image = image->host ?: image;
-	need(image, part);
+	if (part != IMAGE_PART_FILE)
+		load(image, part, &image->lock,
+		     part == IMAGE_PART_LINES ? lines_read : load_symbols);
 	return image;
 }
 
@@ -146,7 +169,7 @@ enum image_status image_status(const struct image *image)
 
 enum image_status image_load(struct image *image)
 {
-	need(image, IMAGE_PART_FILE);
+	image_program(image);
 	return image->status;
 }
 
@@ -157,7 +180,7 @@ const char *image_file(struct image *image)
 
 const struct build_id *image_build_id(struct image *image)
 {
-	need(image, IMAGE_PART_FILE);
+	image = image_program(image);
 	return image->elf.id.size ? &image->elf.id : &image->id;
 }
 
@@ -215,20 +238,33 @@ const void *ranges_find(const void *ranges, size_t nr, size_t size, u64 address,
 	return NULL;
 }
 
-const struct symbol *image_find_symbol(struct image *image, u64 address)
+const struct symbol *image_symbol_span(struct image *image, u64 address, struct span *span)
 {
 	size_t nr;
 	const struct symbol *symbols = image_symbols(image, &nr);
+	const struct symbol *symbol = ranges_find(symbols, nr, sizeof(*symbols), address, span);
 
-	return ranges_find(symbols, nr, sizeof(*symbols), address, &(struct span){});
+	if (!symbol)
+		flag_set(&image->lacked_name);
+	return symbol;
 }
 
-const struct source_line *image_find_line(struct image *image, u64 address)
+const struct source_line *image_line_span(struct image *image, u64 address, struct span *span)
 {
 	size_t nr;
 	const struct source_line *lines = image_lines(image, &nr);
 
-	return ranges_find(lines, nr, sizeof(*lines), address, &(struct span){});
+	return ranges_find(lines, nr, sizeof(*lines), address, span);
+}
+
+const struct symbol *image_find_symbol(struct image *image, u64 address)
+{
+	return image_symbol_span(image, address, &(struct span){});
+}
+
+const struct source_line *image_find_line(struct image *image, u64 address)
+{
+	return image_line_span(image, address, &(struct span){});
 }
 
 bool image_address_to_offset(struct image *image, u64 address, u64 *offset)

@@ -20,6 +20,17 @@ struct build_id {
 	u8 size;
 };
 
+/* The times or addresses, both ends included, for which a lookup gives the same answer. */
+struct span {
+	u64 first;
+	u64 last;
+};
+
+static inline bool span_holds(const struct span *span, u64 value)
+{
+	return value - span->first <= span->last - span->first;
+}
+
 /* What helps to find the images of a recording. */
 enum image_hint {
 	IMAGE_SYMFS, /* a directory that stands for the traced machine's root */
@@ -39,6 +50,25 @@ enum image_status {
 	IMAGE_MISSING,
 	IMAGE_WRONG, /* there is a file, but its build ID differs or it is no ELF file */
 	IMAGE_ANONYMOUS, /* memory that never had a file, such as a JIT's */
+};
+
+/* Why an image lacks something that was asked of it. */
+enum image_cause {
+	IMAGE_CAUSE_NONE,
+	IMAGE_CAUSE_MISSING,
+	IMAGE_CAUSE_NO_DEBUGINFOD, /* missing, and this build cannot ask the servers */
+	IMAGE_CAUSE_NOT_ELF,
+	IMAGE_CAUSE_OTHER_BUILD,
+	IMAGE_CAUSE_DENIED,
+	IMAGE_CAUSE_CUT_SHORT,
+	IMAGE_CAUSE_HIDDEN_ADDRESSES, /* in kallsyms, or in the recording's kernel mapping */
+	IMAGE_CAUSE_ANONYMOUS, /* no file, perf map or jitdump */
+	IMAGE_CAUSE_NO_CODE, /* only names: a debug file or a perf map */
+	IMAGE_CAUSE_NO_KERNEL_CODE, /* only names: kallsyms, a .ko or a BPF program */
+	IMAGE_CAUSE_STRIPPED, /* an address had no name, and there is no full symbol table */
+	IMAGE_CAUSE_NO_DEBUG_DATA, /* lines, inlined functions or types were asked for */
+	IMAGE_CAUSE_UNREADABLE_DEBUG_DATA, /* damaged, too large or compressed in an unknown way */
+	NR_IMAGE_CAUSES
 };
 
 /* A PT_LOAD segment. */
@@ -91,11 +121,30 @@ const struct source_line *image_lines(struct image *image, size_t *nr);
 const struct symbol *image_find_symbol(struct image *image, u64 address);
 const struct source_line *image_find_line(struct image *image, u64 address);
 
+/* Likewise, and narrow @span to the addresses that give the same answer, gaps included. */
+const struct symbol *image_symbol_span(struct image *image, u64 address, struct span *span);
+const struct source_line *image_line_span(struct image *image, u64 address, struct span *span);
+
+/*
+ * One build is one program. All images with one build ID give the same image here, and share its
+ * file, symbols, lines and debug data. An image with no build ID gives itself.
+ */
+struct image *image_program(struct image *image);
+
+/*
+ * Why the image lacks code, names or lines that were asked of it: a sentence with no full stop,
+ * or NULL. It quotes paths, so escape it. These load nothing, so call them after the work.
+ */
+const char *image_problem(struct image *image);
+enum image_cause image_problem_cause(struct image *image);
+/* Why what the image gave may be wrong although nothing shows it, or NULL. */
+const char *image_risk(struct image *image);
+
 /* False if no segment holds it. */
 bool image_address_to_offset(struct image *image, u64 address, u64 *offset);
 bool image_offset_to_address(struct image *image, u64 offset, u64 *address);
 
-/* Demangled, if it is a C++ name. Lasts as long as the image. */
+/* Demangled, if it is a C++ or Rust name. Lasts as long as the image. */
 const char *symbol_name(const struct symbol *symbol);
 
 /* One ELF file on this machine, outside any table. */

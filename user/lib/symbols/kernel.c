@@ -185,7 +185,11 @@ static bool kallsyms_covers(struct image *kernel, const struct image *module)
 {
 	const struct symbol *symbol;
 
-	if (!kernel || image_load(kernel) == IMAGE_MISSING || !kernel->kallsyms || kernel->slide)
+	if (!kernel)
+		return false;
+	program_choose(kernel);
+	__atomic_store_n(&kernel->loaded[IMAGE_PART_FILE], true, __ATOMIC_RELEASE);
+	if (!kernel->kallsyms || kernel->slide)
 		return false;
 	symbol = image_find_symbol(kernel, module->end - 1);
 	if (symbol && symbol->start >= module->start)

@@ -126,11 +126,14 @@ void lines_read(struct image *image)
 	struct elf_file shared_file = {};
 	Dwarf *dwarf, *shared;
 
-	if (!image->elf.elf)
+	dwarf = image->elf.elf ? dwarf_begin_elf(search_debug(image, ".debug_line")->elf,
+						 DWARF_C_READ, NULL) :
+				 NULL;
+	if (!dwarf) {
+		problem_set(image, IMAGE_PART_LINES, IMAGE_CAUSE_NO_DEBUG_DATA,
+			    "%s has no line table, and no debug file was found", image->path);
 		return;
-	dwarf = dwarf_begin_elf(search_debug(image, ".debug_line")->elf, DWARF_C_READ, NULL);
-	if (!dwarf)
-		return;
+	}
 	shared = open_shared(image, dwarf, &shared_file);
 	dwarf_setalt(dwarf, shared ?: dwarf);
 	read_units(image, dwarf);

@@ -25,9 +25,13 @@ static __printf(2, 3) bool format_path(char *path, const char *format, ...)
 static bool take_if_right(struct image *image)
 {
 	if (build_id_is_set(&image->id) && !build_id_equal(&image->id, &image->elf.id)) {
+		problem_set(image, IMAGE_PART_FILE, IMAGE_CAUSE_OTHER_BUILD,
+			    "%s is not the build that was recorded: its build ID differs",
+			    image->file ?: image->path);
 		elf_file_close(&image->elf);
 		return false;
 	}
+	problem_clear(image, IMAGE_PART_FILE);
 	image->status = IMAGE_FOUND;
 	return true;
 }
@@ -57,6 +61,9 @@ bool search_try_file(struct image *image, const char *format, ...)
 		elf_file_close(&image->elf);
 		ret = -ENOEXEC;
 	}
+	if (ret == -EACCES)
+		problem_set(image, IMAGE_PART_FILE, IMAGE_CAUSE_DENIED,
+			    "%s cannot be read: permission denied", path);
 	if (ret && ret != -ENOEXEC) {
 		free(path);
 		return false;
@@ -64,6 +71,9 @@ bool search_try_file(struct image *image, const char *format, ...)
 	free(image->file);
 	image->file = path;
 	image->status = IMAGE_WRONG;
+	if (ret)
+		problem_set(image, IMAGE_PART_FILE, IMAGE_CAUSE_NOT_ELF, "%s is not a program",
+			    path);
 	return !ret && take_if_right(image);
 }
 

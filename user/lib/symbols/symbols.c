@@ -104,7 +104,7 @@ const char *symbol_name(const struct symbol *symbol)
 	char **slot = (char **)&symbol->demangled;
 	char *known, *made;
 
-	if (symbol->raw_name[0] != '_' || symbol->raw_name[1] != 'Z')
+	if (!is_mangled(symbol->raw_name))
 		return symbol->raw_name;
 	known = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
 	if (known)
