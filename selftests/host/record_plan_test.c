@@ -441,6 +441,24 @@ TEST_F(tree, ring_sizes)
 	EXPECT_EQ(2 * page, self->plan.aux_size);
 }
 
+TEST_F(tree, options_for_samples_spare_trace_and_give_way_to_terms)
+{
+	const u64 both = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_BRANCH_STACK;
+
+	put_spe(self, 0, "0-1", 1024);
+	self->options.call_graph = "fp,20";
+	self->options.branch_filter = "any_call,u";
+	MAKE("arm_spe//,cycles,cycles/call-graph=no,branch_type=no/");
+	EXPECT_EQ(0, ATTR(0).perf.sample_type & both);
+	EXPECT_EQ(both, ATTR(1).perf.sample_type & both);
+	EXPECT_EQ(20, ATTR(1).perf.sample_max_stack);
+	EXPECT_EQ(PERF_SAMPLE_BRANCH_ANY_CALL | PERF_SAMPLE_BRANCH_USER,
+		  ATTR(1).perf.branch_sample_type);
+	EXPECT_EQ(0, ATTR(2).perf.sample_type & both);
+	MAKE("arm_spe//");
+	EXPECT_TEXT(notes, "ignoring -g");
+}
+
 TEST_F(tree, events_that_cannot_be_recorded)
 {
 	put_spe(self, 0, "0-1", 1024);

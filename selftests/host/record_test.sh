@@ -123,6 +123,32 @@ test_inheritance() {
 	expect_eq "$(work)" main_work
 }
 
+test_call_chains() {
+	need_events
+	expect_match "$(record -g -F max spinner 30 2>&1)" 'with [1-9][0-9]* samples'
+	expect_match "$(perf evlist -v)" 'sample_type: [A-Z|]*CALLCHAIN'
+	expect_match "$(perf script -F ip,sym)" $'\n\t +[0-9a-f]+ main_work\n'
+	expect_failure 1 'does not unwind with DWARF' record --call-graph dwarf true
+	expect_failure 1 "takes fp.*not 'stack'" record --call-graph stack true
+}
+
+test_rates() {
+	local most messages
+
+	need_events
+	most=$(</proc/sys/kernel/perf_event_max_sample_rate)
+	expect_match "$(record -F $((most + 1)) true 2>&1)" 'the most that kernel.perf_event_max'
+	messages=$(pmukit record -e page-faults:uP -c 1 -d true 2>&1)
+	expect_match "$messages" "with $(perf script -F addr | grep -cv '^ *0$') samples; nothing"
+	expect_match "$(record -c 1000000000000 true 2>&1)" 'no samples: the target ran too briefly'
+}
+
+test_branch_stacks_need_hardware() {
+	need_events
+	expect_failure 1 'cannot record these branch stacks.*BRBE' record -b true
+	expect_failure 1 "-j takes branch filters.*not 'some'" record -j some true
+}
+
 test_running_tasks() {
 	local spinner tid
 

@@ -16,6 +16,7 @@
 enum {
 	OPT_PER_THREAD = 256,
 	OPT_FILTER,
+	OPT_CALL_GRAPH,
 	OPT_KCORE
 };
 
@@ -30,6 +31,10 @@ static const struct option longs[] = {
 	{ "no-inherit", no_argument, NULL, 'i' },
 	{ "count", required_argument, NULL, 'c' },
 	{ "freq", required_argument, NULL, 'F' },
+	{ "call-graph", required_argument, NULL, OPT_CALL_GRAPH },
+	{ "branch-any", no_argument, NULL, 'b' },
+	{ "branch-filter", required_argument, NULL, 'j' },
+	{ "weight", no_argument, NULL, 'W' },
 	{ "timestamp", no_argument, NULL, 'T' },
 	{ "data", no_argument, NULL, 'd' },
 	{ "mmap-pages", required_argument, NULL, 'm' },
@@ -152,7 +157,21 @@ static void take_option(struct arguments *args, int option)
 		options->period = cli_number("-c", optarg, 1, INT64_MAX);
 		break;
 	case 'F':
-		options->frequency = cli_number("-F", optarg, 1, INT_MAX);
+		options->frequency = strcasecmp(optarg, "max") ?
+					     cli_number("-F", optarg, 1, INT_MAX) :
+					     RECORD_MAX_FREQUENCY;
+		break;
+	case 'g':
+		options->call_graph = options->call_graph ?: "fp";
+		break;
+	case OPT_CALL_GRAPH:
+		options->call_graph = optarg;
+		break;
+	case 'b':
+		options->branch_filter = options->branch_filter ?: "any";
+		break;
+	case 'j':
+		options->branch_filter = optarg;
 		break;
 	case 'm':
 		parse_rings(options, optarg);
@@ -169,6 +188,7 @@ static void take_option(struct arguments *args, int option)
 		options->no_inherit |= option == 'i';
 		options->timestamps |= option == 'T';
 		options->data_mappings |= option == 'd';
+		options->weights |= option == 'W';
 		options->kcore |= option == OPT_KCORE;
 		args->quiet |= option == 'q';
 	}
@@ -258,8 +278,12 @@ static bool show_losses(const struct record_result *result)
 			 "K)",
 			 totals->lost_records, plural(totals->lost_records),
 			 result->data_size >> 8);
+	if (totals->throttles)
+		cli_warn("lost samples: the kernel paused an event %" PRIu64
+			 " time%s for sampling too fast; try a longer period (-c) or a lower -F",
+			 totals->throttles, plural(totals->throttles));
 	return totals->truncations || totals->collisions || totals->partial_records ||
-	       totals->lost_records;
+	       totals->lost_records || totals->throttles;
 }
 
 static const char *why_empty(const struct record_options *options,
@@ -281,18 +305,28 @@ static void show_result(const struct arguments *args, const struct record_result
 	const char *output = strcmp(args->options.output, "-") ? args->options.output :
 								 "standard output";
 	bool lossy = show_losses(result);
+	struct bytes contents = {};
 
 	if (!complete) {
 		cli_warn("%s is cut short, but the %s in it can be decoded", output,
 			 size_text(totals->file_bytes).text);
 		return;
 	}
-	if (!totals->trace_bytes && (result->trace || !args->quiet))
+	if (!totals->trace_bytes && (result->trace || (!result->sampled && !args->quiet)))
 		cli_warn("no trace: %s", why_empty(&args->options, result));
 	if (args->quiet)
 		return;
-	cli_warn("wrote %" PRIu64 " bytes to %s, with %s of trace%s", totals->file_bytes, output,
-		 size_text(totals->trace_bytes).text, lossy ? "" : "; nothing was lost");
+	if (result->sampled && !totals->samples && !result->trace)
+		cli_warn(
+			"no samples: the target ran too briefly, or the events did not occur; try a shorter period (-c) or a higher -F");
+	if (result->trace || !result->sampled)
+		bytes_printf(&contents, "%s of trace", size_text(totals->trace_bytes).text);
+	if (result->sampled)
+		bytes_printf(&contents, "%s%" PRIu64 " sample%s", contents.nr ? " and " : "",
+			     totals->samples, plural(totals->samples));
+	cli_warn("wrote %" PRIu64 " bytes to %s, with %s%s", totals->file_bytes, output,
+		 contents.nr ? (char *)contents.items : "", lossy ? "" : "; nothing was lost");
+	array_free(&contents);
 }
 
 static bool may_lock_memory(void)
@@ -336,7 +370,7 @@ static int run(int argc, char **argv)
 	args.options.cmdline = cmdline;
 
 	/* The first operand starts the command, whose options are its own. */
-	while ((option = cli_option(argc, argv, "+e:o:p:t:aC:ic:F:Tdm:S::q", longs)) != -1)
+	while ((option = cli_option(argc, argv, "+e:o:p:t:aC:ic:F:gbj:WTdm:S::q", longs)) != -1)
 		take_option(&args, option);
 	if (optind < argc)
 		args.options.command = argv + optind;
@@ -353,7 +387,7 @@ static int run(int argc, char **argv)
 
 const struct command record_command = {
 	.name = "record",
-	.summary = "Record SPE or ETM trace to a perf.data",
+	.summary = "Record SPE or ETM trace, or samples, to a perf.data",
 	.help = "Usage: pmukit record -e EVENTS [OPTION]... [--] COMMAND [ARG]...\n"
 		"       pmukit record -e EVENTS [OPTION]... -p PIDS | -t TIDS | -a | -C CPUS\n"
 		"\n"
@@ -371,9 +405,14 @@ const struct command record_command = {
 		"      --per-thread             a ring for each thread, not each CPU; implies -i\n"
 		"  -i, --no-inherit             leave out new threads and child processes\n"
 		"  -c, --count PERIOD           take a sample every PERIOD operations or events\n"
-		"  -F, --freq RATE              samples a second, for events that are not trace\n"
+		"  -F, --freq RATE              samples a second, or max, for events that are not trace\n"
+		"  -g                           give their samples call chains, by frame pointer\n"
+		"      --call-graph MODE        the same, with MODE fp, fp,DEPTH or lbr\n"
+		"  -b, --branch-any             give their samples the latest taken branches\n"
+		"  -j, --branch-filter KINDS    the same, for some kinds, such as any_call,any_ret,u\n"
+		"  -W, --weight                 give their samples latencies\n"
 		"  -T, --timestamp              keep times even with --per-thread\n"
-		"  -d, --data                   record data mappings as well as code\n"
+		"  -d, --data                   record data mappings, and the samples' data addresses\n"
 		"  -m, --mmap-pages DATA[,AUX]  ring sizes, in pages or with B, K, M or G\n"
 		"  -S, --snapshot[=[e][SIZE]]   save only the latest trace, at SIGUSR2 (e: and exit)\n"
 		"      --filter FILTER          trace only some code, as in 'filter main @./app'\n"

@@ -79,6 +79,14 @@ void machine_rights(const struct machine *machine, struct rights *rights)
 				   rights->rlimit_kib / (cpus_count(&online) ?: 1);
 }
 
+u64 machine_max_sample_rate(const struct machine *machine)
+{
+	long long rate = INT_MAX;
+
+	read_proc_number(machine, "sys/kernel/perf_event_max_sample_rate", "", 10, &rate);
+	return rate;
+}
+
 bool machine_is_live(const struct machine *machine)
 {
 	struct statfs fs;

@@ -22,6 +22,8 @@ struct rights {
 };
 
 void machine_rights(const struct machine *machine, struct rights *rights);
+/* The most samples a second that an event may ask for. */
+u64 machine_max_sample_rate(const struct machine *machine);
 void machine_online_cpus(const struct machine *machine, struct cpus *cpus);
 
 /* Whether the sysfs is the running kernel's, so that its PMUs can be tried. */

@@ -12,7 +12,6 @@
 /* perf's defaults. Without privilege a data and an AUX ring fit in perf_event_mlock_kb. */
 #define DATA_SIZE(privileged) ((privileged) ? KIB(512) : KIB(256))
 #define AUX_SIZE(privileged)  ((privileged) ? KIB(4096) : KIB(128))
-#define DEFAULT_FREQUENCY     4000
 
 /*
  * The SPE driver hands trace over at the watermark, by default half the ring. A lower one leaves
@@ -52,6 +51,14 @@ bool plan_sees_kernel(const struct plan *plan)
 {
 	array_for_each(event, &plan->events)
 		if (!event->attr.perf.exclude_kernel)
+			return true;
+	return false;
+}
+
+bool plan_takes_samples(const struct plan *plan)
+{
+	array_for_each(event, &plan->events)
+		if (event->source && !event->trace && event->attr.perf.sample_period)
 			return true;
 	return false;
 }
@@ -120,9 +127,9 @@ static int check_event(const struct plan *plan, const struct plan_event *event,
 	const struct pmukit_event *source = event->source;
 	const struct event_options *asked = &source->options;
 
-	if (asked->max_precise || asked->sample_read || asked->bpf_counter || asked->retire_latency)
-		return error_set(err, EOPNOTSUPP,
-				 "%s: record does not take the modifiers P, S, b, R", source->name);
+	if (asked->sample_read || asked->bpf_counter || asked->retire_latency)
+		return error_set(err, EOPNOTSUPP, "%s: record does not take the modifiers S, b, R",
+				 source->name);
 	if (source->attr.perf.write_backward)
 		return error_set(err, EOPNOTSUPP,
 				 "%s: record has no overwrite term; for trace, use -S",
@@ -191,9 +198,7 @@ static int add_event(struct plan *plan, struct pmukit_event *source, struct pmuk
 		return plan_spe_event(plan, event, err);
 	if (event->trace == RECORD_ETM)
 		return plan_etm_event(plan, event, err);
-	event->attr.perf.freq = 1;
-	event->attr.perf.sample_freq = plan->options->frequency ?: DEFAULT_FREQUENCY;
-	return 0;
+	return plan_sampling_event(plan, event, err);
 }
 
 static int add_events(struct plan *plan, struct pmukit_error *err)
@@ -215,6 +220,10 @@ static int add_events(struct plan *plan, struct pmukit_error *err)
 		return error_set(
 			err, ENODEV,
 			"no event covers the CPUs to record; 'pmukit list' shows each PMU's");
+	if (!plan->frequency && (plan->options->call_graph || plan->options->branch_filter))
+		plan_note(
+			plan,
+			"ignoring -g, -b and -j, which are for events that are not trace, such as cycles");
 	return 0;
 }
 
@@ -267,8 +276,6 @@ static void finish_attr(const struct plan *plan, struct plan_event *event, u64 s
 		attr->freq = 0;
 		attr->sample_period = options->period;
 	}
-	if (!event->trace)
-		attr->sample_type |= PERF_SAMPLE_PERIOD;
 	from_option = (options->period || (options->frequency && !event->trace)) &&
 		      event->source->period_setter != PMUKIT_SET_BY_USER;
 	event_restore_bits(event->source, &event->attr, from_option);

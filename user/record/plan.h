@@ -32,6 +32,7 @@ struct plan {
 	ARRAY(u64) info; /* the words of AUXTRACE_INFO */
 	struct address_filters filters;
 
+	u64 frequency; /* of ordinary samples; 0 if every event is trace */
 	u64 data_size;
 	u64 aux_size;
 	u64 snapshot_size; /* 0 unless the AUX rings overwrite */
@@ -46,10 +47,14 @@ void plan_free(struct plan *plan);
 bool plan_is_system_wide(const struct plan *plan);
 bool plan_follows_command(const struct plan *plan);
 bool plan_sees_kernel(const struct plan *plan);
+bool plan_takes_samples(const struct plan *plan);
 
 /* 0 where the kernel does not say. */
 u64 plan_midr(const struct plan *plan, int cpu);
 __printf(2, 3) void plan_note(const struct plan *plan, const char *format, ...);
+
+/* Give an event that is not trace its rate, and what the options ask of each sample. */
+int plan_sampling_event(struct plan *plan, struct plan_event *event, struct pmukit_error *err);
 
 /* For each kind of trace: give @event its defaults and check it; then fill in @plan->info. */
 int plan_spe_event(struct plan *plan, struct plan_event *event, struct pmukit_error *err);

@@ -238,6 +238,7 @@ static int record_plan(struct recorder *r, struct pmukit_error *err)
 
 	ret = start(r, err);
 	result->started = !ret;
+	result->sampled = plan_takes_samples(&r->plan);
 	if (result->started) {
 		int late;
 

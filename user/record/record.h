@@ -16,12 +16,17 @@ struct pids {
 struct record_totals {
 	u64 file_bytes;
 	u64 trace_bytes;
+	u64 samples; /* of events that are not trace */
+	u64 throttles; /* times that the kernel paused such an event for sampling too fast */
 	u64 snapshots;
 	u64 truncations; /* times that trace was dropped for want of room */
 	u64 collisions;
 	u64 partial_records;
 	u64 lost_records; /* of the data rings: mappings, switches, AUX records */
 };
+
+/* As a frequency: the highest that the kernel allows. */
+#define RECORD_MAX_FREQUENCY UINT64_MAX
 
 /* Zero means the default throughout. */
 struct record_options {
@@ -43,7 +48,12 @@ struct record_options {
 	bool data_mappings;
 	bool kcore;
 	u64 period;
+
+	/* For events that are not trace. The texts are values of call-graph and branch_type terms. */
 	u64 frequency;
+	bool weights;
+	const char *call_graph;
+	const char *branch_filter;
 
 	/* In bytes, rounded up to a power of two pages. Without privilege the defaults are small. */
 	u64 data_size;
@@ -68,6 +78,7 @@ enum record_trace {
 struct record_result {
 	struct record_totals totals;
 	enum record_trace trace;
+	bool sampled; /* some event was set up to take ordinary samples */
 	u64 data_size; /* of the rings */
 	u64 aux_size;
 	bool started; /* there is an output, even if the recording then failed */

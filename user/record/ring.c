@@ -88,6 +88,8 @@ static bool inspect(struct ring *ring, const struct ring_sink *sink,
 		};
 	} body;
 
+	sink->totals->samples += header->type == PERF_RECORD_SAMPLE;
+	sink->totals->throttles += header->type == PERF_RECORD_THROTTLE;
 	if (header->type != PERF_RECORD_AUX && header->type != PERF_RECORD_LOST &&
 	    header->type != PERF_RECORD_MMAP2)
 		return false;

@@ -73,7 +73,8 @@ static const char *ask_for_less(const struct pmukit_event *event, bool is_trace,
 		attr->exclude_hv = 1;
 		return "user mode only, as this user may not profile the kernel";
 	}
-	if (refusal == -EOPNOTSUPP && !is_trace && attr->sample_period && !event->period_setter) {
+	if (refusal == -EOPNOTSUPP && !is_trace && attr->sample_period && !event->period_setter &&
+	    !attr->branch_sample_type) {
 		attr->freq = 0;
 		attr->sample_period = 0;
 		return "no samples, as its PMU can only count";
@@ -90,13 +91,29 @@ static int leader_fd(const struct session *session, const struct place *place,
 	return -1;
 }
 
+/* The modifier P asks for as much precision as the PMU has. A failure leaves @attr as it was. */
+static int open_precisely(union event_attr *attr, const struct pmukit_event *event,
+			  const struct place *place, int group, struct pmukit_error *err)
+{
+	union event_attr tried = *attr;
+	int fd = attr_open(&tried, event ? event->pmu : NULL, place->tid, place->cpu, group, err);
+
+	while ((fd == -EINVAL || fd == -EOPNOTSUPP) && event && event->options.max_precise &&
+	       tried.perf.precise_ip) {
+		tried.perf.precise_ip--;
+		fd = attr_open(&tried, event->pmu, place->tid, place->cpu, group, err);
+	}
+	if (fd >= 0)
+		*attr = tried;
+	return fd;
+}
+
 static int open_event(struct session *session, const struct place *place, struct plan_event *event,
 		      struct pmukit_error *err)
 {
 	const struct pmukit_event *source = event->source;
-	const struct pmukit_pmu *pmu = source ? source->pmu : NULL;
 	int group = leader_fd(session, place, source);
-	int fd = attr_open(&event->attr, pmu, place->tid, place->cpu, group, err);
+	int fd = open_precisely(&event->attr, source, place, group, err);
 	union event_attr lesser = event->attr;
 	const char *change;
 
@@ -104,10 +121,15 @@ static int open_event(struct session *session, const struct place *place, struct
 		return fd;
 	change = ask_for_less(source, event->trace, fd, &lesser.perf);
 	if (change)
-		fd = attr_open(&lesser, pmu, place->tid, place->cpu, group, err);
+		fd = open_precisely(&lesser, source, place, group, err);
 	if (fd >= 0) {
 		event->attr = lesser;
 		plan_note(session->plan, "%s: recording %s", source->name, change);
+	} else if (event->attr.perf.branch_sample_type && (fd == -EOPNOTSUPP || fd == -EINVAL)) {
+		error_set(
+			err, -fd,
+			"%s cannot record these branch stacks: they need a hardware event, such as cycles, of a CPU with a branch recorder (BRBE or LBR), which virtual machines seldom have",
+			source->name);
 	} else if (fd != -ESRCH) {
 		doctor_explain(source, DOCTOR_OPEN, err);
 	}
