@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Every difference between Linux 6.1 and the newest kernel. Kbuild includes this first in each
- * file; the rest of the module is written for the newest and compares no versions.
+ * file; the rest of the module is written for the newest and compares no versions. Where a macro
+ * here cannot stand in for the kernel's own name, the use is under "#ifdef TPMU_COMPAT". A copy in
+ * the kernel's tree has neither this file nor those lines.
  */
-#ifndef TPMU_COMPAT_H
-#define TPMU_COMPAT_H
+#ifndef TPMU_COMPAT
+#define TPMU_COMPAT
 
 #define pr_fmt(format) KBUILD_MODNAME ": " format
 
@@ -79,7 +81,7 @@ static inline void tpmu_copy_config(u64 *config, const struct perf_event_attr *a
 	} while (0)
 #endif
 
-static inline int tpmu_allow_kernel(struct perf_event *event)
+static inline int tpmu_allow_kernel(void)
 {
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 12, 0)
 	/* perf_allow_kernel() is not for modules yet; the SPE driver of that time asks this. */
@@ -91,9 +93,11 @@ static inline int tpmu_allow_kernel(struct perf_event *event)
 	typeof(int (*)(void)) bare = AS(typeof(bare));
 #undef AS
 
-	return bare ? bare() : with_attr(&event->attr);
+	return bare ? bare() : with_attr(&(struct perf_event_attr){});
 #endif
 }
+
+#define perf_allow_kernel() tpmu_allow_kernel()
 
 /*
  * perf uses an event's PMU for a moment after event->destroy, and before 6.16 unregistering does
@@ -129,4 +133,6 @@ static inline void tpmu_pmu_unregister(struct pmu *pmu)
 #endif
 }
 
-#endif /* TPMU_COMPAT_H */
+#define perf_pmu_unregister(pmu) tpmu_pmu_unregister(pmu)
+
+#endif /* TPMU_COMPAT */

@@ -159,7 +159,7 @@ static void retire(struct tpmu_device *td)
 {
 	tpmu_events_drain(td);
 	tpmu_files_remove(td);
-	tpmu_pmu_unregister(&td->tpmu.pmu);
+	perf_pmu_unregister(&td->tpmu.pmu);
 	tpmu_seen_forget(td);
 	tpmu_streams_release(td);
 }

@@ -136,8 +136,10 @@ static int etm_probe(struct tpmu *tpmu)
 	layout = tpmu_option_choice(tpmu, "layout", layouts);
 	if (layout < 0)
 		return layout;
-	if (layout == ETM_LAYOUT_OF_KERNEL)
-		layout = TPMU_ETM_TIMESTAMP_LEVELS ? ETM_LAYOUT_NEW : ETM_LAYOUT_OLD;
+#ifdef TPMU_COMPAT
+	if (layout == ETM_LAYOUT_OF_KERNEL && !TPMU_ETM_TIMESTAMP_LEVELS)
+		layout = ETM_LAYOUT_OLD;
+#endif
 
 	etm->default_sink = &etm_sink_kinds[ete ? 0 : 1];
 	tpmu->tracer = (struct tpmu_tracer){
@@ -228,7 +230,7 @@ const struct tpmu_model tpmu_etm_model = {
 	.publish = etm_publish,
 	.event_init = etm_event_init,
 	.accepts_ring = etm_accepts_ring,
-#ifdef CONFIG_ARM64
+#ifdef CONFIG_TEST_PMU_LIVE
 	.init = etm_live_init,
 	.exit = etm_live_exit,
 	.event_destroy = etm_live_close,

@@ -50,7 +50,14 @@ u32 etm_sink_id(const struct etm_sink_kind *kind, unsigned int number);
 
 #ifdef CONFIG_ARM64
 #include <asm/virt.h>
+#else
+static inline bool is_kernel_in_hyp_mode(void)
+{
+	return false;
+}
+#endif
 
+#ifdef CONFIG_TEST_PMU_LIVE
 int etm_live_init(void);
 void etm_live_exit(void);
 int etm_live_open(struct tpmu_event *ev);
@@ -58,11 +65,6 @@ void etm_live_close(struct tpmu_event *ev);
 void etm_live_start(struct tpmu_event *ev);
 void etm_live_stop(struct tpmu_event *ev);
 #else
-static inline bool is_kernel_in_hyp_mode(void)
-{
-	return false;
-}
-
 static inline int etm_live_open(struct tpmu_event *ev)
 {
 	return 0;

@@ -109,7 +109,7 @@ static int spe_check_event(struct tpmu_event *ev, enum spe_version version)
 			return -EOPNOTSUPP;
 	/* A child inherits what its parent was allowed, whoever it has become. */
 	if ((ev->values[SPE_PA_ENABLE] || ev->values[SPE_PCT_ENABLE]) && !ev->event->parent)
-		return tpmu_allow_kernel(ev->event);
+		return perf_allow_kernel();
 	return 0;
 }
 
@@ -128,7 +128,7 @@ static int spe_event_init(struct tpmu_event *ev)
 		se->version = spe->version;
 		se->period = clamp_t(u64, event->attr.sample_period, SPE_PERIOD_UNIT, U32_MAX) &
 			     SPE_PERIOD_MASK;
-		se->with_context = !tpmu_allow_kernel(event);
+		se->with_context = !perf_allow_kernel();
 	}
 	/* Siblings that drew the same numbers would add up to a biased profile. */
 	se->random = spe->seed + ((u64)event->cpu << 48) +
@@ -157,7 +157,7 @@ const struct tpmu_model tpmu_spe_model = {
 	.publish = spe_publish,
 	.event_init = spe_event_init,
 	.accepts_ring = spe_accepts_ring,
-#ifdef CONFIG_ARM64
+#ifdef CONFIG_TEST_PMU_LIVE
 	.init = spe_live_init,
 	.exit = spe_live_exit,
 	.event_destroy = spe_live_close,

@@ -60,7 +60,7 @@ struct spe_event {
 	bool with_context;
 };
 
-#ifdef CONFIG_ARM64
+#ifdef CONFIG_TEST_PMU_LIVE
 int spe_live_init(void);
 void spe_live_exit(void);
 int spe_live_open(struct tpmu_event *ev);

@@ -28,7 +28,7 @@ int __init tpmu_names_init(void)
 		return err;
 	pmu_bus = scout.dev->bus;
 	pmu_directory = scout.dev->kobj.parent;
-	tpmu_pmu_unregister(&scout);
+	perf_pmu_unregister(&scout);
 	return 0;
 }
 

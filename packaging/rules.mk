@@ -38,7 +38,7 @@ DKMS_DIR = $(DESTDIR)/usr/src/pmukit-$(VERSION)
 
 install-dkms: ## the module's source, where DKMS looks for it [DESTDIR=DIR]
 	$(Q)mkdir -p '$(DKMS_DIR)'
-	$(Q)find Kbuild kmod include/uapi include/wire \( -name Kbuild -o -name '*.[ch]' \) \
+	$(Q)find Kbuild kmod include/uapi include/wire \( -name Kbuild -o -name Makefile -o -name '*.[ch]' \) \
 		! -name '*.mod.c' -exec cp --parents -t '$(DKMS_DIR)' {} +
 	$(Q)sed 's/@VERSION@/$(VERSION)/' packaging/dkms.conf >'$(DKMS_DIR)/dkms.conf'
 
