@@ -97,13 +97,10 @@ download() {
 
 # unpack DIRECTORY PACKAGE...: with a merged /usr; $UNPACK_OPTIONS are more options for tar.
 unpack() {
-	local root=$1 files file name
+	local root=$1 files file
 
 	files=$(download "${@:2}")
-	for name in bin sbin lib lib64; do
-		mkdir -p "$root/usr/$name"
-		ln -sfn "usr/$name" "$root/$name"
-	done
+	merge_usr "$root"
 	while read -r file; do
 		dpkg-deb --fsys-tarfile "$file" |
 			tar -x -C "$root" --keep-directory-symlink --no-same-owner \
