@@ -5,6 +5,8 @@ PROVIDE := selftests/vm/provide
 HOST_ARCH = $(shell dpkg --print-architecture)
 PMUKIT_CORPUS ?= ../shared/data
 T ?=
+# Set, it picks the tests named *_slow_test.*, which are otherwise left out.
+export SLOW ?= $(findstring _slow,$(T))
 
 # Asked for only by the recipes that need it, since the first answer takes a download.
 once = $(eval $(1) := $$(shell $(2)))$($(1))
@@ -23,12 +25,17 @@ TEST_CPPFLAGS = -I. -isystem $(KSFT_DIR)
 TEST_CPPFLAGS += $(if $(filter --coverage,$(CFLAGS)),-D_exit=exit)
 TEST_WARNINGS := -Wno-missing-prototypes -Wno-shadow -Wno-sign-compare -Wno-unused-parameter
 
+# These do without the harness, so that booting a guest does not download the kernel's source.
+$(BUILD)/obj/selftests/programs/%.o: TEST_CPPFLAGS = -I.
+
 $(BUILD)/obj/selftests/%.o: selftests/%.c
 	$(call say,CC,$@)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(USER_CFLAGS) -O1 $(TEST_CPPFLAGS) $(TEST_WARNINGS) -MMD -MP -c -o $@ $<
 
-tests = $(patsubst %.c,$(BUILD)/%,$(filter %_test.c,$(wildcard $(1:%=selftests/%/$(T)*.c))))
+test_sources = $(filter %_test.c,$(wildcard $(1:%=selftests/%/$(T)*.c)))
+by_speed = $(if $(SLOW),$(filter %_slow_test.c,$(1)),$(filter-out %_slow_test.c,$(1)))
+tests = $(patsubst %.c,$(BUILD)/%,$(call by_speed,$(test_sources)))
 helpers = $(call objects,$(filter-out %_test.c,$(wildcard $(1:%=selftests/%/*.c))))
 
 $(BUILD)/host-helpers.a: $(call helpers,host)
@@ -61,17 +68,20 @@ $(BUILD)/tools/perf:
 	@mkdir -p $(@D)
 	$(Q)ln -sfr selftests/vm/perf $@
 
-.PHONY: programs host-tools host-tests guest-tests check check-host check-system check-guest
+.PHONY: programs host-tools host-tests guest-tests check check-slow check-host check-system check-guest
 programs: $(BUILD)/pmukit $(PROGRAMS)
 host-tools: programs examples $(BUILD)/tools/perf
 host-tests: host-tools $(call tests,host)
 guest-tests: programs $(call tests,guest $(if $(findstring aarch64,$(CC)),arm))
 
-check: deps ## install what is missing, then run every test on this machine and in five guests
+check: deps ## install what is missing, then run the tests on this machine and in five guests
 	$(Q)$(MAKE) libraries host-tests $(GUESTS:%=module-%) tests-arm64 tests-amd64
 	$(Q)$(TEST_ENV) selftests/check $(GUESTS) system host
 
-check-host: host-tests ## the tests that need no guest [T=PREFIX] [SANITIZE=LIST BUILD=DIR]
+check-slow: ## the same for the tests named *_slow_test, which "make check" leaves out [T=PREFIX]
+	$(Q)$(MAKE) check SLOW=1
+
+check-host: host-tests ## the tests that need no guest [T=PREFIX] [SLOW=1] [SANITIZE=LIST BUILD=DIR]
 	$(Q)$(TEST_ENV) selftests/check host
 
 check-system: host-tools libraries ## the tests that drive guests or the build [T=PREFIX]
