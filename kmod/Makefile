@@ -7,7 +7,8 @@ test_pmu-y := description.o files.o scramble.o layout.o names.o
 test_pmu-y += cut.o fault.o tracer.o stream.o ring.o replay.o
 test_pmu-y += seen.o event.o
 test_pmu-$(CONFIG_TEST_PMU_LIVE) += arm64/breakpoint.o arm64/exclusive.o arm64/follow.o
-test_pmu-$(CONFIG_TEST_PMU_LIVE) += arm64/carry.o arm64/etm_unit.o arm64/etm_live.o
+test_pmu-$(CONFIG_TEST_PMU_LIVE) += arm64/carry.o arm64/etm_sink.o arm64/etm_unit.o
+test_pmu-$(CONFIG_TEST_PMU_LIVE) += arm64/etm_live.o
 test_pmu-$(CONFIG_TEST_PMU_LIVE) += arm64/spe_record.o arm64/spe_live.o
 test_pmu-y += model_spe.o model_etm.o
 

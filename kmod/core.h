@@ -218,7 +218,6 @@ void tpmu_events_drain(struct tpmu_device *td);
 void *tpmu_setup_aux(struct perf_event *event, void **pages, int nr_pages, bool overwrite);
 void tpmu_free_aux(void *ring);
 bool tpmu_aux_open(struct tpmu_event *ev);
-void tpmu_aux_drop(struct tpmu_event *ev, size_t size);
 size_t tpmu_ring_capacity(const struct tpmu_ring *ring);
 
 /* cut.c */

@@ -176,6 +176,8 @@ void tpmu_tick_after(struct tpmu_event *ev, u64 ns);
 
 /* Write one whole SPE record by the real driver's rules: padding, wake-ups and truncation. */
 void tpmu_aux_put_record(struct tpmu_event *ev, const void *record, size_t size);
+/* The same, and as in the hardware, trace may end only at a page boundary of the free space. */
+void tpmu_aux_put_record_paged(struct tpmu_event *ev, const void *record, size_t size);
 
 /*
  * The bytes that the open AUX record can still take; opens one if need be. Ending the record
@@ -186,6 +188,10 @@ size_t tpmu_aux_room(struct tpmu_event *ev);
 bool tpmu_aux_due(struct tpmu_event *ev);
 /* Append all of @data. If it does not fit, drop it, end the record TRUNCATED and return false. */
 bool tpmu_aux_write(struct tpmu_event *ev, const void *data, size_t size);
+/* Count @size bytes as lost, and end the record TRUNCATED. */
+void tpmu_aux_drop(struct tpmu_event *ev, size_t size);
+/* Whether a record is open, in a ring that overwrites itself for snapshots. */
+bool tpmu_aux_overwrites(const struct tpmu_event *ev);
 /*
  * Publish the open record with these PERF_AUX_FLAG_ bits; the core adds the format's. After
  * TRUNCATED, a fault's included, there is no room until the next start.

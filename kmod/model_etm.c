@@ -1,15 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The etm model: the sysfs and the rules of CoreSight's cs_etm PMU. */
+#include <linux/kstrtox.h>
 #include <linux/stringhash.h>
 
 #include <wire/etm.h>
 
 #include "model_etm.h"
+#include "quirk.h"
 
 #define ETM_NAME_SIZE 40
 
 /* Trace IDs of the form that every perf knows run out after this many CPUs. */
 #define ETM_CPUS_PER_SHARED_SINK 48
+
+#define ETM_FEW_COMPARATOR_PAIRS 4
 
 enum etm_layout {
 	ETM_LAYOUT_OF_KERNEL,
@@ -18,14 +22,10 @@ enum etm_layout {
 };
 
 /* A PMU has the sinks from its default one on: only ETE can write to a TRBE. */
-static const struct etm_sink_kind etm_sink_kinds[] = {
+const struct etm_sink_kind etm_sink_kinds[ETM_NR_SINK_KINDS] = {
 	{ "trbe", 1, TEST_PMU_TRACE_ETM_RAW },
-	{ "tmc_etr", ETM_CPUS_PER_SHARED_SINK, TEST_PMU_TRACE_ETM_FRAMES },
-	{ "tmc_etf", ETM_CPUS_PER_SHARED_SINK, TEST_PMU_TRACE_ETM_FRAMES },
-};
-
-struct etm_pmu {
-	const struct etm_sink_kind *default_sink;
+	{ "tmc_etr", ETM_CPUS_PER_SHARED_SINK, TEST_PMU_TRACE_ETM_FRAMES, ETM_MAX_SINK_SIZE },
+	{ "tmc_etf", ETM_CPUS_PER_SHARED_SINK, TEST_PMU_TRACE_ETM_FRAMES, SZ_32K },
 };
 
 static const struct {
@@ -51,7 +51,7 @@ u32 etm_sink_id(const struct etm_sink_kind *kind, unsigned int number)
 	return hashlen_hash(hashlen_string(NULL, name));
 }
 
-static unsigned int etm_nr_sinks(const struct etm_sink_kind *kind)
+unsigned int etm_nr_sinks(const struct etm_sink_kind *kind)
 {
 	return DIV_ROUND_UP(nr_cpu_ids, kind->nr_cpus);
 }
@@ -123,13 +123,41 @@ static int etm_declare_fields(struct tpmu *tpmu, bool old)
 				  old ? "config:28" : "config:4-7");
 }
 
+static int etm_read_quirks(struct tpmu *tpmu)
+{
+	const char *pairs = tpmu_option(tpmu, "comparators");
+	struct etm_pmu *etm = tpmu->priv;
+	int err;
+
+	err = tpmu_option_quirk(tpmu, "watermark", "1", "0", &etm->no_watermark);
+	if (err)
+		return err;
+	err = tpmu_option_quirk(tpmu, "ts_source", "1", "-1", &etm->other_clock);
+	if (err)
+		return err;
+	err = tpmu_option_quirk(tpmu, "context", "1", "0", &etm->no_context);
+	if (err)
+		return err;
+	etm->nr_comparator_pairs = tpmu_option_awkward(tpmu) ? ETM_FEW_COMPARATOR_PAIRS :
+							       ETM_MAX_FILTERS;
+	if (pairs && (kstrtouint(pairs, 0, &etm->nr_comparator_pairs) ||
+		      etm->nr_comparator_pairs > ETM_MAX_FILTERS))
+		return tpmu_refuse(tpmu, -EINVAL,
+				   "option comparators must be a number from 0 to %d, not '%.64s'",
+				   ETM_MAX_FILTERS, pairs);
+	return 0;
+}
+
 static int etm_probe(struct tpmu *tpmu)
 {
 	static const char *const tracers[] = { "etm4", "ete", NULL };
 	static const char *const layouts[] = { "kernel", "old", "new", NULL };
 	struct etm_pmu *etm = tpmu->priv;
-	int ete, layout;
+	int ete, layout, err;
 
+	err = etm_read_quirks(tpmu);
+	if (err)
+		return err;
 	ete = tpmu_option_choice(tpmu, "tracer", tracers);
 	if (ete < 0)
 		return ete;
@@ -148,7 +176,7 @@ static int etm_probe(struct tpmu *tpmu)
 		.trcidr2 = ETM_DEFAULT_TRCIDR2,
 		.trcauthstatus = ETM_DEFAULT_TRCAUTHSTATUS,
 		.trcdevarch = ete ? ETE_DEFAULT_TRCDEVARCH : ETM_DEFAULT_TRCDEVARCH,
-		.ts_source = 1, /* the virtual counter */
+		.ts_source = etm->other_clock ? -1 : 1, /* unknown, or the virtual counter */
 	};
 	tpmu->pmu.capabilities = PERF_PMU_CAP_EXCLUSIVE | PERF_PMU_CAP_ITRACE |
 				 PERF_PMU_CAP_AUX_PAUSE;
@@ -170,10 +198,12 @@ static int etm_publish_sinks(struct tpmu *tpmu, const struct etm_sink_kind *kind
 	return err;
 }
 
-/* What no decoder reads. Of these ID registers, only TRCIDR3 has anything to say. */
+/* What no decoder reads. Of these ID registers, only TRCIDR3 and TRCIDR4 have anything to say. */
 static int etm_publish_cpu(struct tpmu *tpmu, int cpu)
 {
 	static const u8 numbers[] = { 3, 4, 5, 9, 10, 11, 12, 13 };
+	const struct etm_pmu *etm = tpmu->priv;
+	const u32 values[ARRAY_SIZE(numbers)] = { ETM_MIN_CC_THRESHOLD, etm->nr_comparator_pairs };
 	char path[ETM_NAME_SIZE];
 	int err;
 
@@ -181,9 +211,12 @@ static int etm_publish_cpu(struct tpmu *tpmu, int cpu)
 	err = tpmu_add_file(tpmu, path, "%d", cpu);
 	for (int i = 0; !err && i < ARRAY_SIZE(numbers); i++) {
 		snprintf(path, sizeof(path), "cpu%d/trcidr/trcidr%d", cpu, numbers[i]);
-		err = tpmu_add_file(tpmu, path, "0x%x", numbers[i] == 3 ? ETM_MIN_CC_THRESHOLD : 0);
+		err = tpmu_add_file(tpmu, path, "0x%x", values[i]);
 	}
-	return err;
+	if (err)
+		return err;
+	snprintf(path, sizeof(path), "cpu%d/nr_addr_cmp", cpu);
+	return tpmu_add_file(tpmu, path, "0x%x", etm->nr_comparator_pairs);
 }
 
 static int etm_publish(struct tpmu *tpmu)
@@ -192,6 +225,9 @@ static int etm_publish(struct tpmu *tpmu)
 	const struct etm_sink_kind *kind = etm->default_sink;
 	int cpu, err = 0;
 
+	/* A real TMC is known by its name, but a stand-in's has an interrupt unless this says not. */
+	if (etm->no_watermark)
+		err = tpmu_add_file(tpmu, "caps/watermark", "0");
 	for (; !err && kind < etm_sink_kinds + ARRAY_SIZE(etm_sink_kinds); kind++)
 		err = etm_publish_sinks(tpmu, kind);
 	for_each_cpu(cpu, tpmu->cpus)
@@ -201,8 +237,11 @@ static int etm_publish(struct tpmu *tpmu)
 
 static int etm_event_init(struct tpmu_event *ev)
 {
+	struct perf_event *parent = ev->event->parent;
 	struct etm_event *ee = ev->priv;
 
+	ee->owner = parent ? ((struct etm_event *)to_tpmu_event(parent)->priv)->owner :
+			     current->pid;
 	etm_select_sink(ee, ev->tpmu->priv, ev->values[ETM_SINKID]);
 	ev->trace = ee->sink_kind->trace;
 	return etm_live_open(ev);
@@ -221,7 +260,8 @@ static bool etm_accepts_ring(struct tpmu_event *ev, int nr_pages, bool overwrite
 const struct tpmu_model tpmu_etm_model = {
 	.name = "etm",
 	.pmu_name = "cs_etm",
-	.options = (const char *const[]){ "tracer", "layout", NULL },
+	.options = (const char *const[]){ "tracer", "layout", "watermark", "ts_source", "context",
+					  "comparators", "awkward", NULL },
 	.traces = BIT(TEST_PMU_TRACE_ETM_FRAMES) | BIT(TEST_PMU_TRACE_ETM_RAW),
 	.keeps_fields = true,
 	.pmu_size = sizeof(struct etm_pmu),

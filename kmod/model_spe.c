@@ -5,6 +5,7 @@
 #include <wire/spe.h>
 
 #include "model_spe.h"
+#include "quirk.h"
 
 #define SPE_MIN_INTERVAL 1024
 #define SPE_PERIOD_UNIT	 256
@@ -58,13 +59,20 @@ static int spe_read_options(struct tpmu *tpmu)
 	const char *seed = tpmu_option(tpmu, "seed");
 	int age = tpmu_option_choice(tpmu, "version", versions);
 	struct spe_pmu *spe = tpmu->priv;
+	int err;
 
 	if (age < 0)
 		return age;
 	spe->version = SPE_V1_5 - age;
 	if (seed && kstrtou64(seed, 0, &spe->seed))
 		return tpmu_refuse(tpmu, -EINVAL, "option seed must be a number, not '%s'", seed);
-	return 0;
+	err = tpmu_option_quirk(tpmu, "page_limit", "0", "1", &spe->page_limit);
+	if (err)
+		return err;
+	err = tpmu_option_quirk(tpmu, "unretired", "0", "1", &spe->unretired);
+	if (err)
+		return err;
+	return tpmu_option_quirk(tpmu, "context", "1", "0", &spe->no_context);
 }
 
 static int spe_probe(struct tpmu *tpmu)
@@ -128,7 +136,7 @@ static int spe_event_init(struct tpmu_event *ev)
 		se->version = spe->version;
 		se->period = clamp_t(u64, event->attr.sample_period, SPE_PERIOD_UNIT, U32_MAX) &
 			     SPE_PERIOD_MASK;
-		se->with_context = !perf_allow_kernel();
+		se->with_context = !spe->no_context && !perf_allow_kernel();
 	}
 	/* Siblings that drew the same numbers would add up to a biased profile. */
 	se->random = spe->seed + ((u64)event->cpu << 48) +
@@ -147,7 +155,8 @@ static bool spe_accepts_ring(struct tpmu_event *ev, int nr_pages, bool overwrite
 const struct tpmu_model tpmu_spe_model = {
 	.name = "spe",
 	.pmu_name = "arm_spe_0",
-	.options = (const char *const[]){ "version", "seed", NULL },
+	.options = (const char *const[]){ "version", "seed", "page_limit", "unretired", "context",
+					  "awkward", NULL },
 	.traces = BIT(TEST_PMU_TRACE_SPE),
 	.keeps_fields = true,
 	.has_cpumask = true,

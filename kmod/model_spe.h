@@ -51,6 +51,9 @@ enum spe_version {
 struct spe_pmu {
 	enum spe_version version;
 	u64 seed;
+	bool page_limit; /* the hardware's limit is rounded to pages */
+	bool unretired; /* some samples are of operations that never retire */
+	bool no_context; /* the kernel lacks CONFIG_PID_IN_CONTEXTIDR */
 };
 
 struct spe_event {

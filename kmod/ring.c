@@ -10,6 +10,10 @@
 
 #include "core.h"
 
+/* What SPE hardware asks of a buffer: an aligned start, and room for its largest record. */
+#define SPE_ALIGNMENT  64
+#define SPE_MAX_RECORD 128
+
 static DEFINE_PER_CPU(struct hlist_head, writers);
 
 static void *map_twice(void **pages, int nr_pages)
@@ -129,6 +133,11 @@ bool tpmu_aux_due(struct tpmu_event *ev)
 	return (long)(ev->handle.head + ev->used - ev->handle.wakeup) >= 0;
 }
 
+bool tpmu_aux_overwrites(const struct tpmu_event *ev)
+{
+	return ev->ring && ev->ring->overwrite;
+}
+
 void tpmu_aux_drop(struct tpmu_event *ev, size_t size)
 {
 	struct tpmu_device *td = to_tpmu_device(ev->tpmu);
@@ -232,4 +241,47 @@ void tpmu_aux_put_record(struct tpmu_event *ev, const void *record, size_t size)
 		tpmu_aux_drop(ev, size);
 	else if (tpmu_aux_write(ev, record, size) && tpmu_aux_due(ev))
 		tpmu_aux_end(ev, 0);
+}
+
+/*
+ * The bytes from the start of the open record to the SPE hardware's limit. That is a page boundary:
+ * the last in the free space, or the first after the reader's wake-up if that comes sooner.
+ */
+static size_t bytes_to_limit(const struct tpmu_event *ev)
+{
+	unsigned long head = ev->handle.head, to_wakeup = ev->handle.wakeup - head;
+	size_t offset = record_offset(ev);
+	size_t limit = min(ev->ring->size, round_down(offset + ev->handle.size, PAGE_SIZE));
+
+	if (to_wakeup < ev->handle.size)
+		limit = min(limit, round_up(offset + to_wakeup, PAGE_SIZE));
+	return limit > offset ? limit - offset : 0;
+}
+
+/* Pad up to where the hardware can write. If there is no such place, pad all and truncate. */
+static void place_limit(struct tpmu_event *ev)
+{
+	if (!tpmu_aux_open(ev) || ev->used)
+		return;
+	pad(ev, min(-record_offset(ev) % SPE_ALIGNMENT, ev->handle.size));
+	if (bytes_to_limit(ev) < SPE_MAX_RECORD)
+		pad(ev, bytes_to_limit(ev));
+	if (bytes_to_limit(ev))
+		return;
+	pad(ev, ev->handle.size);
+	tpmu_aux_end(ev, PERF_AUX_FLAG_TRUNCATED);
+}
+
+void tpmu_aux_put_record_paged(struct tpmu_event *ev, const void *record, size_t size)
+{
+	if (tpmu_aux_open(ev) && ev->ring->overwrite) {
+		tpmu_aux_put_record(ev, record, size);
+		return;
+	}
+	place_limit(ev);
+	if (!tpmu_aux_write(ev, record, size) || bytes_to_limit(ev) - ev->used >= SPE_MAX_RECORD)
+		return;
+	/* The interrupt handler starts the next AUX record before any reader can have run. */
+	tpmu_aux_end(ev, 0);
+	place_limit(ev);
 }

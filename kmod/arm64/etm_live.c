@@ -9,6 +9,7 @@
 #include <linux/task_work.h>
 #include <linux/tracepoint.h>
 
+#include "etm_sink.h"
 #include "follow.h"
 
 /* Runs just before a return to user mode, where it may sleep. It holds the module. */
@@ -240,12 +241,11 @@ void etm_live_start(struct tpmu_event *ev)
 	if (!etm_reaches_sink(ev->priv, smp_processor_id()))
 		return;
 	/* The real driver's answer when it cannot enable the tracer. */
-	if (f->unit.ev || (ev->values[ETM_CONTEXTID2] && !is_kernel_in_hyp_mode())) {
+	if (f->unit.ev || !etm_unit_start(&f->unit, ev)) {
 		tpmu_aux_room(ev);
 		tpmu_aux_end(ev, PERF_AUX_FLAG_TRUNCATED);
 		return;
 	}
-	etm_unit_start(&f->unit, ev);
 	wait_for(f, current);
 }
 
@@ -261,16 +261,25 @@ void etm_live_stop(struct tpmu_event *ev)
 
 int etm_live_open(struct tpmu_event *ev)
 {
+	int err;
+
 	if (ev->event->attr.exclude_user) {
 		pr_info_ratelimited("live ETM traces user mode only, which this event excludes\n");
 		return -EOPNOTSUPP;
 	}
-	return tpmu_breakpoint_get(&etm_breakpoint, ev);
+	err = etm_sinks_get(ev);
+	if (err)
+		return err;
+	err = tpmu_breakpoint_get(&etm_breakpoint, ev);
+	if (err)
+		etm_sinks_put(ev);
+	return err;
 }
 
 void etm_live_close(struct tpmu_event *ev)
 {
 	tpmu_breakpoint_put(&etm_breakpoint, ev);
+	etm_sinks_put(ev);
 }
 
 int etm_live_init(void)

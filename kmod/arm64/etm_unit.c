@@ -2,6 +2,7 @@
 #include <clocksource/arm_arch_timer.h>
 #include <linux/pid_namespace.h>
 
+#include "etm_sink.h"
 #include "etm_unit.h"
 
 #define SYNC_PERIOD	     4096 /* bytes */
@@ -11,6 +12,8 @@
 
 /* Room for one step and for ending the record; with less than twice that, look for a cut. */
 #define MIN_ROOM 256
+
+#define OTHER_CLOCK_ORIGIN BIT_ULL(40)
 
 #define HW_ID_TRACE_ID GENMASK_ULL(7, 0)
 #define HW_ID_SINK     GENMASK_ULL(39, 8)
@@ -34,11 +37,21 @@ static void deliver(struct etm_unit *unit, const u8 *end)
 	size_t size = end - unit->packets;
 
 	unit->since_sync += size;
-	if (is_framed(unit))
+	if (unit->sink)
+		etm_sink_write(unit->sink, id, unit->packets, size);
+	else if (is_framed(unit))
 		write_ring(unit, unit->frames,
 			   cs_frame_put(&unit->framer, unit->frames, id, unit->packets, size));
 	else
 		write_ring(unit, unit->packets, end);
+}
+
+static u64 read_clock(const struct etm_unit *unit)
+{
+	const struct etm_pmu *etm = unit->ev->tpmu->priv;
+	u64 ticks = arch_timer_read_counter();
+
+	return etm->other_clock ? OTHER_CLOCK_ORIGIN + ticks / 3 : ticks;
 }
 
 static u8 *put_timestamp(struct etm_unit *unit, u8 *p)
@@ -46,7 +59,7 @@ static u8 *put_timestamp(struct etm_unit *unit, u8 *p)
 	unit->since_timestamp = 0;
 	if (!unit->timestamps)
 		return p;
-	return etm_compress_timestamp(&unit->compressor, p, arch_timer_read_counter());
+	return etm_compress_timestamp(&unit->compressor, p, read_clock(unit));
 }
 
 static void end_record(struct etm_unit *unit)
@@ -65,7 +78,7 @@ static void end_record(struct etm_unit *unit)
 /* Decoders start afresh at each AUX record. False if the ring is full. */
 static bool ensure_record(struct etm_unit *unit)
 {
-	if (unit->in_record && tpmu_aux_room(unit->ev) >= MIN_ROOM)
+	if (unit->sink || (unit->in_record && tpmu_aux_room(unit->ev) >= MIN_ROOM))
 		return true;
 	end_record(unit);
 	unit->on = false;
@@ -90,11 +103,13 @@ static bool record_should_end(struct etm_unit *unit)
 /* Whatever a decoder needs first, to know that the current thread runs at @address. */
 static u8 *put_position(struct etm_unit *unit, u8 *p, u64 address)
 {
+	const struct etm_pmu *etm = unit->ev->tpmu->priv;
+	u32 id = etm->no_context ? 0 : task_pid_nr(current);
 	const struct etm_context context = {
 		.info = unit->context_info,
 		.vmid_size = sizeof(context.vmid),
-		.vmid = task_pid_nr(current),
-		.id = task_pid_nr(current),
+		.vmid = id,
+		.id = id,
 	};
 	bool sync = unit->since_sync >= SYNC_PERIOD;
 
@@ -211,14 +226,37 @@ static u8 context_info(const u64 *values)
 	       (values[ETM_CONTEXTID2] ? ETM_CONTEXT_HAS_VMID : 0);
 }
 
-void etm_unit_start(struct etm_unit *unit, struct tpmu_event *ev)
+/* The driver first counts comparators here. A range takes a pair, and an address one of a pair. */
+static bool can_configure(const struct tpmu_event *ev)
+{
+	const struct etm_pmu *etm = ev->tpmu->priv;
+	const struct etm_event *ee = ev->priv;
+	unsigned int comparators = 0;
+
+	for (unsigned int i = 0; i < ee->nr_filters; i++)
+		comparators += ee->filters[i].action == PERF_ADDR_FILTER_ACTION_FILTER ? 2 : 1;
+	if (comparators > 2 * etm->nr_comparator_pairs)
+		return false;
+	return !ev->values[ETM_CONTEXTID2] || is_kernel_in_hyp_mode();
+}
+
+bool etm_unit_start(struct etm_unit *unit, struct tpmu_event *ev)
 {
 	const u64 *values = ev->values;
 	u64 level = max(values[ETM_TIMESTAMP], values[ETM_OLD_TIMESTAMP]);
 	u32 threshold = values[ETM_CC_THRESHOLD] ?: DEFAULT_CC_THRESHOLD;
+	struct etm_sink *sink;
 
+	perf_event_addr_filters_sync(ev->event);
+	if (!can_configure(ev))
+		return false;
+	sink = etm_sink_enable(ev);
+	if (IS_ERR(sink))
+		return false;
 	*unit = (struct etm_unit){
 		.ev = ev,
+		.sink = sink,
+		.since_sync = SYNC_PERIOD,
 		.compressor.return_stack = values[ETM_RETSTACK],
 		.compressor.branch_broadcast = values[ETM_BRANCH_BROADCAST],
 		.context_info = context_info(values),
@@ -228,12 +266,16 @@ void etm_unit_start(struct etm_unit *unit, struct tpmu_event *ev)
 		unit->compressor.cycle_threshold = max_t(u32, threshold, ETM_MIN_CC_THRESHOLD);
 	if (level && level < TIMESTAMP_AT_SYNC)
 		unit->timestamp_period = max_t(u32, BIT(level - 1), MIN_TIMESTAMP_PERIOD);
-	perf_event_addr_filters_sync(ev->event);
 	announce_trace_id(unit);
+	return true;
 }
 
 void etm_unit_stop(struct etm_unit *unit)
 {
+	if (unit->sink) {
+		deliver(unit, etm_compress_flush(&unit->compressor, unit->packets));
+		etm_sink_disable(unit->sink, unit->ev);
+	}
 	end_record(unit);
 	unit->ev = NULL;
 }

@@ -16,6 +16,7 @@
 
 struct etm_unit {
 	struct tpmu_event *ev;
+	struct etm_sink *sink; /* NULL if trace goes straight to the ring */
 	struct etm_compressor compressor;
 	struct cs_framer framer;
 	u8 context_info;
@@ -29,7 +30,8 @@ struct etm_unit {
 	u8 frames[CS_FRAMED_MAX(ETM_STEP_MAX)];
 };
 
-void etm_unit_start(struct etm_unit *unit, struct tpmu_event *ev);
+/* False if the real driver could not have enabled the tracer or its sink. */
+bool etm_unit_start(struct etm_unit *unit, struct tpmu_event *ev);
 void etm_unit_stop(struct etm_unit *unit);
 
 void etm_unit_block(struct etm_unit *unit, const struct etm_block *block);

@@ -20,6 +20,7 @@
 #define MISPREDICT_CYCLES  12
 #define TLB_WALK_PERCENT   4
 #define TLB_WALK_CYCLES	   30
+#define UNRETIRED_PERCENT  10
 
 #define MISSED_L1  (SPE_EV_L1D_REFILL | SPE_EV_L2D_ACCESS)
 #define MISSED_L2  (MISSED_L1 | SPE_EV_L2D_MISS | SPE_EV_LLC_ACCESS)
@@ -162,6 +163,7 @@ static void describe_other(struct tpmu_event *ev, struct spe_sample *s, u32 insn
 static void describe(struct tpmu_event *ev, struct spe_sample *s, u32 insn,
 		     const struct a64_regs *regs)
 {
+	const struct spe_pmu *spe = ev->tpmu->priv;
 	struct a64_flow flow = a64_classify(insn);
 
 	*s = (struct spe_sample){
@@ -179,6 +181,10 @@ static void describe(struct tpmu_event *ev, struct spe_sample *s, u32 insn,
 		describe_other(ev, s, insn);
 	if (flow.kind == A64_SVC)
 		s->events |= SPE_EV_EXCEPTION;
+	/* An operation on a wrong path has no outcome. */
+	if (spe->unretired && chance(ev, UNRETIRED_PERCENT))
+		s->events &= ~(SPE_EV_RETIRED | SPE_EV_EXCEPTION | SPE_EV_NOT_TAKEN |
+			       SPE_EV_MISPRED);
 	if (version_of(ev) < SPE_V1_4)
 		s->events &= GENMASK_ULL(version_of(ev) == SPE_V1_0 ? 10 : 18, 0);
 }
@@ -245,6 +251,7 @@ static u8 *put_record_end(u8 *p, const u64 *values)
 
 void spe_record(struct tpmu_event *ev, u32 insn, struct pt_regs *regs, u64 previous_target)
 {
+	const struct spe_pmu *spe = ev->tpmu->priv;
 	const struct spe_event *se = ev->priv;
 	bool hyp = is_kernel_in_hyp_mode();
 	unsigned int el = user_mode(regs) ? 0 : 1 + hyp;
@@ -266,9 +273,16 @@ void spe_record(struct tpmu_event *ev, u32 insn, struct pt_regs *regs, u64 previ
 		p = put_data_access(p, ev->values, &s, user_mode(regs));
 	if (s.class == SPE_CLASS_BRANCH)
 		p = spe_put_address(p, SPE_ADDR_TARGET, spe_code_address(s.target, el, true));
-	if (previous_target && se->version >= SPE_V1_2 && TPMU_SPE_PREVIOUS_TARGETS)
+#ifdef TPMU_COMPAT
+	if (!TPMU_SPE_PREVIOUS_TARGETS)
+		previous_target = 0;
+#endif
+	if (previous_target && se->version >= SPE_V1_2)
 		p = spe_put_address(p, SPE_ADDR_PREV_TARGET,
 				    spe_code_address(previous_target, el, true));
 	p = put_record_end(p, ev->values);
-	tpmu_aux_put_record(ev, record, p - record);
+	if (spe->page_limit)
+		tpmu_aux_put_record_paged(ev, record, p - record);
+	else
+		tpmu_aux_put_record(ev, record, p - record);
 }
