@@ -13,7 +13,7 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wvla -Wformat-security
 SANITIZER := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 USER_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -DPMUKIT_VERSION='"$(VERSION)"' \
-	-Iinclude -Iuser/lib -Iuser $(CPPFLAGS)
+	-Iinclude -Iuser/lib -Iuser $(if $(STATIC),-DSTATIC_BUILD) $(CPPFLAGS)
 USER_CFLAGS := $(USER_CPPFLAGS) $(WARNINGS) -pthread -fPIC -fno-semantic-interposition \
 	$(SANITIZER) $(CFLAGS)
 USER_LDFLAGS := -pthread $(SANITIZER) $(if $(STATIC),-static) -Wl,--as-needed $(CFLAGS) $(LDFLAGS)
@@ -21,7 +21,7 @@ USER_LDFLAGS := -pthread $(SANITIZER) $(if $(STATIC),-static) -Wl,--as-needed $(
 LIB_LDLIBS := -lopencsd_c_api -lopencsd -ldw -lelf -liberty -lzstd -llzma -lz -linih \
 	-lmnl -lstdc++ -lm
 STATIC_LDLIBS := -lbz2
-# libdw's debuginfod client, which nothing here calls, would bring in the dynamic loader.
+# libdw's own use of debuginfod, which nothing here reaches, would bring in the dynamic loader.
 NO_DLOPEN := -Wl,--wrap=dlopen,--defsym=__wrap_dlopen=0
 USER_LDLIBS := -ljson-c $(LIB_LDLIBS) $(if $(STATIC),$(STATIC_LDLIBS) $(NO_DLOPEN))
 

@@ -4,14 +4,14 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
-#include "process/sites.h"
+#include "process/process.h"
 #include "selftests/random.h"
 
 #include <kselftest_harness.h>
 
 #define NR_PIDS	   4
-#define NR_CHANGES 60
-#define NR_PAGES   40
+#define NR_CHANGES 400
+#define NR_PAGES   200
 #define MANY	   100000
 
 FIXTURE(table)
@@ -87,13 +87,15 @@ static int add_change(struct process_table *table, const struct model_change *ch
 static struct process_table *random_history(u64 *seed, struct model_change *changes)
 {
 	struct process_table *table = process_table_new();
+	/* With few forks and execs, a process gets enough mappings to be indexed. */
+	u64 rarity = 10 << random_below(seed, 6);
 	int ret = 0;
 
 	for (size_t i = 0; i < NR_CHANGES; i++) {
 		struct model_change *change = &changes[i * 37 % NR_CHANGES];
-		u64 dice = random_below(seed, 10);
+		u64 dice = random_below(seed, rarity);
 
-		change->kind = dice < 8 ? MMAP : dice == 8 ? FORK : EXEC;
+		change->kind = dice > 1 ? MMAP : dice ? FORK : EXEC;
 		change->pid = random_below(seed, NR_PIDS);
 		change->parent = (change->pid + 1 + random_below(seed, NR_PIDS - 1)) % NR_PIDS;
 		change->start = random_below(seed, NR_PAGES);
@@ -266,26 +268,30 @@ TEST_F(table, threads_load_an_image_together)
 	}
 }
 
-TEST_F(table, sites_agree_with_single_lookups)
+TEST_F(table, names_and_lines_hold_throughout_their_spans)
 {
 	const struct mapping *mapping;
-	struct sites sites;
 	u64 seed = 2, named = 0;
 
 	ASSERT_EQ(0, map(self->table, 1, 0, 0x10000000, 0x20000, "/proc/self/exe"));
 	ASSERT_EQ(0, process_commit(self->table, PROCESS_LATEST));
 	mapping = process_find_mapping(self->table, 1, 0, 0x10000000).mapping;
-	ASSERT_TRUE(sites_init(&sites, true));
-	for (int i = 0; i < 50000; i++) {
+	for (int i = 0; i < 20000; i++) {
 		u64 address = mapping->start + random_below(&seed, mapping->end - mapping->start);
-		const struct site *site = sites_find(&sites, mapping, address);
+		struct span span = { 0, UINT64_MAX };
+		const struct source_line *line;
+		const struct symbol *symbol;
 
-		ASSERT_EQ(mapping_symbol(mapping, address), site->symbol);
-		ASSERT_EQ(mapping_line(mapping, address), site->line);
-		named += !!site->symbol;
+		if (!mapping_image_address(mapping, address, &address))
+			continue;
+		symbol = image_symbol_span(mapping->image, address, &span);
+		line = image_line_span(mapping->image, address, &span);
+		ASSERT_TRUE(span_holds(&span, address));
+		ASSERT_EQ(symbol, image_find_symbol(mapping->image, somewhere_in(&seed, span)));
+		ASSERT_EQ(line, image_find_line(mapping->image, somewhere_in(&seed, span)));
+		named += !!symbol;
 	}
 	EXPECT_GT(named, 0);
-	sites_free(&sites);
 }
 
 TEST_HARNESS_MAIN

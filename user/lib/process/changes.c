@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* Collecting changes, and applying them in time order. */
+#include "base/radix.h"
 #include "process/table.h"
+
+#define BLOCK_SIZE (64 << 10)
 
 struct process_table *process_table_new(void)
 {
@@ -32,28 +35,32 @@ void process_table_free(struct process_table *table)
 	catalog_free(&table->catalog);
 	interned_free(&table->comms);
 	array_free(&table->waiting);
-	array_for_each(item, &table->owned)
-		free(*item);
-	array_free(&table->owned);
+	array_for_each(block, &table->blocks)
+		free(*block);
+	array_free(&table->blocks);
 	free(table);
 }
 
 /* A copy of @item that lasts as long as the table. */
 static void *keep(struct process_table *table, const void *item, size_t size)
 {
-	void **slot = array_add(&table->owned);
+	if (!table->blocks.nr || table->block_used + size > BLOCK_SIZE) {
+		u8 *block = array_reserve(&table->blocks, 1) ? malloc(BLOCK_SIZE) : NULL;
 
-	if (!slot)
-		return NULL;
-	*slot = malloc(size);
-	return *slot ? memcpy(*slot, item, size) : NULL;
+		if (!block)
+			return NULL;
+		table->blocks.items[table->blocks.nr++] = block;
+		table->block_used = 0;
+	}
+	table->block_used += size;
+	return memcpy(table->blocks.items[table->blocks.nr - 1] + table->block_used - size, item,
+		      size);
 }
 
 static int add_change(struct process_table *table, struct change change)
 {
 	if (!array_reserve(&table->waiting, 1))
 		return -ENOMEM;
-	change.order = table->nr_changes++;
 	table->waiting.items[table->waiting.nr++] = change;
 	return 0;
 }
@@ -96,19 +103,29 @@ int process_add_thread(struct process_table *table, u64 time, s32 pid, s32 tid)
 	return add_change(table, change);
 }
 
+static struct layout *new_layout(struct process_table *table, const struct process_mmap *mmap,
+				 struct image *image)
+{
+	u64 end = mmap->start + min(mmap->size, UINT64_MAX - mmap->start);
+	struct layout layout = { .mapping = { mmap->start, end, mmap->offset, image },
+				 .is_data = mmap->is_data };
+
+	return image ? keep(table, &layout, sizeof(layout)) : NULL;
+}
+
 static int add_mapping(struct process_table *table, const struct process_mmap *mmap,
 		       struct image *image)
 {
 	struct change change = { .kind = CHANGE_MMAP, .time = mmap->time, .pid = mmap->pid };
-	struct mapping mapping = { .start = mmap->start, .offset = mmap->offset, .image = image };
 
-	if (!image)
+	change.layout = new_layout(table, mmap, image);
+	if (!change.layout)
 		return -ENOMEM;
-	mapping.end = mmap->start + min(mmap->size, UINT64_MAX - mmap->start);
-	if (mapping.end == mapping.start)
+	if (change.layout->mapping.end == mmap->start)
 		return 0;
-	change.mapping = keep(table, &mapping, sizeof(mapping));
-	return change.mapping ? add_change(table, change) : -ENOMEM;
+	if (image->kind == IMAGE_KIND_KERNEL)
+		table->maps_kernel = true;
+	return add_change(table, change);
 }
 
 int process_add_mmap(struct process_table *table, const struct process_mmap *mmap)
@@ -116,17 +133,33 @@ int process_add_mmap(struct process_table *table, const struct process_mmap *mma
 	return add_mapping(table, mmap, catalog_image(&table->catalog, mmap));
 }
 
+int process_add_ksymbol(struct process_table *table, u64 time, u64 address, u64 size,
+			const char *name)
+{
+	struct process_mmap mmap = {
+		.pid = PROCESS_KERNEL, .time = time, .start = address, .size = size, .path = name
+	};
+
+	return add_mapping(table, &mmap, catalog_ksymbol(&table->catalog, &mmap));
+}
+
 int process_add_memory(struct process_table *table, s32 pid, const char *name, u64 start,
 		       const void *data, u64 size)
 {
-	struct process_mmap mmap = { .pid = pid, .start = start, .size = size };
+	struct process_mmap mmap = { .pid = pid, .start = start, .size = size, .path = name };
 
-	return add_mapping(table, &mmap, catalog_memory(&table->catalog, name, data, size));
+	return add_mapping(table, &mmap, catalog_memory(&table->catalog, &mmap, data));
 }
 
 int process_add_build_id(struct process_table *table, const char *path, const struct build_id *id)
 {
-	return catalog_set_build_id(&table->catalog, path, id);
+	struct path_facts *facts = catalog_facts(&table->catalog,
+						 intern(&table->catalog.paths, path));
+
+	if (!facts)
+		return -ENOMEM;
+	facts->id = *id;
+	return 0;
 }
 
 int process_add_vdso(struct process_table *table, const void *data, size_t size)
@@ -135,15 +168,42 @@ int process_add_vdso(struct process_table *table, const void *data, size_t size)
 	return bytes_append(&table->catalog.vdso, data, size) ? 0 : -ENOMEM;
 }
 
+int process_add_kallsyms(struct process_table *table, const void *text, size_t size)
+{
+	table->catalog.kallsyms_text.nr = 0;
+	return bytes_append(&table->catalog.kallsyms_text, text, size) ? 0 : -ENOMEM;
+}
+
+int process_add_simpleperf_files(struct process_table *table, const void *data, size_t size)
+{
+	return simpleperf_add_files(&table->catalog, data, size);
+}
+
 int process_share_programs(struct process_table *table, struct process_table *first)
 {
 	return builds_share(&table->catalog, &first->catalog);
 }
 
+/* A user who may not see the kernel's addresses records no mapping for it. */
+static int assume_kernel(struct process_table *table)
+{
+	struct process_mmap mmap = {
+		.pid = PROCESS_KERNEL, .start = BIT(63), .size = BIT(63), .path = KERNEL_PATH
+	};
+	struct image *image = table->catalog.kernel ?: catalog_image(&table->catalog, &mmap);
+
+	table->assumed_kernel = new_layout(table, &mmap, image);
+	return table->assumed_kernel ? 0 : -ENOMEM;
+}
+
 int process_set_search(struct process_table *table, enum image_hint hint, const char *value)
 {
 	table->catalog.hints[hint] = value ? intern(&table->catalog.paths, value) : NULL;
-	return value && !table->catalog.hints[hint] ? -ENOMEM : 0;
+	if (!value)
+		return 0;
+	if (!table->catalog.hints[hint])
+		return -ENOMEM;
+	return hint == IMAGE_KALLSYMS || hint == IMAGE_VMLINUX ? assume_kernel(table) : 0;
 }
 
 static struct state state_of(const struct map *histories, s32 id, u64 time)
@@ -180,7 +240,8 @@ static int set_thread(struct process_table *table, const struct change *change, 
 	return push_state(&table->threads, change->tid, change->time, state);
 }
 
-static int start_space(struct process_table *table, const struct change *change, u32 layout)
+static int start_space(struct process_table *table, const struct change *change,
+		       struct layout *layout)
 {
 	struct state state = state_of(&table->spaces, change->pid, PROCESS_LATEST);
 
@@ -205,6 +266,8 @@ static int apply_fork(struct process_table *table, const struct change *change)
 
 	if (ret || change->pid == change->parent_pid || change->pid != change->tid)
 		return ret;
+	if (!layout_share(&table->layouts, parent.layout))
+		return -ENOMEM;
 	return start_space(table, change, parent.layout);
 }
 
@@ -221,12 +284,39 @@ static int apply_thread(struct process_table *table, const struct change *change
 						       comm_of(table, change->pid, change->time));
 }
 
+/*
+ * Some servers copy their code to huge pages, and map those where the code was. The addresses still
+ * mean the program. If that was done before the recording, only the code around the pages is seen.
+ */
+static void keep_remapped_code(struct process_table *table, const struct layout *before,
+			       struct layout *layout)
+{
+	struct mapping *pages = &layout->mapping;
+	struct span unused = {};
+	const struct mapping *code;
+
+	if (pages->image->kind != IMAGE_KIND_ANONYMOUS || (pages->start | pages->end) % HUGE_PAGE)
+		return;
+	code = layout_find(&table->layouts, before, pages->start, &unused);
+	if (code && code->end < pages->end)
+		return;
+	if (!code && !layout->is_data)
+		code = layout_find(&table->layouts, before, pages->start - 1, &unused);
+	if (!code || code->image->kind != IMAGE_KIND_FILE || mapping_is_data(code))
+		return;
+	pages->image = code->image;
+	pages->offset = code->offset + pages->start - code->start;
+	layout->is_data = false;
+}
+
 static int apply_mmap(struct process_table *table, const struct change *change)
 {
 	struct state state = state_of(&table->spaces, change->pid, PROCESS_LATEST);
 
-	if (!layout_map(&table->layouts, &state.layout, change->mapping))
+	keep_remapped_code(table, state.layout, change->layout);
+	if (!layout_add(&table->layouts, change->layout, state.layout))
 		return -ENOMEM;
+	state.layout = change->layout;
 	return push_state(&table->spaces, change->pid, change->time, state);
 }
 
@@ -238,7 +328,7 @@ static int apply(struct process_table *table, const struct change *change)
 	case CHANGE_COMM:
 		return set_thread(table, change, change->comm);
 	case CHANGE_EXEC:
-		return set_thread(table, change, change->comm) ?: start_space(table, change, 0);
+		return set_thread(table, change, change->comm) ?: start_space(table, change, NULL);
 	case CHANGE_FORK:
 		return apply_fork(table, change);
 	default:
@@ -246,19 +336,13 @@ static int apply(struct process_table *table, const struct change *change)
 	}
 }
 
-static int compare_changes(const void *left, const void *right)
-{
-	const struct change *a = left, *b = right;
-
-	return cmp_int(a->time, b->time) ?: cmp_int(a->order, b->order);
-}
-
 int process_commit(struct process_table *table, u64 until)
 {
 	size_t kept = 0;
 	int ret = 0;
 
-	array_sort(&table->waiting, compare_changes);
+	if (!array_radix_sort(&table->waiting))
+		return -ENOMEM;
 	array_for_each(change, &table->waiting) {
 		if (change->time > until)
 			table->waiting.items[kept++] = *change;
@@ -266,5 +350,7 @@ int process_commit(struct process_table *table, u64 until)
 			ret = apply(table, change);
 	}
 	table->waiting.nr = kept;
+	if (!kept)
+		array_free(&table->waiting);
 	return ret;
 }

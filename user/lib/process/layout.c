@@ -2,6 +2,10 @@
 #include "base/map.h"
 #include "process/layout.h"
 
+#define DEPTH_MAX 64
+/* A parent's longer chain is indexed once, so that each of its children need not do it. */
+#define SHARED_DEPTH_MAX 16
+
 static struct layout_node *node_at(const struct layouts *layouts, u32 index)
 {
 	return &layouts->nodes.items[index - 1];
@@ -70,25 +74,8 @@ static u32 join(struct layouts *layouts, u32 below, u32 above)
 	return with_children(layouts, above, join(layouts, below, node.left), node.right);
 }
 
-bool layout_map(struct layouts *layouts, u32 *root, const struct mapping *mapping)
-{
-	struct span unused = {};
-	struct layout_node first = { .start = mapping->start, .mapping = mapping };
-	struct layout_node next = { .start = mapping->end,
-				    .mapping = layout_find(layouts, *root, mapping->end, &unused) };
-	u32 below, covered, above;
-
-	split(layouts, *root, mapping->start, &below, &above);
-	split(layouts, above, mapping->end, &covered, &above);
-	below = join(layouts, below, add_node(layouts, first));
-	above = join(layouts, add_node(layouts, next), above);
-	*root = join(layouts, below, above);
-	layouts->nr_shared = layouts->nodes.nr;
-	return !layouts->failed;
-}
-
-const struct mapping *layout_find(const struct layouts *layouts, u32 root, u64 address,
-				  struct span *addresses)
+static const struct mapping *tree_find(const struct layouts *layouts, u32 root, u64 address,
+				       struct span *addresses)
 {
 	const struct mapping *mapping = NULL;
 
@@ -105,4 +92,72 @@ const struct mapping *layout_find(const struct layouts *layouts, u32 root, u64 a
 		}
 	}
 	return mapping;
+}
+
+static u32 tree_add(struct layouts *layouts, u32 root, const struct mapping *mapping)
+{
+	struct span unused = {};
+	struct layout_node first = { .start = mapping->start, .mapping = mapping };
+	struct layout_node next = { .start = mapping->end,
+				    .mapping = tree_find(layouts, root, mapping->end, &unused) };
+	u32 below, covered, above;
+
+	split(layouts, root, mapping->start, &below, &above);
+	split(layouts, above, mapping->end, &covered, &above);
+	below = join(layouts, below, add_node(layouts, first));
+	above = join(layouts, add_node(layouts, next), above);
+	return join(layouts, below, above);
+}
+
+static u32 tree_of(struct layouts *layouts, const struct layout *layout)
+{
+	if (!layout || layout->tree)
+		return layout ? layout->tree : 0;
+	return tree_add(layouts, tree_of(layouts, layout->before), &layout->mapping);
+}
+
+static bool limit_depth(struct layouts *layouts, struct layout *layout, u16 limit)
+{
+	u32 tree;
+
+	if (!layout || layout->depth <= limit)
+		return true;
+	tree = tree_of(layouts, layout);
+	layouts->nr_shared = layouts->nodes.nr;
+	if (layouts->failed)
+		return false;
+	layout->tree = tree;
+	layout->depth = 0;
+	return true;
+}
+
+bool layout_add(struct layouts *layouts, struct layout *layout, struct layout *before)
+{
+	layout->before = before;
+	layout->depth = before ? before->depth + 1 : 1;
+	return limit_depth(layouts, layout, DEPTH_MAX);
+}
+
+bool layout_share(struct layouts *layouts, struct layout *layout)
+{
+	return limit_depth(layouts, layout, SHARED_DEPTH_MAX);
+}
+
+const struct mapping *layout_find(const struct layouts *layouts, const struct layout *layout,
+				  u64 address, struct span *addresses)
+{
+	for (; layout && !layout->tree; layout = layout->before) {
+		const struct mapping *mapping = &layout->mapping;
+
+		if (address < mapping->start) {
+			addresses->last = min(addresses->last, mapping->start - 1);
+		} else if (address >= mapping->end) {
+			addresses->first = max(addresses->first, mapping->end);
+		} else {
+			addresses->first = max(addresses->first, mapping->start);
+			addresses->last = min(addresses->last, mapping->end - 1);
+			return mapping;
+		}
+	}
+	return layout ? tree_find(layouts, layout->tree, address, addresses) : NULL;
 }

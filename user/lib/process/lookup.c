@@ -55,6 +55,9 @@ struct mapping_answer process_find_mapping(const struct process_table *table, s3
 	find_in(table, pid, time, address, &answer);
 	if (!answer.mapping)
 		find_in(table, PROCESS_KERNEL, time, address, &answer);
+	if (!answer.mapping && !table->maps_kernel)
+		answer.mapping = layout_find(&table->layouts, table->assumed_kernel, address,
+					     &answer.addresses);
 	return answer;
 }
 

@@ -2,21 +2,31 @@
 /* From the addresses that a process saw to those of an image. */
 #include "symbols/catalog.h"
 
-static bool in_kernel(const struct image *image)
+static bool has_slide(const struct image *image)
 {
-	return image->kind == IMAGE_KIND_KERNEL || image->kind == IMAGE_KIND_MODULE;
+	return image->kind >= IMAGE_KIND_KERNEL;
+}
+
+static bool is_usable(struct image *image)
+{
+	enum image_status status = image_load(image);
+
+	return status == IMAGE_FOUND || status == IMAGE_NO_CODE;
+}
+
+static u64 file_offset(const struct mapping *mapping, u64 address)
+{
+	return address - mapping->start + mapping->offset - mapping->image->member_offset;
 }
 
 bool mapping_image_address(const struct mapping *mapping, u64 address, u64 *image_address)
 {
 	struct image *image = mapping->image;
-	enum image_status status = image_load(image);
 
-	if (status != IMAGE_FOUND && status != IMAGE_NO_CODE)
+	if (!is_usable(image))
 		return false;
-	if (!in_kernel(image) && image->kind != IMAGE_KIND_MEMORY)
-		return image_offset_to_address(image, address - mapping->start + mapping->offset,
-					       image_address);
+	if (!has_slide(image) && image->kind != IMAGE_KIND_MEMORY)
+		return image_offset_to_address(image, file_offset(mapping, address), image_address);
 	*image_address = address - image->slide;
 	return true;
 }
@@ -31,7 +41,7 @@ bool mapping_image_span(const struct mapping *mapping, u64 address, u64 *image_a
 	addresses->first = max(addresses->first, mapping->start);
 	addresses->last = min(addresses->last, mapping->end - 1);
 	if (!mapping_image_address(mapping, address, image_address)) {
-		if (image->status == IMAGE_FOUND)
+		if (is_usable(image))
 			*addresses = (struct span){ address, address };
 		return false;
 	}
@@ -54,17 +64,20 @@ bool mapping_code(const struct mapping *mapping, u64 address, struct code *code)
 	flag_set(&image->asked_for_code);
 	if (image_load(image) != IMAGE_FOUND)
 		return false;
-	file = &(image->host ?: image->program)->elf;
-	if (in_kernel(image)) {
-		const struct segment *segment = elf_file_segment(file, address - image->slide);
+	file = &image->code->elf;
+	if (has_slide(image)) {
+		/* kcore need not lie where the vmlinux that gives the names does. */
+		u64 own = address - (image->code->kind == IMAGE_KIND_KALLSYMS ? image->code->slide :
+										image->slide);
+		const struct segment *segment = elf_file_segment(file, own);
 
 		if (!segment)
 			return false;
-		before = address - image->slide - segment->address;
+		before = own - segment->address;
 		after = segment->size - before;
 		offset = segment->offset + before;
 	} else {
-		offset = address - mapping->start + mapping->offset;
+		offset = file_offset(mapping, address);
 		if (offset >= file->size)
 			return false;
 		before = offset;

@@ -45,6 +45,7 @@ struct process_mmap {
 	u64 offset;
 	const char *path; /* as recorded: "/bin/ls", "[vdso]", "[kernel.kallsyms]_text" */
 	struct build_id build_id; /* size 0 if the record has none */
+	bool is_data; /* not executable */
 };
 
 /* NULL if memory ran out. */
@@ -76,6 +77,13 @@ int process_add_mmap(struct process_table *table, const struct process_mmap *mma
 int process_add_build_id(struct process_table *table, const char *path, const struct build_id *id);
 /* The traced machine's vDSO, as an ELF image, where the recording carries it. Copied. */
 int process_add_vdso(struct process_table *table, const void *data, size_t size);
+/* Code that the kernel made, such as a BPF program. It stays until something replaces it. */
+int process_add_ksymbol(struct process_table *table, u64 time, u64 address, u64 size,
+			const char *name);
+/* The traced machine's /proc/kallsyms, where the recording carries it. Copied. */
+int process_add_kallsyms(struct process_table *table, const void *text, size_t size);
+/* The body of simpleperf's FILE2 feature, which has the symbols that were hit. Copied. */
+int process_add_simpleperf_files(struct process_table *table, const void *data, size_t size);
 /* Code with no file, mapped from time 0. @data is borrowed until the table is freed. */
 int process_add_memory(struct process_table *table, s32 pid, const char *name, u64 start,
 		       const void *data, u64 size);

@@ -3,19 +3,17 @@
 #ifndef PROCESS_TABLE_H
 #define PROCESS_TABLE_H
 
-#include "symbols/catalog.h"
 #include "process/layout.h"
+#include "symbols/catalog.h"
 
 /* How a thread or an address space is from @time until its next state. */
 struct state {
 	u64 time;
 	union {
 		const struct thread *thread;
-		struct {
-			u32 layout;
-			u32 life; /* goes up when a fork or an exec starts the space afresh */
-		};
+		struct layout *layout;
 	};
+	u32 life; /* goes up when a fork or an exec starts an address space afresh */
 };
 
 struct history {
@@ -34,14 +32,17 @@ enum change_kind {
 
 struct change {
 	u64 time;
-	u64 order;
 	enum change_kind kind;
 	s32 pid;
 	s32 tid;
-	s32 parent_pid;
-	s32 parent_tid;
-	const char *comm;
-	const struct mapping *mapping;
+	union {
+		const char *comm;
+		struct layout *layout;
+		struct {
+			s32 parent_pid;
+			s32 parent_tid;
+		};
+	};
 };
 
 struct process_table {
@@ -51,8 +52,12 @@ struct process_table {
 	struct catalog catalog;
 	struct interned comms;
 	ARRAY(struct change) waiting;
-	u64 nr_changes;
-	ARRAY(void *) owned; /* threads and mappings */
+	/* Threads and mappings are cut from blocks, which never move. */
+	ARRAY(u8 *) blocks;
+	size_t block_used;
+	/* The upper half of memory, if the user gave a kernel and the recording maps none. */
+	struct layout *assumed_kernel;
+	bool maps_kernel;
 };
 
 /* The state at @time, or NULL before the first. Narrows @times to when that is so. */

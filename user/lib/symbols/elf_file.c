@@ -4,7 +4,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/decompress.h"
 #include "base/file.h"
+#include "base/radix.h"
 #include "symbols/elf_file.h"
 
 #define NOTES_MAX 65536
@@ -16,11 +18,35 @@ static void set_build_id(struct build_id *id, const void *bytes, size_t size)
 	memcpy(id->bytes, bytes, id->size);
 }
 
-static int compare_segments(const void *left, const void *right)
+static Elf_Scn *find_section(const struct elf_file *file, const char *name, GElf_Shdr *header)
 {
-	const struct segment *a = left, *b = right;
+	Elf_Scn *section = NULL;
+	size_t names;
 
-	return cmp_int(a->address, b->address) ?: cmp_int(a->offset, b->offset);
+	if (elf_getshdrstrndx(file->elf, &names))
+		return NULL;
+	while ((section = elf_nextscn(file->elf, section)) && gelf_getshdr(section, header)) {
+		const char *found = elf_strptr(file->elf, names, header->sh_name);
+
+		if (found && !strcmp(found, name))
+			return section;
+	}
+	return NULL;
+}
+
+/*
+ * A debug file's program headers have lost their offsets and sizes. A linker puts each segment at
+ * the first offset after the one before it that is aligned like its address, so they can be redone.
+ */
+static void restore_segment(const struct elf_file *file, GElf_Phdr *header)
+{
+	const struct segment *before = file->segments.items;
+	u64 offset = header->p_filesz ? 0 : file->header.e_ehsize;
+
+	if (file->segments.nr)
+		offset = before[file->segments.nr - 1].offset + before[file->segments.nr - 1].size;
+	header->p_offset = offset + (header->p_vaddr - offset) % max(header->p_align, 1);
+	header->p_filesz = header->p_memsz;
 }
 
 static bool read_segments(struct elf_file *file)
@@ -30,27 +56,37 @@ static bool read_segments(struct elf_file *file)
 	for (int i = 0; gelf_getphdr(file->elf, i, &header); i++) {
 		struct segment *segment;
 
-		if (header.p_type != PT_LOAD || header.p_offset > file->size)
+		if (header.p_type != PT_LOAD)
 			continue;
+		if (file->lacks_code) {
+			restore_segment(file, &header);
+		} else if (header.p_filesz > file->size - min(header.p_offset, file->size)) {
+			header.p_filesz = file->size - min(header.p_offset, file->size);
+			file->is_cut = true;
+		}
 		segment = array_add(&file->segments);
 		if (!segment)
 			return false;
 		segment->address = header.p_vaddr;
 		segment->offset = header.p_offset;
-		segment->size = min(header.p_filesz, file->size - header.p_offset);
+		segment->size = header.p_filesz;
+		segment->memory_size = header.p_memsz;
 		segment->executable = header.p_flags & PF_X;
 	}
-	array_sort(&file->segments, compare_segments);
-	return true;
+	return array_radix_sort(&file->segments);
 }
 
 static bool read_headers(struct elf_file *file)
 {
+	const GElf_Ehdr *header = &file->header;
 	const void *id;
 	ssize_t id_size;
 
 	if (gelf_getehdr(file->elf, &file->header))
 		file->data = (const u8 *)elf_rawfile(file->elf, &file->size);
+	file->is_cut = header->e_shoff + (u64)header->e_shnum * header->e_shentsize > file->size;
+	file->lacks_code = !elf_file_section(file, ".text", NULL) &&
+			   find_section(file, ".text", &(GElf_Shdr){});
 	if (!file->data || !read_segments(file)) {
 		elf_file_close(file);
 		return false;
@@ -61,32 +97,52 @@ static bool read_headers(struct elf_file *file)
 	return true;
 }
 
+bool elf_file_open_fd(struct elf_file *file, int fd)
+{
+	elf_version(EV_CURRENT);
+	*file = (struct elf_file){ .elf = elf_begin(fd, ELF_C_READ_MMAP, NULL) };
+	return read_headers(file);
+}
+
 int elf_file_open(struct elf_file *file, const char *path, struct pmukit_error *err)
 {
 	int fd = file_open(AT_FDCWD, path, err);
-	bool ok;
 
 	*file = (struct elf_file){};
 	if (fd < 0)
 		return fd;
-	elf_version(EV_CURRENT);
-	file->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	ok = read_headers(file);
-	if (ok)
+	if (elf_file_open_fd(file, fd))
 		elf_cntl(file->elf, ELF_C_FDDONE);
 	close(fd);
-	return ok ? 0 : error_set(err, ENOEXEC, "%s is not an ELF file", path);
+	return file->elf ? 0 : error_set(err, ENOEXEC, "%s is not an ELF file", path);
 }
 
-/* libelf may write to memory that it is given. */
+/* Takes over @bytes. libelf may write to memory that it is given, so that must be our own. */
+static bool open_memory(struct elf_file *file, struct bytes bytes)
+{
+	elf_version(EV_CURRENT);
+	*file = (struct elf_file){ .copy = bytes.items };
+	if (bytes.nr >= sizeof(Elf64_Ehdr))
+		file->elf = elf_memory(file->copy, bytes.nr);
+	return read_headers(file);
+}
+
 bool elf_file_copy(struct elf_file *file, const void *data, size_t size)
 {
-	*file = (struct elf_file){ .copy = malloc(size) };
-	if (!file->copy)
-		return false;
-	elf_version(EV_CURRENT);
-	file->elf = elf_memory(memcpy(file->copy, data, size), size);
-	return read_headers(file);
+	struct bytes copy = {};
+
+	if (size)
+		bytes_append(&copy, data, size);
+	return open_memory(file, copy);
+}
+
+bool elf_file_unpack(struct elf_file *file, const void *data, size_t size)
+{
+	struct bytes unpacked = {};
+
+	if (decompress(data, size, UNPACKED_MAX, &unpacked))
+		array_free(&unpacked);
+	return open_memory(file, unpacked);
 }
 
 void elf_file_close(struct elf_file *file)
@@ -99,31 +155,47 @@ void elf_file_close(struct elf_file *file)
 
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header)
 {
-	Elf_Scn *section = NULL;
-	size_t names;
+	GElf_Shdr found;
+	Elf_Scn *section = find_section(file, name, &found);
 
-	if (elf_getshdrstrndx(file->elf, &names))
+	if (!section || found.sh_type == SHT_NOBITS)
 		return NULL;
-	while ((section = elf_nextscn(file->elf, section))) {
-		const char *found = gelf_getshdr(section, header) && header->sh_type != SHT_NOBITS ?
-					    elf_strptr(file->elf, names, header->sh_name) :
-					    NULL;
-
-		if (found && !strcmp(found, name))
-			return section;
-	}
-	return NULL;
+	if (header)
+		*header = found;
+	return section;
 }
 
 const struct segment *elf_file_segment(const struct elf_file *file, u64 address)
 {
-	for (size_t i = 0; i < file->segments.nr; i++) {
-		const struct segment *segment = &file->segments.items[i];
+	const struct segment *segments = file->segments.items;
+	size_t low = 0, high = file->segments.nr;
 
-		if (address - segment->address < segment->size)
-			return segment;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (address < segments[middle].address)
+			high = middle;
+		else if (address - segments[middle].address >= segments[middle].size)
+			low = middle + 1;
+		else
+			return &segments[middle];
 	}
 	return NULL;
+}
+
+u64 elf_file_symbol_address(const struct elf_file *file, const char *name)
+{
+	GElf_Shdr header = {};
+	Elf_Data *data = elf_getdata(elf_file_section(file, ".symtab", &header), NULL);
+	GElf_Sym symbol;
+
+	for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
+		const char *found = elf_strptr(file->elf, header.sh_link, symbol.st_name);
+
+		if (found && !strcmp(found, name))
+			return symbol.st_value;
+	}
+	return 0;
 }
 
 bool build_id_equal(const struct build_id *a, const struct build_id *b)

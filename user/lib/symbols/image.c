@@ -29,6 +29,7 @@ struct image *image_open(const char *path, struct pmukit_error *err)
 		image->path = image->file;
 		image->id = image->elf.id;
 		image->program = image;
+		image->code = image;
 		image->status = IMAGE_FOUND;
 		image->loaded[IMAGE_PART_FILE] = true;
 		return image;
@@ -41,19 +42,23 @@ void image_close(struct image *image)
 {
 	if (!image)
 		return;
-	array_for_each(symbol, &image->symbols) {
-		if (symbol->demangled != symbol->raw_name)
-			free(symbol->demangled);
-	}
+	array_for_each(symbol, &image->symbols)
+		symbol_free(symbol);
 	array_free(&image->symbols);
+	array_free(&image->functions);
 	array_free(&image->lines);
+	debug_free(image->debug);
 	interned_free(&image->names);
-	elf_file_close(&image->debug);
+	elf_file_close(&image->mini_debug_elf);
+	elf_file_close(&image->debug_elf);
 	elf_file_close(&image->elf);
+	file_unmap(&image->jitdump);
 	pthread_mutex_destroy(&image->lock);
 	for (int part = 0; part < NR_IMAGE_PARTS; part++)
 		problem_clear(image, part);
-	free(image->kallsyms);
+	free(image->text);
+	free(image->member_path);
+	free(image->debug_file);
 	free(image->file);
 	free(image);
 }
@@ -72,40 +77,22 @@ void image_search(struct image *image)
 		search_vdso(image);
 		break;
 	case IMAGE_KIND_KERNEL:
-		kernel_load(image);
+		kernel_search(image);
 		break;
 	case IMAGE_KIND_MODULE:
-		module_load(image);
+		module_search(image);
 		break;
-	case IMAGE_KIND_MEMORY:
-		image->status = IMAGE_FOUND;
+	case IMAGE_KIND_KSYMBOL:
+		ksymbol_search(image);
 		break;
 	case IMAGE_KIND_ANONYMOUS:
-		image->status = IMAGE_ANONYMOUS;
-		problem_set(image, IMAGE_PART_FILE, IMAGE_CAUSE_ANONYMOUS, "code in %s has no file",
-			    image->path);
+		jit_search(image);
 		break;
+	default:
+		image->status = IMAGE_FOUND;
 	}
 	if (image->status == IMAGE_MISSING)
-		problem_set(image, IMAGE_PART_FILE, IMAGE_CAUSE_MISSING, "%s was not found",
-			    image->path);
-}
-
-static void load_symbols(struct image *image)
-{
-	if (image->kallsyms) {
-		kallsyms_read(image);
-	} else if (image->elf.elf) {
-		struct elf_file *file = search_debug(image, ".symtab");
-		GElf_Shdr header;
-
-		if (!elf_file_section(file, ".symtab", &header))
-			problem_set(image, IMAGE_PART_SYMBOLS, IMAGE_CAUSE_STRIPPED,
-				    "%s is stripped, and no debug file was found", image->path);
-		symbols_read_elf(image, file);
-		plt_read(image);
-	}
-	symbols_finish(image);
+		problem_not_found(image, IMAGE_PART_FILE, IMAGE_CAUSE_MISSING, "was not found");
 }
 
 static bool is_loaded(const struct image *image, enum image_part part)
@@ -133,28 +120,35 @@ struct image *image_program(struct image *image)
 	return image->program;
 }
 
-/* The image that holds @image's code and symbols, with @part loaded. */
-static struct image *holder(struct image *image, enum image_part part)
+struct image *image_holder(struct image *image, enum image_part part)
 {
-	flag_set(&image->asked[part]);
-	image = image_program(image);
-	image = image->host ?: image;
-	if (part != IMAGE_PART_FILE)
-		load(image, part, &image->lock,
-		     part == IMAGE_PART_LINES ? lines_read : load_symbols);
-	return image;
+	struct image *holder = image_program(image);
+
+	if (holder->host)
+		holder = holder->host;
+	if (part == IMAGE_PART_SYMBOLS)
+		load(holder, part, &holder->lock, symbols_load);
+	if (part == IMAGE_PART_FUNCTIONS)
+		load(holder, part, &holder->lock, functions_load);
+	if (part == IMAGE_PART_DEBUG) {
+		flag_set(&image->asked_for_debug);
+		load(holder, part, &holder->lock, debug_load);
+	}
+	return holder;
 }
 
+/* Only the APK says which of its libraries was mapped, so that one file is opened for a name. */
 const char *image_path(const struct image *image)
 {
-	return image->path;
+	if (!image->in_apk || strstr(image->path, APK_SEPARATOR))
+		return image->path;
+	image_program((struct image *)image);
+	return image->member_path ?: image->path;
 }
 
 const char *image_name(const struct image *image)
 {
-	const char *slash = strrchr(image->path, '/');
-
-	return slash && image->kind != IMAGE_KIND_ANONYMOUS ? slash + 1 : image->path;
+	return image->kind == IMAGE_KIND_ANONYMOUS ? image->path : basename(image_path(image));
 }
 
 size_t image_index(const struct image *image)
@@ -175,7 +169,17 @@ enum image_status image_load(struct image *image)
 
 const char *image_file(struct image *image)
 {
-	return holder(image, IMAGE_PART_FILE)->file;
+	return image_holder(image, IMAGE_PART_FILE)->file;
+}
+
+const char *image_debug_file(struct image *image)
+{
+	image = image_holder(image, IMAGE_PART_FILE);
+	pthread_mutex_lock(&image->lock);
+	if (!has_debug_data(&image->elf))
+		search_debug(image);
+	pthread_mutex_unlock(&image->lock);
+	return image->debug_file;
 }
 
 const struct build_id *image_build_id(struct image *image)
@@ -186,33 +190,26 @@ const struct build_id *image_build_id(struct image *image)
 
 unsigned int image_elf_type(struct image *image)
 {
-	return holder(image, IMAGE_PART_FILE)->elf.header.e_type;
+	return image_holder(image, IMAGE_PART_FILE)->elf.header.e_type;
 }
 
 unsigned int image_elf_machine(struct image *image)
 {
-	return holder(image, IMAGE_PART_FILE)->elf.header.e_machine;
+	return image_holder(image, IMAGE_PART_FILE)->elf.header.e_machine;
 }
 
 const struct segment *image_segments(struct image *image, size_t *nr)
 {
-	image = holder(image, IMAGE_PART_FILE);
+	image = image_holder(image, IMAGE_PART_FILE);
 	*nr = image->elf.segments.nr;
 	return image->elf.segments.items;
 }
 
 const struct symbol *image_symbols(struct image *image, size_t *nr)
 {
-	image = holder(image, IMAGE_PART_SYMBOLS);
+	image = image_holder(image, IMAGE_PART_SYMBOLS);
 	*nr = image->symbols.nr;
 	return image->symbols.items;
-}
-
-const struct source_line *image_lines(struct image *image, size_t *nr)
-{
-	image = holder(image, IMAGE_PART_LINES);
-	*nr = image->lines.nr;
-	return image->lines.items;
 }
 
 const void *ranges_find(const void *ranges, size_t nr, size_t size, u64 address, struct span *span)
@@ -249,14 +246,6 @@ const struct symbol *image_symbol_span(struct image *image, u64 address, struct 
 	return symbol;
 }
 
-const struct source_line *image_line_span(struct image *image, u64 address, struct span *span)
-{
-	size_t nr;
-	const struct source_line *lines = image_lines(image, &nr);
-
-	return ranges_find(lines, nr, sizeof(*lines), address, span);
-}
-
 const struct symbol *image_find_symbol(struct image *image, u64 address)
 {
 	return image_symbol_span(image, address, &(struct span){});
@@ -267,9 +256,25 @@ const struct source_line *image_find_line(struct image *image, u64 address)
 	return image_line_span(image, address, &(struct span){});
 }
 
+const u8 *image_bytes(struct image *image, u64 address, size_t *size)
+{
+	const struct elf_file *file = &image_holder(image, IMAGE_PART_FILE)->elf;
+	const struct segment *segment = elf_file_segment(file, address);
+
+	*size = 0;
+	if (image->kind == IMAGE_KIND_MEMORY && address - image->start < file->size) {
+		*size = file->size - (address - image->start);
+		return file->data + (address - image->start);
+	}
+	if (!segment || !file->data || file->lacks_code)
+		return NULL;
+	*size = segment->size - (address - segment->address);
+	return file->data + segment->offset + (address - segment->address);
+}
+
 bool image_address_to_offset(struct image *image, u64 address, u64 *offset)
 {
-	const struct segment *segment = elf_file_segment(&holder(image, IMAGE_PART_FILE)->elf,
+	const struct segment *segment = elf_file_segment(&image_holder(image, IMAGE_PART_FILE)->elf,
 							 address);
 
 	if (segment)
@@ -279,7 +284,7 @@ bool image_address_to_offset(struct image *image, u64 address, u64 *offset)
 
 bool image_offset_to_address(struct image *image, u64 offset, u64 *address)
 {
-	image = holder(image, IMAGE_PART_FILE);
+	image = image_holder(image, IMAGE_PART_FILE);
 	array_for_each(segment, &image->elf.segments) {
 		if (offset - segment->offset < segment->size) {
 			*address = offset - segment->offset + segment->address;

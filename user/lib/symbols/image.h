@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A program, library, kernel or module: its bytes, symbols and source lines.
+ * A program, library, kernel, module or JIT compiler's code: its bytes, symbols and source lines.
  *
  * Each of those three is loaded at its first use, under the image's lock; later uses take no lock.
  * Any thread may call anything here. What cannot be loaded, for want of memory too, is absent.
@@ -63,7 +63,8 @@ enum image_cause {
 	IMAGE_CAUSE_CUT_SHORT,
 	IMAGE_CAUSE_HIDDEN_ADDRESSES, /* in kallsyms, or in the recording's kernel mapping */
 	IMAGE_CAUSE_ANONYMOUS, /* no file, perf map or jitdump */
-	IMAGE_CAUSE_NO_CODE, /* only names: a debug file or a perf map */
+	IMAGE_CAUSE_BAD_JIT_FILE,
+	IMAGE_CAUSE_NO_CODE, /* only names: a debug file, a perf map or simpleperf's symbols */
 	IMAGE_CAUSE_NO_KERNEL_CODE, /* only names: kallsyms, a .ko or a BPF program */
 	IMAGE_CAUSE_STRIPPED, /* an address had no name, and there is no full symbol table */
 	IMAGE_CAUSE_NO_DEBUG_DATA, /* lines, inlined functions or types were asked for */
@@ -76,6 +77,7 @@ struct segment {
 	u64 address;
 	u64 offset;
 	u64 size; /* in the file */
+	u64 memory_size;
 	bool executable;
 };
 
@@ -84,6 +86,7 @@ struct symbol {
 	u64 end; /* exclusive; symbols never overlap */
 	const char *raw_name; /* as the linker knows it */
 	char *demangled; /* private: use symbol_name() */
+	u32 hot_part; /* private: use image_hot_part() */
 	u8 rank; /* private */
 	bool is_data;
 };
@@ -92,11 +95,12 @@ struct symbol {
 struct source_line {
 	u64 start;
 	u64 end; /* exclusive */
-	const char *file; /* within an image, equal names are equal pointers */
+	const char *
+		file; /* with the compiler's directory. In an image, equal names are equal pointers */
 	u32 line;
 };
 
-/* These four load nothing. The path is as recorded, and the name is its last part. */
+/* These four open no file but an APK. The path is as recorded, and the name is its last part. */
 const char *image_path(const struct image *image);
 const char *image_name(const struct image *image);
 size_t image_index(const struct image *image);
@@ -106,6 +110,8 @@ enum image_status image_status(const struct image *image);
 enum image_status image_load(struct image *image);
 /* The file that was found, or refused as IMAGE_WRONG; else NULL. */
 const char *image_file(struct image *image);
+/* The separate file with its symbols or DWARF, which this looks for; else NULL. */
+const char *image_debug_file(struct image *image);
 /* The file's if there is one, else the recording's; the size is 0 if neither has one. */
 const struct build_id *image_build_id(struct image *image);
 /* ET_EXEC, ET_DYN and so on, and EM_AARCH64 and so on; 0 with no ELF file. */
@@ -115,7 +121,14 @@ unsigned int image_elf_machine(struct image *image);
 /* Each array is sorted by address, and lasts as long as the image. */
 const struct segment *image_segments(struct image *image, size_t *nr);
 const struct symbol *image_symbols(struct image *image, size_t *nr);
+/* This reads every compilation unit, where looking up an address reads only its own. */
 const struct source_line *image_lines(struct image *image, size_t *nr);
+/*
+ * Where each statement begins: the line table's is_stmt rows. An optimiser can leave several at one
+ * address, so these may overlap. It also moves instructions between branches, so whether a line ran
+ * is shown by its statements, not by its runs.
+ */
+const struct source_line *image_statements(struct image *image, size_t *nr);
 
 /* What holds @address, or NULL. */
 const struct symbol *image_find_symbol(struct image *image, u64 address);
@@ -124,6 +137,12 @@ const struct source_line *image_find_line(struct image *image, u64 address);
 /* Likewise, and narrow @span to the addresses that give the same answer, gaps included. */
 const struct symbol *image_symbol_span(struct image *image, u64 address, struct span *span);
 const struct source_line *image_line_span(struct image *image, u64 address, struct span *span);
+
+/* The bounds of the function at @address, from the unwind tables, which stripping leaves. */
+bool image_function_span(struct image *image, u64 address, struct span *function,
+			 struct span *same);
+/* For one of the image's symbols that is called NAME.cold or NAME.cold.N, NAME. Else itself. */
+const struct symbol *image_hot_part(struct image *image, const struct symbol *symbol);
 
 /*
  * One build is one program. All images with one build ID give the same image here, and share its
@@ -139,6 +158,9 @@ const char *image_problem(struct image *image);
 enum image_cause image_problem_cause(struct image *image);
 /* Why what the image gave may be wrong although nothing shows it, or NULL. */
 const char *image_risk(struct image *image);
+
+/* The file's bytes from @address to the end of its segment, or NULL. */
+const u8 *image_bytes(struct image *image, u64 address, size_t *size);
 
 /* False if no segment holds it. */
 bool image_address_to_offset(struct image *image, u64 address, u64 *offset);

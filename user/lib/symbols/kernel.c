@@ -1,95 +1,88 @@
 // SPDX-License-Identifier: MIT
-/* The kernel and its modules: kallsyms, kcore and vmlinux, wherever the kernel was loaded. */
+/*
+ * The kernel and its modules. Their names and code come from vmlinux and .ko files, or from the
+ * kallsyms and kcore of a running kernel. Those two cover the kernel and its modules alike, so
+ * they are an image of their own, which no mapping names. The programs' lock is held throughout.
+ */
 #include <fcntl.h>
 #include <limits.h>
-#include <stdio.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "symbols/catalog.h"
+#include "symbols/kallsyms.h"
 
 #define KALLSYMS_MAX (256 << 20)
-/* kallsyms has no sizes. This keeps the last of a module from claiming the gap after it. */
+/* kallsyms has no sizes. This keeps a module's last symbol from claiming the gap after it. */
 #define KALLSYMS_REACH (1 << 20)
-
-/* Lines are "ADDRESS TYPE NAME", then a tab and "[MODULE]" for those of modules. */
-static char *parse_line(char *line, u64 *address, char *type, char **name)
-{
-	char *end = strchrnul(line, '\n');
-	char *after = line;
-
-	*address = *line > ' ' ? strtoull(line, &after, 16) : 0;
-	*type = '\0';
-	if (*address && end - after > 3 && after[0] == ' ' && after[2] == ' ') {
-		*type = after[1];
-		*name = after + 3;
-	}
-	return *end ? end + 1 : end;
-}
-
-static size_t name_length(const char *name)
-{
-	return strcspn(name, " \t\r\n");
-}
-
-/* 0 if @wanted is not there, or if this user may not see addresses. NULL matches any name. */
-static u64 kallsyms_address(char *text, const char *wanted)
-{
-	while (*text) {
-		char type, *name;
-		u64 address;
-
-		text = parse_line(text, &address, &type, &name);
-		if (type && (!wanted || (name_length(name) == strlen(wanted) &&
-					 !strncmp(name, wanted, strlen(wanted)))))
-			return address;
-	}
-	return 0;
-}
-
-void kallsyms_read(struct image *image)
-{
-	for (char *text = image->kallsyms; *text;) {
-		struct symbol *symbol;
-		char type, *name;
-		u64 address;
-
-		text = parse_line(text, &address, &type, &name);
-		if (!type || !strchr("TtWwDdBbRr", type) || name[0] == '$')
-			continue;
-		symbol = array_add(&image->symbols);
-		if (!symbol)
-			return;
-		name[name_length(name)] = '\0';
-		symbol->raw_name = name;
-		symbol->start = address;
-		symbol->end = address + min(KALLSYMS_REACH, UINT64_MAX - address);
-		symbol->rank = type == 'T' ? RANK_GLOBAL : type == 't' ? RANK_LOCAL : RANK_WEAK;
-		symbol->is_data = !strchr("TtWw", type);
-	}
-}
 
 static bool has_anchor(const struct image *image)
 {
 	return image->anchor && *image->anchor && image->start;
 }
 
+static enum symbol_rank rank_of(char type)
+{
+	if (type == 'T')
+		return RANK_GLOBAL;
+	return type == 't' ? RANK_LOCAL : RANK_WEAK;
+}
+
+static void add_symbol(struct image *image, const struct kallsyms_symbol *from)
+{
+	u64 reach = min(KALLSYMS_REACH, UINT64_MAX - from->address);
+
+	if (has_anchor(image) && !strcmp(from->name, image->anchor) && !from->in_module)
+		image->slide = image->start - from->address;
+	if (strchr("TtWwDdBbRr", from->type) && from->name[0] != '$')
+		symbols_add(image, (struct symbol){ .start = from->address,
+						    .end = from->address + reach,
+						    .raw_name = from->name,
+						    .rank = rank_of(from->type),
+						    .is_data = !from->is_code });
+}
+
+/* Takes over @text, which may be NULL. */
+static bool take_kallsyms(struct image *image, char *text, const char *origin)
+{
+	struct kallsyms_symbol symbol;
+	bool hidden = false;
+
+	if (!text)
+		return false;
+	for (char *rest = text, *line; (line = strsep(&rest, "\r\n"));) {
+		if (!kallsyms_parse(line, &symbol))
+			continue;
+		if (symbol.address)
+			add_symbol(image, &symbol);
+		hidden |= !symbol.address;
+	}
+	if (image->symbols.nr) {
+		image->text = text;
+		image->status = IMAGE_NO_CODE;
+		return true;
+	}
+	free(text);
+	if (hidden)
+		problem_set(
+			image, IMAGE_PART_FILE, IMAGE_CAUSE_HIDDEN_ADDRESSES,
+			"the addresses in %s are hidden (all zero): read it as root, with kernel.kptr_restrict below 2",
+			origin);
+	else
+		problem_set(
+			image, IMAGE_PART_FILE, IMAGE_CAUSE_NOT_ELF,
+			"%s is not kallsyms: no line reads ADDRESS TYPE NAME, in ASCII or UTF-8",
+			origin);
+	return false;
+}
+
 static bool try_kallsyms(struct image *image, const char *directory, const char *name)
 {
-	char path[PATH_MAX], *text;
-	u64 anchor;
+	char path[PATH_MAX];
 
-	if (!directory || snprintf(path, sizeof(path), "%s%s", directory, name) >= PATH_MAX)
+	if (!directory || !format_path(path, "%s%s", directory, name) ||
+	    !take_kallsyms(image, file_read(AT_FDCWD, path, KALLSYMS_MAX, NULL, NULL), path))
 		return false;
-	text = file_read(AT_FDCWD, path, KALLSYMS_MAX, NULL, NULL);
-	if (!text || !kallsyms_address(text, NULL)) {
-		free(text);
-		return false;
-	}
-	anchor = has_anchor(image) ? kallsyms_address(text, image->anchor) : 0;
-	image->slide = anchor ? image->start - anchor : 0;
-	image->kallsyms = text;
-	image->status = IMAGE_NO_CODE;
-	free(image->file);
 	image->file = strdup(path);
 	return true;
 }
@@ -101,25 +94,93 @@ static bool try_kcore(struct image *image)
 
 	if (!try_kallsyms(image, directory, "/kallsyms"))
 		return false;
-	snprintf(path, sizeof(path), "%s/kcore", directory);
-	if (!elf_file_open(&image->elf, path, NULL))
+	if (format_path(path, "%s/kcore", directory) && !elf_file_open(&image->elf, path, NULL))
 		image->status = IMAGE_FOUND;
 	return true;
 }
 
-static u64 elf_symbol_address(const struct elf_file *file, const char *wanted)
+static bool is_running(const struct image *image)
 {
-	GElf_Shdr header;
-	Elf_Data *data = elf_getdata(elf_file_section(file, ".symtab", &header), NULL);
-	GElf_Sym symbol;
+	struct build_id running;
 
-	for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
-		const char *name = elf_strptr(file->elf, header.sh_link, symbol.st_name);
+	if (!build_id_is_set(&image->id))
+		return search_is_this_kernel(image);
+	return build_id_of_kernel(&running) && build_id_equal(&running, &image->id);
+}
 
-		if (name && !strcmp(name, wanted))
-			return symbol.st_value;
+/* A copy from this boot may be older than a module, so the running kernel's own is better. */
+static bool try_this_boot(struct image *image)
+{
+	if (!has_anchor(image) || !try_kallsyms(image, "/proc/kallsyms", ""))
+		return false;
+	if (!image->slide)
+		return true;
+	array_free(&image->symbols);
+	free(image->text);
+	free(image->file);
+	image->text = image->file = NULL;
+	image->slide = 0;
+	return false;
+}
+
+static bool find_kallsyms(struct image *image)
+{
+	const struct bytes *recorded = &image->catalog->kallsyms_text;
+	char path[PATH_MAX];
+
+	if (try_kcore(image) || try_kallsyms(image, image->catalog->hints[IMAGE_KALLSYMS], ""))
+		return true;
+	if (recorded->nr && take_kallsyms(image, strndup((char *)recorded->items, recorded->nr),
+					  "the recording's kallsyms"))
+		return true;
+	if (search_cache_path(image, "/kallsyms", path) && !access(path, R_OK)) {
+		if ((is_running(image) && try_this_boot(image)) || try_kallsyms(image, path, ""))
+			return true;
 	}
-	return 0;
+	if (*search_root(image) && try_kallsyms(image, search_root(image), "/proc/kallsyms"))
+		return true;
+	return is_running(image) && try_kallsyms(image, "/proc/kallsyms", "");
+}
+
+/* The image of kallsyms and kcore. Its status says whether they were found. NULL with no kernel. */
+static struct image *kallsyms_image(struct catalog *catalog)
+{
+	const struct image *kernel = catalog->kernel;
+	struct image *image;
+
+	if (catalog->kallsyms || !kernel)
+		return catalog->kallsyms;
+	image = image_new(catalog, KERNEL_PATH, IMAGE_KIND_KALLSYMS);
+	if (!image)
+		return NULL;
+	image->id = kernel->id;
+	image->anchor = kernel->anchor;
+	image->start = kernel->start;
+	image->program = image;
+	image->loaded[IMAGE_PART_FILE] = true;
+	if (!find_kallsyms(image))
+		image->status = IMAGE_MISSING;
+	catalog->kallsyms = image;
+	return image;
+}
+
+static bool use_kallsyms(struct image *image)
+{
+	struct image *kallsyms = kallsyms_image(image->catalog);
+	const struct problem *problem;
+
+	if (!kallsyms)
+		return false;
+	if (kallsyms->status == IMAGE_MISSING) {
+		problem = &kallsyms->problems[IMAGE_PART_FILE];
+		if (problem->text)
+			problem_set(image, IMAGE_PART_FILE, problem->cause, "%s", problem->text);
+		return false;
+	}
+	image->host = kallsyms;
+	image->status = kallsyms->status;
+	image->slide = kallsyms->slide;
+	return true;
 }
 
 /* With no build ID to check, this machine's files will do only if it made the recording. */
@@ -136,85 +197,84 @@ static bool find_vmlinux(struct image *image)
 	       search_try_file(image, "%s/usr/lib/debug/boot/vmlinux-%s", root, release) ||
 	       search_try_file(image, "%s/usr/lib/debug/lib/modules/%s/vmlinux", root, release) ||
 	       search_try_file(image, "%s/lib/modules/%s/build/vmlinux", root, release) ||
-	       search_try_file(image, "%s/boot/vmlinux-%s", root, release);
+	       search_try_file(image, "%s/boot/vmlinux-%s", root, release) ||
+	       search_try_servers(image) || image->elf.elf;
 }
 
-static bool is_running(const struct image *image)
-{
-	struct build_id running;
-
-	if (!build_id_is_set(&image->id))
-		return search_is_this_kernel(image);
-	return build_id_of_kernel(&running) && build_id_equal(&running, &image->id);
-}
-
-static void find_kallsyms(struct image *image)
-{
-	char path[PATH_MAX];
-
-	if (search_cache_path(image, "/kallsyms", path) && try_kallsyms(image, path, ""))
-		return;
-	if (*search_root(image) && try_kallsyms(image, search_root(image), "/proc/kallsyms"))
-		return;
-	if (is_running(image))
-		try_kallsyms(image, "/proc/kallsyms", "");
-}
-
-/* kcore comes first because it has the code as the kernel patched it. */
-void kernel_load(struct image *image)
+/* Where the recording does not say where the kernel was, a kallsyms that was given does. */
+static void place_vmlinux(struct image *image)
 {
 	const char *const *hints = image->catalog->hints;
-	u64 anchor;
+	const char *anchor = has_anchor(image) ? image->anchor : "_stext";
+	u64 linked = elf_file_symbol_address(&image->elf, anchor);
+	u64 ran = has_anchor(image) ? image->start : 0;
+	struct image *kallsyms = NULL;
 
-	if (try_kcore(image))
-		return;
-	if (!(hints[IMAGE_VMLINUX] && search_try_file(image, "%s", hints[IMAGE_VMLINUX]))) {
-		if (try_kallsyms(image, hints[IMAGE_KALLSYMS], ""))
-			return;
-		if (!find_vmlinux(image)) {
-			find_kallsyms(image);
-			return;
-		}
+	if (hints[IMAGE_KCORE_DIR] || (!ran && hints[IMAGE_KALLSYMS]))
+		kallsyms = kallsyms_image(image->catalog);
+	if (kallsyms && kallsyms->status == IMAGE_FOUND) {
+		image->code = kallsyms;
+		image->status = IMAGE_FOUND;
 	}
-	anchor = has_anchor(image) ? elf_symbol_address(&image->elf, image->anchor) : 0;
-	image->slide = anchor ? image->start - anchor : 0;
+	for (size_t i = 0; !ran && kallsyms && i < kallsyms->symbols.nr; i++) {
+		if (!strcmp(kallsyms->symbols.items[i].raw_name, anchor))
+			ran = kallsyms->symbols.items[i].start;
+	}
+	if (linked && ran)
+		image->slide = ran - linked;
+	else
+		image->risk =
+			"the recording does not say where the kernel was loaded, so vmlinux is used at its link address; if the kernel was moved (KASLR), its names are wrong";
+}
+
+/* kcore comes before a vmlinux that was not asked for, as it has the code that really ran. */
+void kernel_search(struct image *image)
+{
+	const char *const *hints = image->catalog->hints;
+
+	if (hints[IMAGE_VMLINUX])
+		search_try_file(image, "%s", hints[IMAGE_VMLINUX]);
+	if (!image->elf.elf && (hints[IMAGE_KCORE_DIR] || hints[IMAGE_KALLSYMS]) &&
+	    use_kallsyms(image))
+		return;
+	if (image->elf.elf || find_vmlinux(image))
+		place_vmlinux(image);
+	else if (!use_kallsyms(image))
+		simpleperf_search(image);
 }
 
 /* Modules move on their own, so only the kallsyms of the very same boot can place them. */
-static bool kallsyms_covers(struct image *kernel, const struct image *module)
+static bool kallsyms_covers(const struct image *module)
 {
+	struct image *kallsyms = kallsyms_image(module->catalog);
+	struct span same = { 0, UINT64_MAX };
 	const struct symbol *symbol;
 
-	if (!kernel)
+	if (!kallsyms || kallsyms->status == IMAGE_MISSING || kallsyms->slide)
 		return false;
-	program_choose(kernel);
-	__atomic_store_n(&kernel->loaded[IMAGE_PART_FILE], true, __ATOMIC_RELEASE);
-	if (!kernel->kallsyms || kernel->slide)
-		return false;
-	symbol = image_find_symbol(kernel, module->end - 1);
-	if (symbol && symbol->start >= module->start)
-		return true;
-	symbol = image_find_symbol(kernel, module->start);
-	return symbol && symbol->start == module->start;
+	symbol = image_symbol_span(kallsyms, module->start, &same);
+	return (symbol && symbol->start == module->start) ||
+	       (same.last < module->end - 1 && image_find_symbol(kallsyms, same.last + 1));
 }
 
-/* Called with the module's lock held. The kernel's loaders never take a module's. */
-void module_load(struct image *image)
+void module_search(struct image *image)
 {
-	struct image *kernel = image->catalog->kernel;
-
-	if (kallsyms_covers(kernel, image)) {
-		image->host = kernel;
-		image->status = kernel->status;
+	if (kallsyms_covers(image) && use_kallsyms(image))
 		return;
-	}
 	search_program(image);
-	/* A compressed module is the right file, but not one that we read. */
-	if (image->status == IMAGE_WRONG && strstr(image_name(image), ".ko."))
-		image->status = IMAGE_MISSING;
 	/* A .ko starts with .text. Its branches are not yet linked, so it gives only names. */
-	if (image->status == IMAGE_FOUND) {
+	if (image->elf.elf) {
 		image->status = IMAGE_NO_CODE;
 		image->slide = image->start;
 	}
+}
+
+/* Code that the kernel made at run time, such as a BPF program. Its path is its one symbol. */
+void ksymbol_search(struct image *image)
+{
+	symbols_add(image, (struct symbol){ .end = image->end - image->start,
+					    .raw_name = image->path,
+					    .rank = RANK_GLOBAL });
+	image->slide = image->start;
+	image->status = IMAGE_NO_CODE;
 }

@@ -1,95 +1,86 @@
 // SPDX-License-Identifier: MIT
-/* DWARF line tables, made into one sorted list of runs. */
-#include <dwarf.h>
-#include <elfutils/libdwelf.h>
+/* DWARF line tables, made into sorted lists of runs. */
+#include "base/radix.h"
+#include "symbols/debug.h"
 
-#include "symbols/catalog.h"
-
-struct unit {
-	struct image *image;
-	const char *directory;
+struct table {
+	struct debug *debug;
+	Dwarf_Die *unit;
+	Dwarf_Lines *rows;
+	size_t nr;
 	/* Most rows have the file of the row before. */
 	const char *last_name;
 	const char *last_path;
 };
 
-static const char *source_path(struct unit *unit, const char *name)
+const char *debug_source_path(struct debug *debug, Dwarf_Die *unit, const char *name)
 {
-	bool relative = name[0] != '/' && unit->directory && unit->directory[0] == '/';
-	struct bytes path = {};
+	const char *directory = NULL, *path = NULL;
+	Dwarf_Attribute attribute;
+	struct bytes text = {};
 
-	if (name == unit->last_name)
-		return unit->last_path;
-	unit->last_name = name;
-	unit->last_path = NULL;
-	while (relative && !strncmp(name, "./", 2))
+	if (name[0] != '/' && dwarf_attr(unit, DW_AT_comp_dir, &attribute) &&
+	    (attribute.form != DW_FORM_GNU_strp_alt || !debug->lacks_shared))
+		directory = dwarf_formstring(&attribute);
+	if (!directory || directory[0] != '/')
+		return intern(&debug->image->names, name);
+	while (!strncmp(name, "./", 2))
 		name += 2;
-	if (bytes_printf(&path, "%s%s%s", relative ? unit->directory : "", relative ? "/" : "",
-			 name))
-		unit->last_path = intern(&unit->image->names, (const char *)path.items);
-	array_free(&path);
-	return unit->last_path;
+	if (bytes_printf(&text, "%s/%s", directory, name))
+		path = intern(&debug->image->names, (const char *)text.items);
+	array_free(&text);
+	return path;
 }
 
-static void add_run(struct unit *unit, Dwarf_Line *row, Dwarf_Line *next)
+static struct table open_table(struct debug *debug, struct unit *unit)
 {
-	struct image *image = unit->image;
+	struct table table = { .debug = debug, .unit = &unit->die };
+
+	if (dwarf_hasattr(&unit->die, DW_AT_stmt_list) &&
+	    dwarf_getsrclines(&unit->die, &table.rows, &table.nr)) {
+		table.nr = 0;
+		debug_damaged(debug);
+	}
+	return table;
+}
+
+static u64 address_of(const struct table *table, size_t index)
+{
+	Dwarf_Addr address = 0;
+
+	dwarf_lineaddr(dwarf_onesrcline(table->rows, index), &address);
+	return address;
+}
+
+/* Add row @index, as reaching to @end. */
+static void add_row(struct table *table, size_t index, u64 end, struct source_lines *lines)
+{
+	Dwarf_Line *row = dwarf_onesrcline(table->rows, index);
 	const char *name = dwarf_linesrc(row, NULL, NULL);
-	const struct segment *segment;
-	struct source_line run;
+	u64 start = address_of(table, index);
 	bool ends;
 	int line;
 
 	if (!name || dwarf_lineendsequence(row, &ends) || ends || dwarf_lineno(row, &line) ||
-	    line <= 0 || dwarf_lineaddr(row, &run.start) || dwarf_lineaddr(next, &run.end))
+	    line <= 0 || !debug_is_code(table->debug, start, end))
 		return;
-	/* The linker leaves the rows of code that it discarded at address 0. */
-	segment = elf_file_segment(&image->elf, run.start);
-	if (!run.start || run.start >= run.end || !segment || !segment->executable)
-		return;
-	run.line = line;
-	run.file = source_path(unit, name);
-	if (run.file && array_reserve(&image->lines, 1))
-		image->lines.items[image->lines.nr++] = run;
+	if (name != table->last_name)
+		table->last_path = debug_source_path(table->debug, table->unit, name);
+	table->last_name = name;
+	if (table->last_path && array_reserve(lines, 1))
+		lines->items[lines->nr++] = (struct source_line){ start, end, table->last_path,
+								  line };
 }
 
-static void read_units(struct image *image, Dwarf *dwarf)
-{
-	Dwarf_CU *cu = NULL;
-	Dwarf_Die die;
-	u8 type;
-
-	while (!dwarf_get_units(dwarf, cu, &cu, NULL, &type, &die, NULL)) {
-		struct unit unit = { .image = image };
-		Dwarf_Attribute attribute;
-		Dwarf_Lines *rows;
-		size_t nr;
-
-		if ((type != DW_UT_compile && type != DW_UT_skeleton) ||
-		    dwarf_getsrclines(&die, &rows, &nr))
-			continue;
-		if (dwarf_attr(&die, DW_AT_comp_dir, &attribute) &&
-		    (attribute.form != DW_FORM_GNU_strp_alt || dwarf_getalt(dwarf) != dwarf))
-			unit.directory = dwarf_formstring(&attribute);
-		for (size_t i = 0; i + 1 < nr; i++)
-			add_run(&unit, dwarf_onesrcline(rows, i), dwarf_onesrcline(rows, i + 1));
-	}
-}
-
-static int compare_runs(const void *left, const void *right)
-{
-	const struct source_line *a = left, *b = right;
-
-	return cmp_int(a->start, b->start) ?: cmp_int(a->line, b->line) ?: strcmp(a->file, b->file);
-}
-
-static void finish(struct image *image)
+/* Join neighbours from one line, and drop a run that overlaps an earlier one. */
+static void join_runs(struct source_lines *lines)
 {
 	struct source_line *last = NULL;
 	size_t nr = 0;
 
-	array_sort(&image->lines, compare_runs);
-	array_for_each(run, &image->lines) {
+	if (!array_radix_sort(lines))
+		array_free(lines);
+	array_for_each(run, lines) {
 		if (last && run->start < last->end)
 			continue;
 		if (last && run->start == last->end && run->file == last->file &&
@@ -97,48 +88,97 @@ static void finish(struct image *image)
 			last->end = run->end;
 			continue;
 		}
-		last = &image->lines.items[nr++];
+		last = &lines->items[nr++];
 		*last = *run;
 	}
-	image->lines.nr = nr;
+	lines->nr = nr;
 }
 
-/*
- * dwz moves what packages share to a further file. libdw would open that by itself, even if it
- * were a FIFO, so it is always given one: failing the real file, the main one, at the cost of
- * the directories of relative names.
- */
-static Dwarf *open_shared(struct image *image, Dwarf *dwarf, struct elf_file *file)
+static void add_runs(struct debug *debug, struct unit *unit, struct source_lines *lines)
 {
-	struct bytes path = {};
-	const char *name;
-	const void *id;
+	struct table table = open_table(debug, unit);
 
-	if (dwelf_dwarf_gnu_debugaltlink(dwarf, &name, &id) > 0 &&
-	    bytes_printf(&path, "%s%s", search_root(image), name))
-		elf_file_open(file, (const char *)path.items, NULL);
-	array_free(&path);
-	return file->elf ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
+	for (size_t i = 0; i + 1 < table.nr; i++)
+		add_row(&table, i, address_of(&table, i + 1), lines);
 }
 
-void lines_read(struct image *image)
+void unit_read_lines(struct debug *debug, struct unit *unit)
 {
-	struct elf_file shared_file = {};
-	Dwarf *dwarf, *shared;
-
-	dwarf = image->elf.elf ? dwarf_begin_elf(search_debug(image, ".debug_line")->elf,
-						 DWARF_C_READ, NULL) :
-				 NULL;
-	if (!dwarf) {
-		problem_set(image, IMAGE_PART_LINES, IMAGE_CAUSE_NO_DEBUG_DATA,
-			    "%s has no line table, and no debug file was found", image->path);
+	if (unit->has_lines)
 		return;
+	add_runs(debug, unit, &unit->lines);
+	join_runs(&unit->lines);
+	__atomic_store_n(&unit->has_lines, true, __ATOMIC_RELEASE);
+}
+
+const struct source_line *image_line_span(struct image *image, u64 address, struct span *span)
+{
+	struct unit *unit;
+
+	image = image_holder(image, IMAGE_PART_DEBUG);
+	if (!image->debug)
+		return array_find_range(&image->lines, address, span);
+	unit = debug_unit(image->debug, address, span);
+	if (!unit)
+		return NULL;
+	if (unlikely(!__atomic_load_n(&unit->has_lines, __ATOMIC_ACQUIRE))) {
+		pthread_mutex_lock(&image->lock);
+		unit_read_lines(image->debug, unit);
+		pthread_mutex_unlock(&image->lock);
 	}
-	shared = open_shared(image, dwarf, &shared_file);
-	dwarf_setalt(dwarf, shared ?: dwarf);
-	read_units(image, dwarf);
-	dwarf_end(dwarf);
-	dwarf_end(shared);
-	elf_file_close(&shared_file);
-	finish(image);
+	return array_find_range(&unit->lines, address, span);
+}
+
+const struct source_line *image_lines(struct image *image, size_t *nr)
+{
+	struct debug *debug;
+
+	image = image_holder(image, IMAGE_PART_DEBUG);
+	debug = image->debug;
+	pthread_mutex_lock(&image->lock);
+	if (debug && !debug->has_all_lines) {
+		array_for_each(unit, &debug->units)
+			add_runs(debug, unit, &image->lines);
+		join_runs(&image->lines);
+		debug->has_all_lines = true;
+	}
+	pthread_mutex_unlock(&image->lock);
+	*nr = image->lines.nr;
+	return image->lines.items;
+}
+
+/* Each reaches to the next row that has a higher address. */
+static void add_statements(struct debug *debug, struct unit *unit)
+{
+	struct table table = open_table(debug, unit);
+	size_t next = 0;
+
+	for (size_t i = 0; i < table.nr; i++) {
+		bool is_statement = false;
+
+		while (next < table.nr && address_of(&table, next) <= address_of(&table, i))
+			next++;
+		dwarf_linebeginstatement(dwarf_onesrcline(table.rows, i), &is_statement);
+		if (is_statement && next < table.nr)
+			add_row(&table, i, address_of(&table, next), &debug->statements);
+	}
+}
+
+const struct source_line *image_statements(struct image *image, size_t *nr)
+{
+	struct debug *debug = image_holder(image, IMAGE_PART_DEBUG)->debug;
+
+	if (!debug)
+		return image_lines(image, nr);
+	pthread_mutex_lock(&debug->image->lock);
+	if (!debug->has_statements) {
+		array_for_each(unit, &debug->units)
+			add_statements(debug, unit);
+		if (!array_radix_sort(&debug->statements))
+			array_free(&debug->statements);
+		debug->has_statements = true;
+	}
+	pthread_mutex_unlock(&debug->image->lock);
+	*nr = debug->statements.nr;
+	return debug->statements.items;
 }

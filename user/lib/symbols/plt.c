@@ -84,8 +84,7 @@ static void add_entry(struct image *image, const char *name, u64 start, u64 size
 
 	if (bytes_printf(&text, "%.4096s@plt", name))
 		symbol.raw_name = intern(&image->names, (const char *)text.items);
-	if (symbol.raw_name && symbol.start < symbol.end && array_reserve(&image->symbols, 1))
-		image->symbols.items[image->symbols.nr++] = symbol;
+	symbols_add(image, symbol);
 	array_free(&text);
 }
 

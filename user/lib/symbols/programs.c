@@ -15,6 +15,7 @@ struct build {
 	struct image *best;
 };
 
+/* How much a file offers, from least to most. */
 enum worth {
 	WORTH_NOTHING,
 	WORTH_NAMES,
@@ -96,7 +97,7 @@ static void list_unrecorded(struct catalog *catalog)
 	while (catalog->nr_searched < catalog->images.nr) {
 		struct image *image = catalog->images.items[catalog->nr_searched++];
 
-		if (!can_share(image) || build_id_is_set(&image->id))
+		if (!can_share(image) || !image->runs || build_id_is_set(&image->id))
 			continue;
 		image_search(image);
 		if (build_id_is_set(&image->elf.id))
@@ -111,17 +112,23 @@ static void for_each_catalog(struct catalog *first, void (*list)(struct catalog 
 		list(*catalog);
 }
 
-static enum worth worth_of(const struct image *image)
+static enum worth judge(const struct image *image)
 {
-	GElf_Shdr header;
-
-	if (image->status == IMAGE_NO_CODE)
+	if (image->status == IMAGE_NO_CODE || image->elf.is_cut)
 		return WORTH_NAMES;
 	if (image->status != IMAGE_FOUND)
 		return WORTH_NOTHING;
-	if (elf_file_section(&image->elf, ".debug_line", &header))
+	if (has_debug_data(&image->elf))
 		return WORTH_LINES;
-	return elf_file_section(&image->elf, ".symtab", &header) ? WORTH_SYMBOLS : WORTH_CODE;
+	return elf_file_section(&image->elf, ".symtab", NULL) ? WORTH_SYMBOLS : WORTH_CODE;
+}
+
+/* Once an image is in use, only its own lock allows calls to libelf, so the answer is kept. */
+static enum worth worth_of(struct image *image)
+{
+	if (image->worth == WORTH_NOTHING)
+		image->worth = judge(image);
+	return image->worth;
 }
 
 /* A file that has been chosen stays so. Only the lack of one is looked into again. */
@@ -152,6 +159,25 @@ static struct image *best_with_id(struct image *image, const struct build_id *id
 	return build ? best_of(build) : NULL;
 }
 
+/* Each recording places the kernel for itself, but those with one build share its vmlinux. */
+static struct image *first_vmlinux(struct image *image)
+{
+	struct catalog *first = image->catalog->first;
+
+	if (!image->elf.elf || !build_id_is_set(&image->id))
+		return image;
+	for (size_t i = 0; i <= first->programs.sharers.nr; i++) {
+		struct image *kernel = (i ? first->programs.sharers.items[i - 1] : first)->kernel;
+
+		if (!kernel || !build_id_equal(&kernel->id, &image->id))
+			continue;
+		image_search(kernel);
+		if (kernel->elf.elf && worth_of(kernel) == worth_of(image))
+			return kernel;
+	}
+	return image;
+}
+
 static struct image *find_program(struct image *image)
 {
 	struct image *best;
@@ -160,6 +186,8 @@ static struct image *find_program(struct image *image)
 	if (can_share(image) && build_id_is_set(&image->id))
 		return best_with_id(image, &image->id, true);
 	image_search(image);
+	if (image->kind == IMAGE_KIND_KERNEL)
+		return first_vmlinux(image);
 	if (!can_share(image) || !build_id_is_set(&image->elf.id))
 		return image;
 	best = best_with_id(image, &image->elf.id, true);
@@ -176,10 +204,13 @@ void program_choose(struct image *image)
 
 	if (image->program)
 		return;
-	program = find_program(image);
-	if (!program || worth_of(program) == WORTH_NOTHING)
+	program = find_program(image) ?: image;
+	/* Its own search says why nothing was found, or where in an APK the library lies. */
+	if (worth_of(program) == WORTH_NOTHING || image->in_apk)
 		image_search(image);
-	else if (program != image)
+	if (worth_of(program) != WORTH_NOTHING)
 		image->status = program->status;
-	image->program = program ?: image;
+	image->program = program;
+	if (!image->code)
+		image->code = image->host ?: program;
 }

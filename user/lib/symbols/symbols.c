@@ -1,101 +1,174 @@
 // SPDX-License-Identifier: MIT
 /* ELF symbols, made into one sorted list with one name for each address. */
+#include "base/radix.h"
 #include "symbols/catalog.h"
 #include "symbols/demangle.h"
+
+/* A symbol table, and the section of its latest symbol, which most often holds the next too. */
+struct reader {
+	const struct elf_file *file;
+	size_t section_index;
+	GElf_Shdr section;
+};
+
+void symbols_add(struct image *image, struct symbol symbol)
+{
+	if (symbol.raw_name && symbol.start < symbol.end && array_reserve(&image->symbols, 1))
+		image->symbols.items[image->symbols.nr++] = symbol;
+}
 
 /* "$x", "$d" and the like mark code and data on Arm, and ".L" labels are the compiler's own. */
 static bool is_marker(const char *name)
 {
-	return !name || !name[0] || name[0] == '$' || !strncmp(name, ".L", 2);
+	return !name[0] || name[0] == '$' || (name[0] == '.' && name[1] == 'L');
 }
 
-static bool place_symbol(const struct elf_file *file, const GElf_Sym *from, struct symbol *symbol)
+static bool is_in_memory(struct reader *reader, size_t index)
 {
-	unsigned int type = GELF_ST_TYPE(from->st_info), binding = GELF_ST_BIND(from->st_info);
-	bool function = type == STT_FUNC || type == STT_GNU_IFUNC;
-	GElf_Shdr section;
+	if (index >= SHN_LORESERVE)
+		return false;
+	if (index != reader->section_index &&
+	    !gelf_getshdr(elf_getscn(reader->file->elf, index), &reader->section))
+		reader->section.sh_flags = 0;
+	reader->section_index = index;
+	return reader->section.sh_flags & SHF_ALLOC;
+}
 
-	if (!from->st_shndx || from->st_shndx >= SHN_LORESERVE ||
-	    !gelf_getshdr(elf_getscn(file->elf, from->st_shndx), &section) ||
-	    !(section.sh_flags & SHF_ALLOC))
+static enum symbol_rank rank_of(const GElf_Sym *symbol)
+{
+	if (!symbol->st_size)
+		return RANK_LABEL;
+	if (GELF_ST_BIND(symbol->st_info) == STB_WEAK)
+		return RANK_WEAK;
+	return GELF_ST_BIND(symbol->st_info) == STB_LOCAL ? RANK_LOCAL : RANK_GLOBAL;
+}
+
+static bool place_symbol(struct reader *reader, const GElf_Sym *from, struct symbol *symbol)
+{
+	unsigned int type = GELF_ST_TYPE(from->st_info);
+	bool function = type == STT_FUNC || type == STT_GNU_IFUNC;
+
+	if (!is_in_memory(reader, from->st_shndx))
 		return false;
 	symbol->is_data = type == STT_OBJECT;
-	if (symbol->is_data ?
-		    !from->st_size :
-		    !function && (type != STT_NOTYPE || !(section.sh_flags & SHF_EXECINSTR)))
-		return false;
+	symbol->rank = rank_of(from);
+	symbol->start = from->st_value;
 	/* Bit 0 of a 32-bit Arm function's address says that it is Thumb code. */
-	symbol->start = from->st_value & ~(u64)(function && file->header.e_machine == EM_ARM);
-	if (from->st_size) {
-		symbol->end = symbol->start + from->st_size;
-		symbol->rank = binding == STB_WEAK  ? RANK_WEAK :
-			       binding == STB_LOCAL ? RANK_LOCAL :
-						      RANK_GLOBAL;
-	} else {
-		symbol->end = section.sh_addr + section.sh_size;
-		symbol->rank = RANK_LABEL;
-	}
-	return symbol->start < symbol->end;
+	if (function && reader->file->header.e_machine == EM_ARM)
+		symbol->start &= ~BIT(0);
+	symbol->end = from->st_size ? symbol->start + from->st_size :
+				      reader->section.sh_addr + reader->section.sh_size;
+	if (symbol->is_data)
+		return from->st_size;
+	return function || (type == STT_NOTYPE && reader->section.sh_flags & SHF_EXECINSTR);
 }
 
-void symbols_read_elf(struct image *image, const struct elf_file *file)
+/* Returns false if @file has no such table. */
+static bool read_table(struct image *image, const struct elf_file *file, const char *table)
 {
+	size_t text = elf_ndxscn(elf_file_section(file, ".text", NULL));
+	struct reader reader = { .file = file };
 	GElf_Shdr header;
-	size_t text = elf_ndxscn(elf_file_section(file, ".text", &header));
-	Elf_Scn *table = elf_file_section(file, ".symtab", &header) ?:
-				 elf_file_section(file, ".dynsym", &header);
-	Elf_Data *data = elf_getdata(table, NULL);
+	Elf_Data *data = elf_getdata(elf_file_section(file, table, &header), NULL);
+	Elf_Data *names = data ? elf_getdata(elf_getscn(file->elf, header.sh_link), NULL) : NULL;
+	const char *last = names && names->d_buf ? memrchr(names->d_buf, 0, names->d_size) : NULL;
 	GElf_Sym from;
 
+	if (!last || !array_reserve(&image->symbols, data->d_size / sizeof(Elf64_Sym)))
+		return false;
 	for (int i = 0; gelf_getsym(data, i, &from); i++) {
 		struct symbol symbol = {};
 
 		/* All the sections of a module start at 0, and only .text can be placed. */
 		if (file->header.e_type == ET_REL && from.st_shndx != text)
 			continue;
-		symbol.raw_name = elf_strptr(file->elf, header.sh_link, from.st_name);
-		if (is_marker(symbol.raw_name) || !place_symbol(file, &from, &symbol))
+		if (from.st_name > (size_t)(last - (const char *)names->d_buf) ||
+		    !place_symbol(&reader, &from, &symbol))
 			continue;
-		if (!array_reserve(&image->symbols, 1))
-			return;
-		image->symbols.items[image->symbols.nr++] = symbol;
+		symbol.raw_name = (const char *)names->d_buf + from.st_name;
+		/* Markers have no size. Other names are left unread, and most stay on the disk. */
+		if (from.st_name && (from.st_size || !is_marker(symbol.raw_name)))
+			symbols_add(image, symbol);
 	}
+	return true;
 }
 
-/* Among aliases the best name comes first: the one that a programmer would have written. */
-static int compare_symbols(const void *left, const void *right)
+/* MiniDebugInfo is a compressed ELF file with the symbols that .dynsym lacks. */
+static bool read_mini_debug_info(struct image *image)
 {
-	const struct symbol *a = left, *b = right;
-	int order;
+	Elf_Data *data = elf_getdata(elf_file_section(&image->elf, ".gnu_debugdata", NULL), NULL);
 
-	if (a->start != b->start)
-		return cmp_int(a->start, b->start);
-	if (a->rank != b->rank)
-		return cmp_int(b->rank, a->rank);
-	order = cmp_int(strspn(a->raw_name, "_"), strspn(b->raw_name, "_"));
+	return data && elf_file_unpack(&image->mini_debug_elf, data->d_buf, data->d_size) &&
+	       read_table(image, &image->mini_debug_elf, ".symtab");
+}
+
+static void read_elf_symbols(struct image *image)
+{
+	plt_read(image);
+	if (read_table(image, &image->elf, ".symtab") ||
+	    read_table(image, search_debug(image), ".symtab"))
+		return;
+	read_table(image, &image->elf, ".dynsym");
+	if (read_mini_debug_info(image))
+		return;
+	if (image->kind == IMAGE_KIND_FILE)
+		simpleperf_read_symbols(image);
+	problem_not_found(image, IMAGE_PART_SYMBOLS, IMAGE_CAUSE_STRIPPED,
+			  "is stripped, and no debug file was found");
+}
+
+/* Of two names for one address, the better is the one that a programmer would have written. */
+static bool is_better(const struct symbol *a, const struct symbol *b)
+{
+	int order = cmp_int(b->rank, a->rank);
+
+	if (!order)
+		order = cmp_int(strspn(a->raw_name, "_"), strspn(b->raw_name, "_"));
 	if (!order)
 		order = cmp_int(strlen(b->raw_name), strlen(a->raw_name));
-	return order ?: strcmp(a->raw_name, b->raw_name);
+	if (!order)
+		order = strcmp(a->raw_name, b->raw_name);
+	return order < 0;
 }
 
-void symbols_finish(struct image *image)
+/* An alias, or a label inside a function, is not a new function. */
+static void remove_overlaps(struct image *image)
 {
-	struct symbol *last = NULL;
+	struct symbol *symbols = image->symbols.items, *last = NULL;
 	size_t nr = 0;
 
-	array_sort(&image->symbols, compare_symbols);
-	array_for_each(symbol, &image->symbols) {
-		if (last && symbol->start < last->end) {
-			/* An alias, or a label inside a function, is not a new function. */
-			if (symbol->start == last->start ||
-			    (symbol->rank == RANK_LABEL && last->rank != RANK_LABEL))
-				continue;
-			last->end = symbol->start;
+	for (size_t i = 0; i < image->symbols.nr; i++) {
+		struct symbol best = symbols[i];
+
+		while (i + 1 < image->symbols.nr && symbols[i + 1].start == best.start) {
+			if (is_better(&symbols[++i], &best))
+				best = symbols[i];
 		}
-		last = &image->symbols.items[nr++];
-		*last = *symbol;
+		if (last && best.start < last->end) {
+			if (best.rank == RANK_LABEL && last->rank != RANK_LABEL)
+				continue;
+			last->end = best.start;
+		}
+		last = &symbols[nr++];
+		*last = best;
 	}
 	image->symbols.nr = nr;
+}
+
+void symbols_load(struct image *image)
+{
+	if (image->elf.elf && image->kind != IMAGE_KIND_KALLSYMS)
+		read_elf_symbols(image);
+	if (array_radix_sort(&image->symbols))
+		remove_overlaps(image);
+	else
+		array_free(&image->symbols);
+}
+
+void symbol_free(struct symbol *symbol)
+{
+	if (symbol->demangled != symbol->raw_name)
+		free(symbol->demangled);
 }
 
 /* Few of a large program's symbols are ever shown. If threads race here, the first one wins. */
