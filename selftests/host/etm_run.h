@@ -27,6 +27,7 @@ struct etm_run {
 	ARRAY(struct seen) events;
 	struct map counts; /* of the ranges, without their times */
 	u64 bytes[ETM_USE_OVERFLOW + 1];
+	u64 contradictions;
 	u64 opencsd_bytes;
 };
 
@@ -44,7 +45,10 @@ static inline bool run_read(void *arg, u32 scope, u64 address, struct etm_code *
 
 static inline void run_account(void *arg, const struct etm_usage *usage)
 {
-	((struct etm_run *)arg)->bytes[usage->use] += usage->bytes;
+	struct etm_run *run = arg;
+
+	run->bytes[usage->use] += usage->bytes;
+	run->contradictions += usage->use == ETM_USE_WRONG_CODE;
 }
 
 static inline struct seen seen_range(const struct trace_range *range, u64 target, u32 thread)
@@ -148,7 +152,8 @@ static inline bool same_counts(const struct etm_run *a, const struct etm_run *b)
 
 static inline bool same_bytes(const struct etm_run *a, const struct etm_run *b)
 {
-	return !memcmp(a->bytes, b->bytes, sizeof(a->bytes));
+	return !memcmp(a->bytes, b->bytes, sizeof(a->bytes)) &&
+	       a->contradictions == b->contradictions;
 }
 
 #endif /* SELFTESTS_ETM_RUN_H */

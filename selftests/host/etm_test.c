@@ -47,6 +47,8 @@ TEST(random_paths_decode_to_themselves)
 		ASSERT_TRUE(same_counts(&runs.counts, &walk.truth));
 		ASSERT_EQ(walk.trace.nr,
 			  runs.counts.bytes[ETM_USE_DECODED] + runs.counts.bytes[ETM_USE_PADDING]);
+		ASSERT_EQ(0, runs.rows.contradictions + runs.counts.contradictions +
+				     runs.opencsd.contradictions);
 		ASSERT_EQ(0, runs.rows.opencsd_bytes + runs.counts.opencsd_bytes);
 		ASSERT_EQ(walk.trace.nr, runs.opencsd.opencsd_bytes);
 		free_runs(&runs);
@@ -56,7 +58,7 @@ TEST(random_paths_decode_to_themselves)
 
 TEST(damage_costs_both_engines_the_same)
 {
-	u64 lost = 0;
+	u64 lost = 0, contradictions = 0;
 
 	for (u64 seed = 0; seed < SEEDS; seed++) {
 		struct walk walk;
@@ -78,11 +80,13 @@ TEST(damage_costs_both_engines_the_same)
 			TH_LOG("seed %" PRIu64, seed);
 			ASSERT_TRUE(same_bytes(&runs.rows, &runs.opencsd));
 			lost += runs.rows.bytes[ETM_USE_DAMAGED];
+			contradictions += runs.rows.contradictions;
 		}
 		free_runs(&runs);
 		walk_free(&walk);
 	}
 	ASSERT_GT(lost, 0);
+	ASSERT_GT(contradictions, 0);
 }
 
 TEST(cutting_at_every_restart_changes_nothing)

@@ -267,8 +267,7 @@ static bool run_block(struct walk *w)
 	w->pc = range.taken ? target : last + 1;
 	if (pops || !range.taken)
 		return !pops;
-	if (branch_is_indirect(range.branch) && !has_option(w, ETM_TRCCONFIGR_RETURN_STACK) &&
-	    one_in(w, 32))
+	if (branch_is_indirect(range.branch) && one_in(w, 32))
 		put_exception(w, true);
 	else if (branch_is_indirect(range.branch) && one_in(w, 64))
 		put_sync(w);

@@ -172,11 +172,23 @@ static void note_trace_on(struct etm_decoder *d)
 						d->stream.size - next));
 }
 
-/* Atoms that lead nowhere come before the first address, or show that the code is not what ran. */
-static void note_idle_atoms(struct etm_decoder *d)
+/* An address that comes straight after atoms must be the one that they led to through the code. */
+static void check_address(struct etm_decoder *d, u64 address)
 {
-	if (d->usage.use != ETM_USE_NO_CODE)
-		flow_lose(d, flow_has_begun(d) ? ETM_USE_DAMAGED : ETM_USE_NO_SYNC);
+	u64 expected = d->use_opencsd ? d->opencsd.next : fast_next_address(d);
+
+	if (d->ranges_at_jump == d->nr_ranges || d->open.size || d->in_gap ||
+	    expected == ETM_NO_ADDRESS || expected == address)
+		return;
+	flow_locate(d);
+	flow_wrong_code(d, expected);
+}
+
+/* A failed transaction is an exception with no address of its own. */
+static bool allows_any_address(const struct etm_packet *packet)
+{
+	return packet->kind == ETM_PACKET_ADDRESS || packet->kind == ETM_PACKET_TRACE_ON ||
+	       packet->kind == ETM_PACKET_Q || packet->exception;
 }
 
 static bool follow(struct etm_decoder *d, const struct etm_packet *packet)
@@ -185,6 +197,8 @@ static bool follow(struct etm_decoder *d, const struct etm_packet *packet)
 
 	if (!may_come_now(d, packet))
 		return false;
+	if (packet->kind == ETM_PACKET_ADDRESS)
+		check_address(d, d->parser.history[0]);
 	if (packet->has_context)
 		note_context(d);
 	if (packet->kind == ETM_PACKET_ADDRESS)
@@ -198,7 +212,9 @@ static bool follow(struct etm_decoder *d, const struct etm_packet *packet)
 	else if (packet->kind == ETM_PACKET_ADDRESS)
 		d->open.size = 0;
 	else if (packet->kind == ETM_PACKET_ATOMS && d->nr_ranges == nr_ranges)
-		note_idle_atoms(d);
+		flow_idle_atoms(d);
+	if (allows_any_address(packet))
+		d->ranges_at_jump = d->nr_ranges;
 	return true;
 }
 
@@ -290,6 +306,8 @@ static void finish(struct etm_decoder *d)
 	if (d->use_opencsd && d->phase == ETM_FOLLOWING)
 		opencsd_finish(d);
 	d->at = d->stream.size;
+	if (d->stream.next_address != ETM_NO_ADDRESS && d->phase == ETM_FOLLOWING)
+		check_address(d, d->stream.next_address);
 	flow_reach(d, d->stream.next_address);
 	flow_account(d, ETM_USE_PADDING);
 	d->usage.bytes = d->padding;

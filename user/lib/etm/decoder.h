@@ -39,6 +39,7 @@ enum etm_use {
 	ETM_USE_DAMAGED,
 	ETM_USE_UNFINISHED,
 	ETM_USE_NO_CODE, /* up to the next packet that could be followed */
+	ETM_USE_WRONG_CODE, /* the code cannot have made this trace; has no bytes */
 	ETM_USE_UNSUPPORTED, /* OpenCSD refuses the tracer's configuration */
 	ETM_USE_OVERFLOW, /* has no bytes */
 };
@@ -48,7 +49,7 @@ struct etm_usage {
 	enum etm_use use;
 	u64 bytes;
 	u64 timestamp;
-	const void *source; /* that lacks the code */
+	const void *source; /* that lacks the code, or has the wrong code */
 };
 
 struct etm_code {

@@ -49,6 +49,11 @@ void fast_resume(struct etm_decoder *d)
 		go_to(d, d->fast.address);
 }
 
+u64 fast_next_address(struct etm_decoder *d)
+{
+	return d->fast.at == ETM_NOWHERE ? ETM_NO_ADDRESS : position(d);
+}
+
 static void enter_scope(struct etm_decoder *d)
 {
 	flow_locate(d);
@@ -166,6 +171,12 @@ static void leave_block(struct etm_decoder *d, const struct etm_block *block, bo
 	}
 }
 
+static bool contradicts(const struct etm_block *block, bool taken)
+{
+	return !taken && (block->branch == BRANCH_JUMP || block->branch == BRANCH_CALL) &&
+	       flow_must_be_taken(block->conditional, block->offset);
+}
+
 static void take_atom(struct etm_decoder *d, bool taken)
 {
 	struct etm_blocks *blocks = d->client.blocks;
@@ -193,8 +204,10 @@ static void take_atom(struct etm_decoder *d, bool taken)
 		return;
 	}
 	leave_block(d, &block, taken);
-	/* An exit that works the return stack must come this way every time. */
-	if (!taken || !etm_has_return_stack(&d->tracer) || block.branch <= BRANCH_JUMP)
+	/* These exits stay unlinked, as do those that work the return stack, to come this way. */
+	if (contradicts(&block, taken))
+		flow_wrong_code(d, block.start);
+	else if (!taken || !etm_has_return_stack(&d->tracer) || block.branch <= BRANCH_JUMP)
 		blocks->exits.items[name + taken].next = d->fast.at;
 }
 
@@ -239,10 +252,13 @@ static void run_until(struct etm_decoder *d, u64 end)
 static bool take_exception(struct etm_decoder *d, u64 return_address)
 {
 	enter_scope(d);
+	/* The packet gives the branch's target, so the tracer did not pop its return stack. */
+	if (d->open.at_target) {
+		d->fast.must_return = false;
+		go_to(d, return_address);
+	}
 	if (!pop_return(d))
 		return false;
-	if (d->open.at_target)
-		go_to(d, return_address);
 	if (flow_has_begun(d) && position(d) < return_address)
 		run_until(d, return_address);
 	flow_exception(d, d->open.exception, return_address);
@@ -338,6 +354,7 @@ struct hot_path {
 	u32 at;
 	u32 last; /* the exit taken last, if it was taken here */
 	u32 atoms; /* that are left of the packet at @p */
+	const u8 *after_address; /* the end of the latest address packet that was taken here */
 };
 
 /* Nearly all the time of a count is spent here. Stops at the first link that is not yet made. */
@@ -346,12 +363,11 @@ static void run_hot(struct etm_decoder *d, struct hot_path *hot, const u8 *end)
 	struct etm_blocks *blocks = d->client.blocks;
 	struct etm_exit *exits = blocks->exits.items;
 	u32 at = hot->at, last = 0, atoms = 0;
-	const u8 *p = hot->p;
+	const u8 *p = hot->p, *after_address = NULL;
 
 	while (p < end) {
 		unsigned int size;
 		u64 address;
-		u32 next;
 
 		if (*p >= ETM_HDR_ATOM_6) {
 			atoms = etm_atoms[*p - ETM_HDR_ATOM_6];
@@ -371,16 +387,21 @@ static void run_hot(struct etm_decoder *d, struct hot_path *hot, const u8 *end)
 		size = peek_address(d->parser.history, p, &address);
 		if (unlikely(!size))
 			break;
-		next = at == ETM_NOWHERE ? make_trip(blocks, last - 1, address) :
-					   *etm_find_name(blocks, d->fast.scope, address);
-		if (unlikely(!next))
+		if (at == ETM_NOWHERE) {
+			u32 next = make_trip(blocks, last - 1, address);
+
+			if (unlikely(!next))
+				break;
+			at = next;
+		} else if (unlikely(etm_block(blocks, at)->start != address)) {
 			break;
-		at = next;
+		}
 		etm_push_address(&d->parser, address, ETM_IS0);
 		p += size;
+		after_address = p;
 	}
 out:
-	*hot = (struct hot_path){ p, at, last, atoms };
+	*hot = (struct hot_path){ p, at, last, atoms, after_address };
 }
 
 static bool may_run_hot(const struct etm_decoder *d)
@@ -402,6 +423,8 @@ void fast_count(struct etm_decoder *d, size_t limit)
 	d->at = hot.p - bytes;
 	d->fast.at = hot.at;
 	d->nr_ranges += !!hot.last;
+	if (hot.after_address == hot.p)
+		d->ranges_at_jump = d->nr_ranges;
 	if (hot.at == ETM_NOWHERE) {
 		d->waiting_block = hot.last - 1;
 		d->fast.address = block_end(block_at(d, d->waiting_block));

@@ -155,3 +155,24 @@ void flow_no_code(struct etm_decoder *d, u64 address)
 		flow_account(d, ETM_USE_NO_CODE);
 	d->usage.source = source;
 }
+
+/* Nothing shows where the path first went wrong, so decoding goes on, as it does in OpenCSD. */
+void flow_wrong_code(struct etm_decoder *d, u64 address)
+{
+	struct etm_usage usage = {
+		.use = ETM_USE_WRONG_CODE,
+		.timestamp = d->state.timestamp,
+		.source = flow_source(d, address),
+	};
+
+	d->client.account(d->client.arg, &usage);
+}
+
+/* Such atoms come before the first address, or after an indirect branch that did not run. */
+void flow_idle_atoms(struct etm_decoder *d)
+{
+	bool has_begun = d->has_address && flow_has_begun(d);
+
+	if (d->usage.use != ETM_USE_NO_CODE)
+		flow_lose(d, has_begun ? ETM_USE_DAMAGED : ETM_USE_NO_SYNC);
+}

@@ -39,6 +39,10 @@ struct opencsd {
 	size_t silent_packets;
 	int depth; /* of its return stack */
 	bool must_return;
+	u64 next; /* where A64 code goes on after the latest range, or ETM_NO_ADDRESS */
+	/* In ETMv3 and PTM: the latest packet held atoms, and nothing has come of them. */
+	bool has_atoms;
+	u32 atoms_index;
 };
 
 struct etm_decoder {
@@ -70,6 +74,7 @@ struct etm_decoder {
 	ARRAY(struct etm_event) events;
 	u64 nr_ranges; /* only its changes matter */
 	u64 ranges_at_time; /* what it was at the latest timestamp */
+	u64 ranges_at_jump; /* and at the latest packet after which any address may come */
 	bool in_gap;
 	/* A taken branch whose target is not yet known: an event's index + 1, or a block. */
 	size_t waiting_event;
@@ -100,11 +105,17 @@ void flow_exception(struct etm_decoder *d, u16 number, u64 return_address);
 void flow_restart(struct etm_decoder *d);
 void flow_lose(struct etm_decoder *d, enum etm_use use);
 void flow_no_code(struct etm_decoder *d, u64 address);
+/* The trace contradicts the code at @address. */
+void flow_wrong_code(struct etm_decoder *d, u64 address);
+/* The atoms in hand gave no range. */
+void flow_idle_atoms(struct etm_decoder *d);
 
 /* fast.c */
 void fast_reset(struct etm_decoder *d);
 void fast_resume(struct etm_decoder *d);
 void fast_suspend(struct etm_decoder *d);
+/* Where the code leads next, or ETM_NO_ADDRESS if only the trace can say. */
+u64 fast_next_address(struct etm_decoder *d);
 /* False if the trace contradicts itself. */
 bool fast_packet(struct etm_decoder *d, const struct etm_packet *packet);
 /* Count the common packets before @limit, and stop at any other. */
@@ -125,6 +136,15 @@ void opencsd_free(struct opencsd *opencsd);
 static inline bool flow_has_begun(const struct etm_decoder *d)
 {
 	return (d->has_address && d->parser.has_context) || !d->is_v4;
+}
+
+/*
+ * Whether an N atom is impossible for a direct branch. Some tracers give one for an unconditional
+ * branch to the next instruction, so that is allowed.
+ */
+static inline bool flow_must_be_taken(bool conditional, s64 offset)
+{
+	return !conditional && offset != A64_INSN_SIZE;
 }
 
 static inline bool flow_is_waiting(const struct etm_decoder *d)

@@ -91,10 +91,16 @@ static void take_range(struct etm_decoder *d, const ocsd_generic_trace_elem *ele
 		range.conditional = element->last_instr_cond;
 		range.taken = element->last_instr_exec;
 	}
-	if (range.end - range.start > ETM_MAX_LEAP)
+	if (range.end - range.start > ETM_MAX_LEAP) {
 		flow_lose(d, ETM_USE_DAMAGED);
-	else
-		flow_range(d, &range, target, flow_source(d, range.start));
+		return;
+	}
+	if (!range.taken && range.branch != BRANCH_NONE && target != ETM_NO_ADDRESS &&
+	    flow_must_be_taken(range.conditional, target - (range.end - A64_INSN_SIZE)))
+		flow_wrong_code(d, range.start);
+	flow_range(d, &range, target, flow_source(d, range.start));
+	if (element->isa == ocsd_isa_aarch64)
+		d->opencsd.next = range.taken ? target : range.end;
 }
 
 static void take_context(struct etm_decoder *d, const ocsd_pe_context *context)
@@ -144,10 +150,17 @@ static void take_path_element(struct etm_decoder *d, const ocsd_generic_trace_el
 	if (is_astray(d, element->st_addr))
 		return;
 	flow_locate(d);
+	d->opencsd.next = ETM_NO_ADDRESS;
 	if (element->elem_type == OCSD_GEN_TRC_ELEM_INSTR_RANGE)
 		take_range(d, element);
 	else
 		flow_no_code(d, element->st_addr);
+}
+
+static void move_to(struct etm_decoder *d, ocsd_trc_index_t index)
+{
+	if (index <= d->stream.size - d->sync_at)
+		d->at = d->sync_at + index;
 }
 
 static ocsd_datapath_resp_t take_element(const void *arg, const ocsd_trc_index_t index,
@@ -159,9 +172,10 @@ static ocsd_datapath_resp_t take_element(const void *arg, const ocsd_trc_index_t
 
 	if (o->failed)
 		return OCSD_RESP_FATAL_INVALID_DATA;
-	if (!d->is_v4 && index <= d->stream.size - d->sync_at)
-		d->at = d->sync_at + index;
+	if (!d->is_v4)
+		move_to(d, index);
 	o->silent_packets = 0;
+	o->has_atoms = false;
 	switch (element->elem_type) {
 	case OCSD_GEN_TRC_ELEM_NO_SYNC:
 		o->failed = o->in_sync;
@@ -185,7 +199,10 @@ static ocsd_datapath_resp_t take_element(const void *arg, const ocsd_trc_index_t
 		break;
 	case OCSD_GEN_TRC_ELEM_I_RANGE_NOPATH:
 	case OCSD_GEN_TRC_ELEM_ADDR_UNKNOWN:
-		flow_restart(d);
+		if (d->is_v4)
+			flow_restart(d);
+		else
+			flow_idle_atoms(d);
 		break;
 	default:
 		break;
@@ -194,7 +211,37 @@ static ocsd_datapath_resp_t take_element(const void *arg, const ocsd_trc_index_t
 	return o->failed ? OCSD_RESP_FATAL_INVALID_DATA : OCSD_RESP_CONT;
 }
 
-static bool attach(dcd_tree_handle_t tree, struct etm_decoder *d)
+/*
+ * Sees each ETMv3 or PTM packet before it is decoded. OpenCSD drops atoms without a word before the
+ * first I-sync, and in PTM whenever it has no address.
+ */
+static void watch_packet(const void *arg, const ocsd_datapath_op_t op, const ocsd_trc_index_t index,
+			 const void *packet, const u32 size __maybe_unused,
+			 const u8 *bytes __maybe_unused)
+{
+	struct etm_decoder *d = (struct etm_decoder *)arg;
+	const ocsd_etmv3_pkt *v3 = packet;
+	const ocsd_ptm_pkt *ptm = packet;
+	struct opencsd *o = &d->opencsd;
+
+	if (o->has_atoms) {
+		move_to(d, o->atoms_index);
+		flow_idle_atoms(d);
+	}
+	o->has_atoms = false;
+	if (op != OCSD_OP_DATA)
+		return;
+	o->atoms_index = index;
+	if (d->tracer.protocol == ETM_PROTOCOL_PTM) {
+		d->has_address |= ptm->type == PTM_PKT_I_SYNC;
+		o->has_atoms = ptm->type == PTM_PKT_ATOM;
+	} else {
+		d->has_address |= v3->type == ETM3_PKT_I_SYNC || v3->type == ETM3_PKT_I_SYNC_CYCLE;
+		o->has_atoms = v3->type == ETM3_PKT_P_HDR && v3->atom.num && !d->has_address;
+	}
+}
+
+static bool attach(dcd_tree_handle_t tree, u8 id, struct etm_decoder *d)
 {
 	ocsd_err_t error;
 
@@ -204,6 +251,9 @@ static bool attach(dcd_tree_handle_t tree, struct etm_decoder *d)
 	error = ocsd_dt_set_gen_elem_outfn(tree, take_element, d);
 	if (__lsan_enable)
 		__lsan_enable();
+	if (!error && !d->is_v4)
+		error = ocsd_dt_attach_packet_callback(tree, id, OCSD_C_API_CB_PKT_MON,
+						       watch_packet, d);
 	return !error && !ocsd_dt_add_callback_mem_acc(tree, 0, LAST_READABLE, OCSD_MEM_SPACE_ANY,
 						       read_memory, d);
 }
@@ -228,7 +278,7 @@ static void make_tree(struct etm_decoder *d)
 	o->tracer = d->tracer;
 	opencsd_lock();
 	o->tree = opencsd_new_tree(&o->tracer, OCSD_CREATE_FLG_FULL_DECODER, &id);
-	attached = o->tree && attach(o->tree, d);
+	attached = o->tree && attach(o->tree, id, d);
 	opencsd_unlock();
 	if (!attached)
 		opencsd_free(o);
@@ -252,7 +302,7 @@ bool opencsd_reset(struct etm_decoder *d)
 
 	if (!o->tree || memcmp(&o->tracer, &d->tracer, sizeof(o->tracer)))
 		make_tree(d);
-	*o = (struct opencsd){ .tree = o->tree, .tracer = o->tracer };
+	*o = (struct opencsd){ .tree = o->tree, .tracer = o->tracer, .next = ETM_NO_ADDRESS };
 	return o->tree && send(d, OCSD_OP_RESET, NULL, 0);
 }
 
@@ -307,6 +357,19 @@ static bool feed_atoms_singly(struct etm_decoder *d, u32 atoms)
 	return true;
 }
 
+/*
+ * OpenCSD 1.3.3 pops its return stack at an exception that carries the branch's target, and the
+ * tracer does not. Any address packet stops that, and these three leave the history as it was.
+ */
+static bool cancel_return(struct etm_decoder *d)
+{
+	u8 bytes[ETM_ADDRESS_HISTORY];
+
+	d->opencsd.must_return = false;
+	memset(bytes, ETM_HDR_ADDR_MATCH + ETM_ADDRESS_HISTORY - 1, sizeof(bytes));
+	return opencsd_feed(d, bytes, sizeof(bytes));
+}
+
 bool opencsd_packet(struct etm_decoder *d, const struct etm_packet *packet)
 {
 	struct opencsd *o = &d->opencsd;
@@ -333,6 +396,8 @@ bool opencsd_packet(struct etm_decoder *d, const struct etm_packet *packet)
 		d->has_address = true;
 		fallthrough;
 	case ETM_PACKET_EXCEPTION:
+		if (packet->at_target && o->must_return)
+			ok = ok && cancel_return(d);
 		ok = ok && refresh_code(d);
 		break;
 	case ETM_PACKET_ATOMS:
