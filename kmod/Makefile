@@ -9,7 +9,7 @@ test_pmu-y += seen.o event.o
 test_pmu-$(CONFIG_TEST_PMU_LIVE) += arm64/breakpoint.o arm64/exclusive.o arm64/follow.o
 test_pmu-$(CONFIG_TEST_PMU_LIVE) += arm64/carry.o arm64/etm_sink.o arm64/etm_unit.o
 test_pmu-$(CONFIG_TEST_PMU_LIVE) += arm64/etm_live.o
-test_pmu-$(CONFIG_TEST_PMU_LIVE) += arm64/spe_record.o arm64/spe_live.o
+test_pmu-$(CONFIG_TEST_PMU_LIVE) += arm64/spe_history.o arm64/spe_record.o arm64/spe_live.o
 test_pmu-y += model_spe.o model_etm.o
 
 test_pmu-y += model_generic.o

@@ -56,6 +56,7 @@ static u64 spe_filterable_events(enum spe_version version)
 static int spe_read_options(struct tpmu *tpmu)
 {
 	static const char *const versions[] = { "1.5", "1.4", "1.3", "1.2", "1.1", "1.0", NULL };
+	static const char *const misses[] = { "random", "history", NULL };
 	const char *seed = tpmu_option(tpmu, "seed");
 	int age = tpmu_option_choice(tpmu, "version", versions);
 	struct spe_pmu *spe = tpmu->priv;
@@ -66,6 +67,10 @@ static int spe_read_options(struct tpmu *tpmu)
 	spe->version = SPE_V1_5 - age;
 	if (seed && kstrtou64(seed, 0, &spe->seed))
 		return tpmu_refuse(tpmu, -EINVAL, "option seed must be a number, not '%s'", seed);
+	err = tpmu_option_choice(tpmu, "misses", misses);
+	if (err < 0)
+		return err;
+	spe->history = err;
 	err = tpmu_option_quirk(tpmu, "page_limit", "0", "1", &spe->page_limit);
 	if (err)
 		return err;
@@ -155,8 +160,8 @@ static bool spe_accepts_ring(struct tpmu_event *ev, int nr_pages, bool overwrite
 const struct tpmu_model tpmu_spe_model = {
 	.name = "spe",
 	.pmu_name = "arm_spe_0",
-	.options = (const char *const[]){ "version", "seed", "page_limit", "unretired", "context",
-					  "awkward", NULL },
+	.options = (const char *const[]){ "version", "seed", "misses", "page_limit", "unretired",
+					  "context", "awkward", NULL },
 	.traces = BIT(TEST_PMU_TRACE_SPE),
 	.keeps_fields = true,
 	.has_cpumask = true,

@@ -51,6 +51,7 @@ enum spe_version {
 struct spe_pmu {
 	enum spe_version version;
 	u64 seed;
+	bool history; /* misses follow from earlier samples, and are not drawn */
 	bool page_limit; /* the hardware's limit is rounded to pages */
 	bool unretired; /* some samples are of operations that never retire */
 	bool no_context; /* the kernel lacks CONFIG_PID_IN_CONTEXTIDR */

@@ -11,6 +11,7 @@
 #include <wire/spe.h>
 
 #include "breakpoint.h"
+#include "spe_history.h"
 #include "spe_record.h"
 
 #define SPE_RECORD_MAX 128
@@ -63,6 +64,20 @@ static enum spe_version version_of(const struct tpmu_event *ev)
 	return se->version;
 }
 
+static bool uses_history(const struct tpmu_event *ev)
+{
+	const struct spe_pmu *spe = ev->tpmu->priv;
+
+	return spe->history;
+}
+
+static bool mispredicts(struct tpmu_event *ev, u64 pc, u64 next)
+{
+	if (uses_history(ev))
+		return spe_history_mispredicts(pc, next);
+	return chance(ev, MISPREDICT_PERCENT);
+}
+
 static u8 sve_length_bits(void)
 {
 	return wire_prep(SPE_SVE_EVL, order_base_2(thread_get_sve_vl(&current->thread) / 4));
@@ -85,7 +100,8 @@ static void describe_branch(struct tpmu_event *ev, struct spe_sample *s, u32 ins
 		s->target = regs->pc + A64_INSN_SIZE;
 		s->events |= SPE_EV_NOT_TAKEN;
 	}
-	if ((flow.conditional || flow.kind == A64_INDIRECT) && chance(ev, MISPREDICT_PERCENT)) {
+	if ((flow.conditional || flow.kind == A64_INDIRECT) &&
+	    mispredicts(ev, regs->pc, s->target)) {
 		s->events |= SPE_EV_MISPRED;
 		s->total += MISPREDICT_CYCLES;
 	}
@@ -109,15 +125,34 @@ static u8 access_operation(unsigned int flags)
 	return store | (flags & A64_VECTOR ? SPE_LDST_SIMD_FP : SPE_LDST_GP);
 }
 
-static void model_memory(struct tpmu_event *ev, struct spe_sample *s)
+static const struct memory_level *find_level(struct tpmu_event *ev, const struct a64_access *access)
 {
 	const struct memory_level *level = memory_levels;
+	u8 source;
 
-	for (u32 draw = spe_random_below(ev, 100); draw >= level->percent; level++)
-		draw -= level->percent;
+	if (!uses_history(ev)) {
+		for (u32 draw = spe_random_below(ev, 100); draw >= level->percent; level++)
+			draw -= level->percent;
+		return level;
+	}
+	source = spe_history_source(access->address, access->flags & A64_STORE);
+	while (level->source != source)
+		level++;
+	return level;
+}
+
+static bool misses_tlb(struct tpmu_event *ev, u64 address)
+{
+	return uses_history(ev) ? spe_history_misses_tlb(address) : chance(ev, TLB_WALK_PERCENT);
+}
+
+static void model_memory(struct tpmu_event *ev, struct spe_sample *s)
+{
+	const struct memory_level *level = find_level(ev, &s->access);
+
 	s->events |= SPE_EV_L1D_ACCESS | SPE_EV_TLB_ACCESS | level->events;
 	s->translation = 1;
-	if (chance(ev, TLB_WALK_PERCENT)) {
+	if (misses_tlb(ev, s->access.address)) {
 		s->events |= SPE_EV_TLB_REFILL;
 		s->translation = TLB_WALK_CYCLES;
 	}
