@@ -4,7 +4,7 @@
 
 #include "etm/flow.h"
 
-/* How far a step may run over, to learn the target of its last branch. */
+/* How far a step may run over, to learn the target of its last branch, or its cycles. */
 #define STEP_SLACK 4096
 /* OpenCSD reads ETMv3 and PTM by itself, in portions this small so that steps can end. */
 #define V3_PORTION 16
@@ -287,6 +287,9 @@ static void take_v4_packet(struct etm_decoder *d)
 			give_up_on_damage(d);
 		else
 			d->at += packet.size;
+		/* It covers the elements that it has just committed. */
+		if (packet.is_cycle_count)
+			flow_cycles(d, packet.cycles);
 	}
 }
 
@@ -316,8 +319,10 @@ static void finish(struct etm_decoder *d)
 
 static bool goes_on(const struct etm_decoder *d, size_t limit)
 {
+	bool awaits_count = etm_counts_cycles(&d->tracer) && d->uncounted_event < d->events.nr;
+
 	return d->at < d->stream.size && !d->out_of_memory &&
-	       d->at < limit + (flow_is_waiting(d) ? STEP_SLACK : 0);
+	       d->at < limit + (flow_is_waiting(d) || awaits_count ? STEP_SLACK : 0);
 }
 
 int etm_decoder_step(struct etm_decoder *d, size_t bytes, struct etm_step *step)
@@ -325,6 +330,7 @@ int etm_decoder_step(struct etm_decoder *d, size_t bytes, struct etm_step *step)
 	size_t start = d->at, limit = start + bytes;
 
 	d->events.nr = 0;
+	d->uncounted_event = 0;
 	d->scope = ETM_NO_SCOPE;
 	d->state_changed = true;
 	fast_resume(d);

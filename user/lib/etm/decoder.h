@@ -30,6 +30,7 @@ struct etm_event {
 	const void *source; /* of the code at the start */
 	u32 scope; /* ETM_NO_SCOPE in a restart, or in a loss with no address */
 	enum etm_event_kind kind;
+	u32 cycles; /* a range's part of the cycle count that follows it, or ETM_NO_CYCLES */
 };
 
 enum etm_use {

@@ -75,6 +75,8 @@ static struct etm_event *add_event(struct etm_decoder *d, enum etm_event_kind ki
 	event->range.end = address;
 	event->target = ETM_NO_ADDRESS;
 	event->timestamp = d->state.timestamp;
+	event->cycles = ETM_NO_CYCLES;
+	d->count_spans_gap |= kind >= ETM_EVENT_RESTART && d->nr_ranges;
 	return event;
 }
 
@@ -122,6 +124,30 @@ void flow_exception(struct etm_decoder *d, u16 number, u64 return_address)
 			  flow_source(d, return_address));
 	if (event)
 		event->range.exception = number;
+}
+
+/*
+ * The trace does not say how a count divides among the ranges that it covers, so each instruction
+ * gets an equal part. Rounding the running total keeps the sum exact.
+ */
+void flow_cycles(struct etm_decoder *d, u32 cycles)
+{
+	size_t first = d->uncounted_event;
+	u64 total = (u64)cycles + d->spare_cycles, instructions = 0, done = 0, given = 0;
+	bool known = total < ETM_NO_CYCLES && !d->count_spans_gap;
+
+	d->uncounted_event = d->events.nr;
+	d->count_spans_gap = false;
+	for (size_t i = first; i < d->events.nr; i++)
+		instructions += d->events.items[i].range.instructions;
+	d->spare_cycles = known && !instructions ? total : 0;
+	for (size_t i = first; known && instructions && i < d->events.nr; i++) {
+		struct etm_event *event = &d->events.items[i];
+
+		done += event->range.instructions;
+		event->cycles = total * done / instructions - given;
+		given += event->cycles;
+	}
 }
 
 void flow_restart(struct etm_decoder *d)

@@ -79,6 +79,9 @@ struct etm_decoder {
 	/* A taken branch whose target is not yet known: an event's index + 1, or a block. */
 	size_t waiting_event;
 	u32 waiting_block;
+	size_t uncounted_event; /* the first since the latest cycle count */
+	u32 spare_cycles; /* of counts that had no range before them */
+	bool count_spans_gap; /* the next count includes time that was not traced */
 
 	struct fast_path fast;
 	struct opencsd opencsd;
@@ -102,6 +105,8 @@ void flow_advance(struct etm_decoder *d, u64 start);
 void flow_range(struct etm_decoder *d, const struct trace_range *range, u64 target,
 		const void *source);
 void flow_exception(struct etm_decoder *d, u16 number, u64 return_address);
+/* @cycles, which may be ETM_NO_CYCLES, have passed since the count before. */
+void flow_cycles(struct etm_decoder *d, u32 cycles);
 void flow_restart(struct etm_decoder *d);
 void flow_lose(struct etm_decoder *d, enum etm_use use);
 void flow_no_code(struct etm_decoder *d, u64 address);

@@ -207,6 +207,8 @@ static ocsd_datapath_resp_t take_element(const void *arg, const ocsd_trc_index_t
 	default:
 		break;
 	}
+	if (!d->is_v4 && element->has_cc)
+		flow_cycles(d, element->cycle_count);
 	o->in_sync = true;
 	return o->failed ? OCSD_RESP_FATAL_INVALID_DATA : OCSD_RESP_CONT;
 }

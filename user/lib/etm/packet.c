@@ -104,6 +104,8 @@ static enum etm_packet_kind read_trace_info(struct reader *r)
 
 		if (BIT(i) == ETM_INFO_HAS_SPEC)
 			r->packet.count = value;
+		if (BIT(i) == ETM_INFO_HAS_THRESHOLD)
+			parser->cycle_threshold = value;
 	}
 	r->bad |= r->packet.count > parser->tracer->trcidr8;
 	memset(parser->history, 0, sizeof(parser->history));
@@ -151,6 +153,18 @@ static enum etm_packet_kind read_exception(struct reader *r)
 	return type == ETM_EXC_RESET ? ETM_PACKET_DISCARD : ETM_PACKET_OTHER;
 }
 
+/* Call it once the commit field has been read, whose byte holds the count in format 2. */
+static u32 read_cycle_count(struct reader *r, u8 header)
+{
+	u32 threshold = r->parser->cycle_threshold;
+
+	if (header >= ETM_HDR_CYCLES_3)
+		return threshold + (header & 3);
+	if (header < ETM_HDR_CYCLES_1)
+		return threshold + (r->p[-1] & 0xf);
+	return header == ETM_HDR_CYCLES_1 ? threshold + read_varint(r) : ETM_NO_CYCLES;
+}
+
 /* A cycle count may commit elements too. */
 static enum etm_packet_kind read_cycles(struct reader *r, u8 header)
 {
@@ -165,8 +179,8 @@ static enum etm_packet_kind read_cycles(struct reader *r, u8 header)
 		commit = (*r->p++ >> 4) + (header & 1 ? tracer->trcidr8 - 15 : 1);
 	else
 		commit = commits ? read_varint(r) : 0;
-	if (header == ETM_HDR_CYCLES_1)
-		read_varint(r);
+	r->packet.is_cycle_count = true;
+	r->packet.cycles = read_cycle_count(r, header);
 	r->packet.commit = commits ? commit : 0;
 	return ETM_PACKET_OTHER;
 }

@@ -28,6 +28,8 @@ struct etm_state {
 	u8 security; /* enum etm_security */
 };
 
+#define ETM_NO_CYCLES UINT32_MAX
+
 enum etm_packet_kind {
 	ETM_PACKET_BAD,
 	ETM_PACKET_CUT, /* the bytes end within it */
@@ -59,6 +61,8 @@ struct etm_packet {
 	bool has_context;
 	bool at_target; /* the exception's address is also the target of the branch before */
 	u16 exception;
+	bool is_cycle_count;
+	u32 cycles; /* since the count before, or ETM_NO_CYCLES */
 	/* The rest is for speculation. */
 	bool mispredict;
 	u32 commit;
@@ -72,6 +76,7 @@ struct etm_parser {
 	u8 thumb; /* a bit for each of those */
 	bool has_context;
 	bool aarch64;
+	u32 cycle_threshold; /* cycle count packets hold what exceeds it */
 	bool timestamp_restarts; /* the next has no earlier bits to build on */
 	struct etm_state state;
 };

@@ -40,6 +40,12 @@ static inline bool etm_has_return_stack(const struct etm_tracer *tracer)
 	return etm_has_v4_packets(tracer) && tracer->config & ETM_TRCCONFIGR_RETURN_STACK;
 }
 
+static inline bool etm_counts_cycles(const struct etm_tracer *tracer)
+{
+	return tracer->config &
+	       (etm_has_v4_packets(tracer) ? ETM_TRCCONFIGR_CYCLE_COUNT : ETM_ETMCR_CYCLE_COUNT);
+}
+
 /* As 0xMm; ETE is 5.x. */
 unsigned int etm_version(const struct etm_tracer *tracer);
 bool etm_has_timestamps(const struct etm_tracer *tracer);
