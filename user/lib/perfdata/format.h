@@ -63,6 +63,9 @@ enum perfdata_feature {
 	FEATURE_COMPRESSED = 27, /* u32 version, type, level, ratio, buffer size */
 	FEATURE_CLOCK_DATA = 29, /* u32 version, u32 clock, u64 wall ns, u64 that clock's ns */
 	FEATURE_PMU_CAPS = 31, /* u32 count; each: u32 caps, a name and value for each, PMU name */
+	/* simpleperf's own */
+	FEATURE_SIMPLEPERF_FILES = 132, /* the symbols that were hit, as protobuf messages */
+	FEATURE_SIMPLEPERF_MAPS = 134, /* records of what ran before a system-wide recording began */
 	FEATURE_BITS = 256,
 };
 
@@ -88,6 +91,10 @@ enum perfdata_record_type {
 	PERFDATA_COMPRESSED = 81, /* zstd bytes */
 	PERFDATA_FINISHED_INIT = 82,
 	PERFDATA_COMPRESSED2 = 83, /* u64 size, zstd bytes, padding */
+	/* simpleperf's own */
+	PERFDATA_KALLSYMS = 32769, /* u32 size, text */
+	PERFDATA_SPLIT = 32772, /* part of a record that is too large for a header's size */
+	PERFDATA_SPLIT_END = 32773,
 };
 
 /*

@@ -6,6 +6,9 @@
 #define INFLATE_RATIO 256
 #define INFLATE_EXTRA (16 << 20)
 
+/* The only record that simpleperf splits holds kallsyms, which has some tens of MiB. */
+#define MAX_SPLIT_RECORD (256 << 20)
+
 /* When its output and its messages share a pipe, perf leaves its last words after the records. */
 #define PERF_FAREWELL "[ perf record:"
 
@@ -81,6 +84,18 @@ static void find_features(struct perfdata *file, const struct perfdata_file_head
 	blob_skip(&file->index, file->index.size % sizeof(struct perfdata_section));
 }
 
+/* These records are older than those of the data, so the walk starts with them. */
+static void start_at_first_maps(struct perfdata *file)
+{
+	struct perfdata_blob maps = file->features[FEATURE_SIMPLEPERF_MAPS];
+
+	if (!maps.size)
+		return;
+	file->data_to_come = (struct perfdata_section){ file->at, file->end - file->at };
+	file->at = maps.data - file->bytes.data;
+	file->end = file->at + maps.size;
+}
+
 static int open_file_layout(struct perfdata *file, const char *name, struct pmukit_error *err)
 {
 	const size_t oldest = offsetof(struct perfdata_file_header, features);
@@ -100,6 +115,7 @@ static int open_file_layout(struct perfdata *file, const char *name, struct pmuk
 	if (!file->is_unfinished && !file->is_cut) {
 		file->end = file->at + header.data.size;
 		find_features(file, &header);
+		start_at_first_maps(file);
 	}
 	return read_attrs(file, &header, name, err);
 }
@@ -144,6 +160,7 @@ void perfdata_close(struct perfdata *file)
 	array_free(&file->events);
 	array_free(&file->pmu_types);
 	array_free(&file->pmu_caps);
+	array_free(&file->split);
 	map_free(&file->ids);
 	inflater_free(file->inflater);
 	file->inflater = NULL;
@@ -172,7 +189,7 @@ static void skip_damage(struct perfdata *file, const char *why)
 	struct perfdata_section entry;
 
 	note_damage(file, file->at, why);
-	while (blob_take(&file->index, &entry, sizeof(entry))) {
+	while (!file->data_to_come.size && blob_take(&file->index, &entry, sizeof(entry))) {
 		if (entry.offset > file->at && entry.offset < file->end - sizeof(u32) &&
 		    get_le32(file->bytes.data + entry.offset) == PERFDATA_AUXTRACE) {
 			file->at = entry.offset;
@@ -295,13 +312,45 @@ static int finish_walk(struct perfdata *file)
 	return perfdata_read_features(file);
 }
 
-int perfdata_next(struct perfdata *file, struct perfdata_record *record)
+static int next_stored(struct perfdata *file, struct perfdata_record *record)
 {
 	if (file->inflater && take_inflated(file, record))
 		return 1;
-	while (file->at < file->end) {
+	while (file->at < file->end || file->data_to_come.size) {
+		if (file->at == file->end) {
+			file->at = file->data_to_come.offset;
+			file->end = file->at + file->data_to_come.size;
+			file->data_to_come.size = 0;
+		}
 		if (take_record(file, record))
 			return follow_record(file, record) ?: 1;
 	}
 	return finish_walk(file);
+}
+
+/* The closing record gives way to the whole, unless that is of a kind that is never split. */
+static int join_split(struct perfdata *file, struct perfdata_record *record)
+{
+	struct perfdata_blob whole = { file->split.items, file->split.nr };
+
+	if (record->type == PERFDATA_SPLIT_END) {
+		if (whole.size >= sizeof(struct perf_event_header) &&
+		    get_le32(whole.data) >= PERFDATA_KALLSYMS)
+			unpack_record(file, whole, record);
+		file->split.nr = 0;
+	} else if (whole.size > MAX_SPLIT_RECORD) {
+		note_damage(file, file->at, "a split record is larger than the limit");
+	} else if (!bytes_append(&file->split, record->body.data, record->body.size)) {
+		return -ENOMEM;
+	}
+	return 1;
+}
+
+int perfdata_next(struct perfdata *file, struct perfdata_record *record)
+{
+	int ret = next_stored(file, record);
+
+	if (ret > 0 && (record->type == PERFDATA_SPLIT || record->type == PERFDATA_SPLIT_END))
+		return join_split(file, record);
+	return ret;
 }

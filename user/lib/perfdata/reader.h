@@ -77,6 +77,8 @@ struct perfdata {
 	struct map ids;
 	struct perfdata_blob index;
 	size_t at, end;
+	struct perfdata_section data_to_come; /* while the records of a feature are read */
+	struct bytes split; /* the parts of a large record so far */
 	bool is_cut, lacks_features;
 	struct perfdata_inflater *inflater;
 };
