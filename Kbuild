@@ -3,7 +3,7 @@
 # command line leaves out the live arm64 sources.
 
 CONFIG_TEST_PMU := m
-CONFIG_TEST_PMU_LIVE := $(if $(CONFIG_ARM64),$(CONFIG_HAVE_HW_BREAKPOINT))
+CONFIG_TEST_PMU_LIVE := $(and $(CONFIG_ARM64),$(CONFIG_HAVE_HW_BREAKPOINT),$(CONFIG_TRACEPOINTS))
 
 include $(src)/kmod/Makefile
 test_pmu-y := $(addprefix kmod/,$(test_pmu-y))

@@ -8,40 +8,121 @@
 #ifndef TPMU_COMPAT
 #define TPMU_COMPAT
 
-#define pr_fmt(format) KBUILD_MODNAME ": " format
-
 #include <linux/cpu.h>
 #include <linux/delay.h>
 #include <linux/hrtimer.h>
 #include <linux/module.h>
 #include <linux/perf_event.h>
+#include <linux/slab.h>
 #include <linux/version.h>
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
 #error "test_pmu needs Linux 6.1 or later"
 #endif
 
+/* The device-tree binding describes no hardware, so it has no place in the kernel's tree. */
+#define TPMU_COMPAT_OF
+
 /* The config words that perf_event_attr has. */
 #if defined(PERF_ATTR_SIZE_VER9)
 #define TPMU_NR_WORDS 5
 #elif defined(PERF_ATTR_SIZE_VER8)
 #define TPMU_NR_WORDS 4
+#define TPMU_COMPAT_NO_CONFIG4
 #else
 #define TPMU_NR_WORDS 3
+#define TPMU_COMPAT_NO_CONFIG3
+#define TPMU_COMPAT_NO_CONFIG4
 #endif
 
-static inline void tpmu_copy_config(u64 *config, const struct perf_event_attr *attr)
-{
-	config[0] = attr->config;
-	config[1] = attr->config1;
-	config[2] = attr->config2;
-#if TPMU_NR_WORDS > 3
-	config[3] = attr->config3;
+#ifndef kzalloc_obj
+#define kzalloc_obj(object)	     kzalloc(sizeof(object), GFP_KERNEL)
+#define kzalloc_objs(object, count)  kcalloc(count, sizeof(object), GFP_KERNEL)
+#define kvzalloc_obj(object)	     kvzalloc(sizeof(object), GFP_KERNEL)
+#define kvzalloc_objs(object, count) kvcalloc(count, sizeof(object), GFP_KERNEL)
 #endif
-#if TPMU_NR_WORDS > 4
-	config[4] = attr->config4;
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
+/* A task has one hardware context, which stays tied to the first PMU that used it. */
+#define TPMU_COMPAT_ONE_HW_CONTEXT
+#define genl_split_ops genl_ops
+#include <linux/netlink.h>
+#ifndef NL_SET_ERR_MSG_FMT
+#define NL_SET_ERR_MSG_FMT(extack, ...) NL_SET_ERR_MSG(extack, "the reply gives the reason")
+#endif
+#endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 16, 0)
+/* Unregistering a PMU does not revoke its events. */
+#define TPMU_COMPAT_NO_REVOKE
+#endif
+
+static inline void tpmu_cancel_mux_timer(struct pmu *pmu, int cpu)
+{
+#ifdef TPMU_COMPAT_ONE_HW_CONTEXT
+	/* Any other context is shared with PMUs that stay. */
+	if (pmu->task_ctx_nr == perf_invalid_context)
+		hrtimer_cancel(&per_cpu_ptr(pmu->pmu_cpu_context, cpu)->hrtimer);
+#else
+	/* The context became a pointer in 6.15, and later in stable kernels too. */
+	void *slot = per_cpu_ptr(pmu->cpu_pmu_context, cpu);
+	struct perf_cpu_pmu_context *context = slot;
+
+	if (sizeof(*pmu->cpu_pmu_context) == sizeof(context))
+		context = *(void **)slot;
+	hrtimer_cancel(&context->hrtimer);
 #endif
 }
+
+/*
+ * perf_event_overflow() is not exported. This writes the sample, counts down the limit of
+ * PERF_EVENT_IOC_REFRESH and signals the owner. It does not throttle, which the caller does, and
+ * cannot run a BPF program, send SIGTRAP, or pause trace.
+ */
+static inline int tpmu_overflow(struct perf_event *event, struct perf_sample_data *data,
+				struct pt_regs *regs)
+{
+	struct perf_event *owner = event->parent ?: event;
+	bool last = atomic_read(&event->event_limit) && atomic_dec_and_test(&event->event_limit);
+
+	event->pending_kill = last ? POLL_HUP : POLL_IN;
+	if (last) {
+		event->pending_disable = 1;
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 11, 0)
+		irq_work_queue(&event->pending_irq);
+#else
+		irq_work_queue(&event->pending_disable_irq);
+#endif
+	}
+	READ_ONCE(event->overflow_handler)(event, data, regs);
+	if (owner->fasync) {
+		event->pending_wakeup = 1;
+		irq_work_queue(&event->pending_irq);
+	}
+	return last;
+}
+
+#define perf_event_overflow(event, data, regs) tpmu_overflow(event, data, regs)
+
+/* Why that substitute cannot serve the event, or NULL. */
+static inline const char *tpmu_overflow_lacks(const struct perf_event_attr *attr)
+{
+	if (attr->sigtrap)
+		return "sigtrap needs perf_event_overflow(), which modules cannot call";
+#ifdef PERF_PMU_CAP_AUX_PAUSE
+	if (attr->aux_pause || attr->aux_resume)
+		return "pausing trace needs perf_event_overflow(), which modules cannot call";
+#endif
+	return NULL;
+}
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0)
+#define perf_sample_save_brstack(data, event, stack, counters) \
+	((data)->br_stack = (stack), (data)->sample_flags |= PERF_SAMPLE_BRANCH_STACK)
+#elif LINUX_VERSION_CODE < KERNEL_VERSION(6, 8, 0)
+#define perf_sample_save_brstack(data, event, stack, counters) \
+	perf_sample_save_brstack(data, event, stack)
+#endif
 
 #ifdef PERF_PMU_CAP_AUX_PAUSE
 #define perf_event_aux_paused(event) READ_ONCE((event)->hw.aux_paused)
@@ -55,22 +136,6 @@ static inline void tpmu_copy_config(u64 *config, const struct perf_event_attr *a
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0)
 /* Not exported; without the record, a decoder uses the trace IDs in the metadata. */
 #define perf_report_aux_output_id(event, id) ((void)(event), (void)(id))
-#endif
-
-/* A platform driver's remove callback that returns nothing. */
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 11, 0)
-#define TPMU_PLATFORM_REMOVE(function)                               \
-	static int function##_callback(struct platform_device *pdev) \
-	{                                                            \
-		function(pdev);                                      \
-		return 0;                                            \
-	}
-#else
-#define TPMU_PLATFORM_REMOVE(function)                                \
-	static void function##_callback(struct platform_device *pdev) \
-	{                                                             \
-		function(pdev);                                       \
-	}
 #endif
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 13, 0)
@@ -101,8 +166,8 @@ static inline int tpmu_allow_kernel(void)
 
 /*
  * perf uses an event's PMU for a moment after event->destroy, and before 6.16 unregistering does
- * not wait for that. Its last step is module_put(), so wait until only the @open events hold the
- * module. A netlink dump holds it too, hence the limit.
+ * not wait for that. Its last step is module_put(), so wait until only the @open events and
+ * buffers hold the module. A netlink dump holds it too, hence the limit.
  */
 static inline void tpmu_wait_for_closing_events(const atomic_t *open)
 {

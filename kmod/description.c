@@ -14,20 +14,18 @@
 #define PROPERTY_CPUS	  "pmukit,cpus"
 #define PROPERTY_SCRAMBLE "pmukit,scramble"
 #define PROPERTY_STRICT	  "pmukit,strict"
-#define NR_PROPERTIES	  (5 + TPMU_NR_LISTS)
+#define PROPERTY_COUNTERS "pmukit,counters"
+#define NR_PROPERTIES	  (6 + TPMU_NR_LISTS)
 
 static const char *const list_properties[TPMU_NR_LISTS] = {
-	[TPMU_FORMATS] = "pmukit,formats",
-	[TPMU_ALIASES] = "pmukit,aliases",
-	[TPMU_CAPS] = "pmukit,caps",
-	[TPMU_OPTIONS] = "pmukit,options",
+	[TPMU_FORMATS] = "pmukit,formats", [TPMU_ALIASES] = "pmukit,aliases",
+	[TPMU_CAPS] = "pmukit,caps",	   [TPMU_OPTIONS] = "pmukit,options",
+	[TPMU_RATES] = "pmukit,rates",	   [TPMU_FILES] = "pmukit,files",
 };
 
 const char *const tpmu_list_keys[TPMU_NR_LISTS] = {
-	[TPMU_FORMATS] = "format",
-	[TPMU_ALIASES] = "alias",
-	[TPMU_CAPS] = "cap",
-	[TPMU_OPTIONS] = "option",
+	[TPMU_FORMATS] = "format", [TPMU_ALIASES] = "alias", [TPMU_CAPS] = "cap",
+	[TPMU_OPTIONS] = "option", [TPMU_RATES] = "rate",    [TPMU_FILES] = "file",
 };
 
 static __printf(3, 0) int explain(struct tpmu_refusal *why, int err, const char *format,
@@ -58,16 +56,21 @@ int tpmu_refuse(struct tpmu *tpmu, int err, const char *format, ...)
 	return err;
 }
 
+static unsigned int list_limit(enum tpmu_list list)
+{
+	return list == TPMU_FORMATS ? TEST_PMU_MAX_FIELDS : TEST_PMU_MAX_ITEMS;
+}
+
 static int too_many(enum tpmu_list list, struct tpmu_refusal *why)
 {
-	return tpmu_explain(why, -E2BIG, "a PMU takes at most %d %s entries", TEST_PMU_MAX_ITEMS,
+	return tpmu_explain(why, -E2BIG, "a PMU takes at most %u %s entries", list_limit(list),
 			    tpmu_list_keys[list]);
 }
 
 int tpmu_description_add(struct tpmu_description *description, enum tpmu_list list,
 			 const char *item, struct tpmu_refusal *why)
 {
-	if (description->lists[list].nr == TEST_PMU_MAX_ITEMS)
+	if (description->lists[list].nr == list_limit(list))
 		return too_many(list, why);
 	description->lists[list].items[description->lists[list].nr++] = item;
 	return 0;
@@ -102,36 +105,56 @@ static int check_name(const char *what, const char *name, struct tpmu_refusal *w
 		good = good && isascii(*c) && (isalnum(*c) || strchr("_.-", *c));
 	if (good)
 		return 0;
-	return tpmu_explain(
-		why, -EINVAL,
-		"bad %s name '%.80s': use 1 to %d letters, digits, '_', and after the first also '.' or '-'",
-		what, name, TEST_PMU_MAX_NAME);
+	return tpmu_explain(why, -EINVAL,
+			    "bad %s name '%.80s': use 1 to %d letters, digits, '_', and after the first also '.' or '-'",
+			    what, name, TEST_PMU_MAX_NAME);
 }
 
-static int check_item(const char *const *items, unsigned int index, const char *what,
+/* A file may lie in a directory. */
+static int check_path(const char *path, struct tpmu_refusal *why)
+{
+	char copy[TEST_PMU_MAX_NAME + 1], *name = copy;
+	const char *first;
+
+	strscpy(copy, path, sizeof(copy));
+	first = strsep(&name, "/");
+	if (check_name("file", first, why))
+		return why->err;
+	return name ? check_name("file", name, why) : 0;
+}
+
+static bool has_name(const char *item, const char *name)
+{
+	size_t length = str_has_prefix(skip_spaces(item), name);
+
+	return length && *skip_spaces(skip_spaces(item) + length) == '=';
+}
+
+/* Only a plain file may be empty, or have several lines. */
+static int check_item(const char *const *items, unsigned int index, enum tpmu_list list,
 		      struct tpmu_refusal *why)
 {
-	char name[TEST_PMU_MAX_NAME + 1], earlier[TEST_PMU_MAX_NAME + 1];
+	const char *what = tpmu_list_keys[list];
+	bool is_file = list == TPMU_FILES;
+	char name[TEST_PMU_MAX_NAME + 1];
 	const char *value = tpmu_item_split(items[index], name);
 
-	if (!value || !*value)
-		return tpmu_explain(
-			why, -EINVAL,
-			"%s '%.80s' is not NAME=VALUE, with a name of up to %d characters", what,
-			items[index], TEST_PMU_MAX_NAME);
-	if (check_name(what, name, why))
+	if (!value || (!*value && !is_file))
+		return tpmu_explain(why, -EINVAL,
+				    "%s '%.80s' is not NAME=VALUE, with a name of up to %d characters",
+				    what, items[index], TEST_PMU_MAX_NAME);
+	if (is_file ? check_path(name, why) : check_name(what, name, why))
 		return why->err;
 	if (strlen(items[index]) > TEST_PMU_MAX_TEXT)
 		return tpmu_explain(why, -E2BIG, "%s '%s' is longer than %d characters", what, name,
 				    TEST_PMU_MAX_TEXT);
 	for (; *value; value++) {
-		if (isascii(*value) && iscntrl(*value))
+		if (isascii(*value) && iscntrl(*value) && !(is_file && isspace(*value)))
 			return tpmu_explain(why, -EINVAL, "%s '%s' holds a control character", what,
 					    name);
 	}
 	while (index--) {
-		tpmu_item_split(items[index], earlier);
-		if (!strcmp(name, earlier))
+		if (has_name(items[index], name))
 			return tpmu_explain(why, -EINVAL, "%s '%s' is given twice", what, name);
 	}
 	return 0;
@@ -147,13 +170,13 @@ static int read_list(struct tpmu_description *description, enum tpmu_list list, 
 	if (!device_property_present(dev, property))
 		return 0;
 	nr = device_property_string_array_count(dev, property);
-	if (nr > TEST_PMU_MAX_ITEMS)
+	if (nr > (int)list_limit(list))
 		return too_many(list, why);
 	if (nr <= 0 || device_property_read_string_array(dev, property, items, nr) != nr)
 		return tpmu_explain(why, -EINVAL, "%s is not a list of strings", property);
 	description->lists[list].nr = nr;
-	for (int i = 0; i < nr; i++) {
-		if (check_item(items, i, tpmu_list_keys[list], why))
+	for (int i = 0; i < nr && list != TPMU_RATES; i++) {
+		if (check_item(items, i, list, why))
 			return why->err;
 	}
 	return 0;
@@ -197,12 +220,80 @@ int tpmu_description_read(struct tpmu_description *description, struct device *d
 		return tpmu_explain(why, -EINVAL, "the description gives no name");
 	if (check_name("PMU", description->name, why))
 		return why->err;
+	if (device_property_present(dev, PROPERTY_COUNTERS) &&
+	    (device_property_read_u32(dev, PROPERTY_COUNTERS, &description->counters) ||
+	     !description->counters))
+		return tpmu_explain(why, -EINVAL, PROPERTY_COUNTERS " needs one cell, above 0");
 	description->strict = device_property_present(dev, PROPERTY_STRICT);
 	for (int list = 0; list < TPMU_NR_LISTS; list++) {
 		if (read_list(description, list, dev, why))
 			return why->err;
 	}
 	return 0;
+}
+
+const char *tpmu_option(struct tpmu *tpmu, const char *key)
+{
+	const struct tpmu_description *description = to_tpmu_device(tpmu)->description;
+	char name[TEST_PMU_MAX_NAME + 1];
+
+	for (int i = 0; i < description->lists[TPMU_OPTIONS].nr; i++) {
+		const char *value = tpmu_item_split(description->lists[TPMU_OPTIONS].items[i],
+						    name);
+
+		if (!strcmp(name, key))
+			return value;
+	}
+	return NULL;
+}
+
+static int refuse_choice(struct tpmu *tpmu, const char *what, const char *given,
+			 const char *const *choices)
+{
+	char known[160] = "none";
+	int used = 0;
+
+	for (; choices && *choices; choices++)
+		used += scnprintf(known + used, sizeof(known) - used, "%s%s", used ? ", " : "",
+				  *choices);
+	return tpmu_refuse(tpmu, -EINVAL, "the %s model has no %s '%.64s'; it has %s",
+			   tpmu->model->name, what, given, known);
+}
+
+int tpmu_option_choice(struct tpmu *tpmu, const char *key, const char *const *choices)
+{
+	const char *value = tpmu_option(tpmu, key);
+
+	if (!value)
+		return 0;
+	for (int i = 0; choices[i]; i++) {
+		if (!strcasecmp(value, choices[i]))
+			return i;
+	}
+	return refuse_choice(tpmu, key, value, choices);
+}
+
+int tpmu_check_options(struct tpmu_device *td)
+{
+	const char *const *known = td->tpmu.model->options;
+	char name[TEST_PMU_MAX_NAME + 1];
+
+	for (int i = 0; i < td->description->lists[TPMU_OPTIONS].nr; i++) {
+		tpmu_item_split(td->description->lists[TPMU_OPTIONS].items[i], name);
+		if (!known || match_string(known, -1, name) < 0)
+			return refuse_choice(&td->tpmu, "option", name, known);
+	}
+	return 0;
+}
+
+bool tpmu_formats_given(struct tpmu *tpmu)
+{
+	return to_tpmu_device(tpmu)->description->lists[TPMU_FORMATS].nr;
+}
+
+bool tpmu_cpus_given(struct tpmu *tpmu)
+{
+	return to_tpmu_device(tpmu)->description->cpus;
 }
 
 static void write_properties(struct property_entry *next,
@@ -216,6 +307,8 @@ static void write_properties(struct property_entry *next,
 		*next++ = PROPERTY_ENTRY_STRING(PROPERTY_CPUS, description->cpus);
 	if (description->scramble)
 		*next++ = PROPERTY_ENTRY_U32_ARRAY_LEN(PROPERTY_SCRAMBLE, seed, 2);
+	if (description->counters)
+		*next++ = PROPERTY_ENTRY_U32(PROPERTY_COUNTERS, description->counters);
 	if (description->strict)
 		*next++ = PROPERTY_ENTRY_BOOL(PROPERTY_STRICT);
 	for (int list = 0; list < TPMU_NR_LISTS; list++) {
@@ -226,7 +319,7 @@ static void write_properties(struct property_entry *next,
 	}
 }
 
-/* Succeeds only once the driver is bound; the probe leaves its verdict in the platform data. */
+/* Succeeds only once the driver is bound; the probe leaves its result in the platform data. */
 int tpmu_create(const struct tpmu_description *description, struct tpmu_refusal *why)
 {
 	const u32 seed[] = { upper_32_bits(description->seed), lower_32_bits(description->seed) };

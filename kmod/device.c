@@ -1,81 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The one probe path, and the list of PMUs that it has made. */
+/* The platform driver: the one probe path, and removal. */
 #include <linux/mod_devicetable.h>
 #include <linux/platform_device.h>
 #include <linux/slab.h>
 
 #include "core.h"
 
-DEFINE_MUTEX(tpmu_lock);
-LIST_HEAD(tpmu_devices);
+/* Under tpmu_lock */
 static unsigned int nr_devices;
 static long last_serial;
-
-struct tpmu_device *tpmu_find(const char *name)
-{
-	struct tpmu_device *td;
-
-	lockdep_assert_held(&tpmu_lock);
-	list_for_each_entry(td, &tpmu_devices, node) {
-		if (!strcmp(td->name, name))
-			return td;
-	}
-	return NULL;
-}
-
-const char *tpmu_option(struct tpmu *tpmu, const char *key)
-{
-	const struct tpmu_description *description = to_tpmu_device(tpmu)->description;
-	char name[TEST_PMU_MAX_NAME + 1];
-
-	for (int i = 0; i < description->lists[TPMU_OPTIONS].nr; i++) {
-		const char *value = tpmu_item_split(description->lists[TPMU_OPTIONS].items[i],
-						    name);
-
-		if (!strcmp(name, key))
-			return value;
-	}
-	return NULL;
-}
-
-static int refuse_choice(struct tpmu *tpmu, const char *what, const char *given,
-			 const char *const *choices)
-{
-	char known[160] = "none";
-	int used = 0;
-
-	for (; choices && *choices; choices++)
-		used += scnprintf(known + used, sizeof(known) - used, "%s%s", used ? ", " : "",
-				  *choices);
-	return tpmu_refuse(tpmu, -EINVAL, "the %s model has no %s '%.64s'; it has %s",
-			   tpmu->model->name, what, given, known);
-}
-
-int tpmu_option_choice(struct tpmu *tpmu, const char *key, const char *const *choices)
-{
-	const char *value = tpmu_option(tpmu, key);
-
-	if (!value)
-		return 0;
-	for (int i = 0; choices[i]; i++) {
-		if (!strcasecmp(value, choices[i]))
-			return i;
-	}
-	return refuse_choice(tpmu, key, value, choices);
-}
-
-static int check_options(struct tpmu_device *td)
-{
-	const char *const *known = td->tpmu.model->options;
-	char name[TEST_PMU_MAX_NAME + 1];
-
-	for (int i = 0; i < td->description->lists[TPMU_OPTIONS].nr; i++) {
-		tpmu_item_split(td->description->lists[TPMU_OPTIONS].items[i], name);
-		if (!known || match_string(known, -1, name) < 0)
-			return refuse_choice(&td->tpmu, "option", name, known);
-	}
-	return 0;
-}
 
 static int choose_cpus(struct tpmu_device *td)
 {
@@ -91,7 +24,46 @@ static int choose_cpus(struct tpmu_device *td)
 	return 0;
 }
 
-/* Everything that an event needs, since one may open as soon as the PMU is registered. */
+/* perf assumes that a software PMU can always run an event, so it would not take turns. */
+static int choose_context(struct tpmu_device *td)
+{
+	if (!td->counters || td->tpmu.pmu.task_ctx_nr != perf_sw_context)
+		return 0;
+#ifdef TPMU_COMPAT_ONE_HW_CONTEXT
+	return tpmu_explain(td->why, -EOPNOTSUPP,
+			    "before Linux 6.2, only the uncore model can have a limited number of counters");
+#else
+	td->tpmu.pmu.task_ctx_nr = perf_hw_context;
+	return 0;
+#endif
+}
+
+static void free_device(void *data)
+{
+	struct tpmu_device *td = data;
+
+	tpmu_files_free(td);
+	kvfree(td->history);
+	kvfree(td->rates);
+}
+
+static int allocate(struct tpmu_device *td)
+{
+	INIT_LIST_HEAD(&td->files);
+	mutex_init(&td->streams_lock);
+	raw_spin_lock_init(&td->faults_lock);
+	td->name = devm_kstrdup(td->dev, td->description->name, GFP_KERNEL);
+	td->streams = devm_kcalloc(td->dev, nr_cpu_ids, sizeof(*td->streams), GFP_KERNEL);
+	td->percpu = devm_alloc_percpu(td->dev, struct tpmu_cpu);
+	td->tpmu.priv = devm_kzalloc(td->dev, td->tpmu.model->pmu_size, GFP_KERNEL);
+	if (!td->name || !td->streams || !td->percpu || !td->tpmu.priv)
+		return -ENOMEM;
+	td->history = kvzalloc_objs(*td->history, TPMU_HISTORY);
+	if (!td->history)
+		return -ENOMEM;
+	return devm_add_action_or_reset(td->dev, free_device, td);
+}
+
 static int configure(struct tpmu_device *td)
 {
 	const struct tpmu_description *description = td->description;
@@ -102,93 +74,83 @@ static int configure(struct tpmu_device *td)
 	if (!model)
 		return td->why->err;
 	td->tpmu.model = model;
+	td->counters = description->counters;
 	td->seed = description->seed;
 	td->scramble = description->scramble;
 	td->strict = description->strict;
-	INIT_LIST_HEAD(&td->files);
-	mutex_init(&td->streams_lock);
-	raw_spin_lock_init(&td->faults_lock);
-	tpmu_pmu_init(&td->tpmu.pmu);
+	tpmu_pmu_init(td);
 
-	td->name = devm_kstrdup(td->dev, description->name, GFP_KERNEL);
-	td->streams = devm_kcalloc(td->dev, nr_cpu_ids, sizeof(*td->streams), GFP_KERNEL);
-	td->tpmu.priv = devm_kzalloc(td->dev, model->pmu_size, GFP_KERNEL);
-	if (!td->name || !td->streams || !td->tpmu.priv)
-		return -ENOMEM;
-	err = check_options(td);
-	err = err ?: choose_cpus(td);
-	err = err ?: tpmu_layout_init(td);
-	err = err ?: model->probe(&td->tpmu);
-	return err ?: tpmu_layout_finish(td);
-}
-
-static int publish_list(struct tpmu_device *td, enum tpmu_list list, const char *directory)
-{
-	char name[TEST_PMU_MAX_NAME + 1], path[2 * sizeof(name)];
-	int err = 0;
-
-	for (int i = 0; i < td->description->lists[list].nr && !err; i++) {
-		const char *value = tpmu_item_split(td->description->lists[list].items[i], name);
-
-		if (list == TPMU_CAPS && (!strcmp(name, "simulated") || !strcmp(name, "model")))
-			return tpmu_explain(td->why, -EINVAL, "cap '%s' is the module's own", name);
-		snprintf(path, sizeof(path), "%s/%s", directory, name);
-		err = tpmu_file_set(td, path, value);
-	}
+	err = allocate(td);
+	if (!err)
+		err = tpmu_check_options(td);
+	if (!err)
+		err = choose_cpus(td);
+	if (!err)
+		err = tpmu_layout_init(td);
+	if (!err)
+		err = model->probe(&td->tpmu);
+	if (!err)
+		err = choose_context(td);
+	if (!err)
+		err = tpmu_layout_finish(td);
 	return err;
 }
 
-static int publish(struct tpmu_device *td)
-{
-	struct tpmu *tpmu = &td->tpmu;
-	int err = tpmu_layout_publish(td);
-
-	err = err ?: tpmu_file_set(td, "caps/simulated", "1");
-	err = err ?: tpmu_file_set(td, "caps/model", tpmu->model->name);
-	if (!err && (td->description->cpus || tpmu->model->has_cpumask))
-		err = tpmu_add_file(tpmu, "cpumask", "%*pbl", cpumask_pr_args(&td->cpus));
-	if (!err && tpmu->model->publish)
-		err = tpmu->model->publish(tpmu);
-	err = err ?: publish_list(td, TPMU_ALIASES, "events");
-	err = err ?: publish_list(td, TPMU_CAPS, "caps");
-	return err ?: tpmu_tracers_publish(td);
-}
-
-/* For a PMU that is off the list, so that nothing else changes it. */
-static void retire(struct tpmu_device *td)
-{
-	tpmu_events_drain(td);
-	tpmu_files_remove(td);
-	perf_pmu_unregister(&td->tpmu.pmu);
-	tpmu_seen_forget(td);
-	tpmu_streams_release(td);
-}
-
-static int enlist(struct tpmu_device *td)
+static int register_pmu(struct tpmu_device *td)
 {
 	int err;
 
+	lockdep_assert_held(&tpmu_lock);
 	if (tpmu_name_is_taken(td->name))
 		return tpmu_explain(td->why, -EEXIST, "the name '%s' is already registered",
 				    td->name);
 	if (nr_devices == TEST_PMU_MAX_PMUS)
 		return tpmu_explain(td->why, -ENOSPC, "there are %d test PMUs already; destroy one",
 				    TEST_PMU_MAX_PMUS);
+	err = tpmu_sysfs_init(td);
+	if (err)
+		return err;
+	err = tpmu_rates_init(td);
+	if (err)
+		return err;
+
 	/* No event may open yet, so that a failure below has none to wait for. */
 	atomic_set(&td->events, -1);
 	err = perf_pmu_register(&td->tpmu.pmu, td->name, -1);
 	if (err)
 		return err;
-	err = publish(td);
+	err = tpmu_files_show(td);
 	if (err) {
-		retire(td);
+		tpmu_files_hide(td);
+		perf_pmu_unregister(&td->tpmu.pmu);
 		return err;
 	}
-	atomic_set(&td->events, 0);
+	if (td->tpmu.model->online)
+		td->tpmu.model->online(&td->tpmu);
+	atomic_set_release(&td->events, 0);
 	td->serial = ++last_serial;
 	list_add_tail(&td->node, &tpmu_devices);
 	nr_devices++;
 	return 0;
+}
+
+static void unregister_pmu(void *data)
+{
+	struct tpmu_device *td = data;
+
+	mutex_lock(&tpmu_lock);
+	list_del(&td->node);
+	nr_devices--;
+	mutex_unlock(&tpmu_lock);
+
+	/* It is off the list, so no request changes it any more. */
+	tpmu_events_drain(td);
+	if (td->tpmu.model->offline)
+		td->tpmu.model->offline(&td->tpmu);
+	tpmu_files_hide(td);
+	perf_pmu_unregister(&td->tpmu.pmu);
+	tpmu_seen_forget(td);
+	tpmu_streams_release(td);
 }
 
 static int make_pmu(struct device *dev, struct tpmu_description *description,
@@ -202,31 +164,35 @@ static int make_pmu(struct device *dev, struct tpmu_description *description,
 	td->dev = dev;
 	td->description = description;
 	td->why = why;
-	dev_set_drvdata(dev, td);
-	err = tpmu_description_read(description, dev, why) ?: configure(td);
+	err = tpmu_description_read(description, dev, why);
+	if (err)
+		return err;
+	err = configure(td);
 	if (err)
 		return err;
 	mutex_lock(&tpmu_lock);
-	err = enlist(td);
+	err = register_pmu(td);
 	td->description = NULL;
 	td->why = NULL;
 	mutex_unlock(&tpmu_lock);
-	return err;
+	if (err)
+		return err;
+	return devm_add_action_or_reset(dev, unregister_pmu, td);
 }
 
 static int tpmu_probe(struct platform_device *pdev)
 {
-	struct tpmu_description *description = kvzalloc(sizeof(*description), GFP_KERNEL);
-	struct tpmu_refusal *verdict = dev_get_platdata(&pdev->dev);
+	struct tpmu_description *description = kvzalloc_obj(*description);
+	struct tpmu_refusal *result = dev_get_platdata(&pdev->dev);
 	struct tpmu_refusal why = {};
 	int err = make_pmu(&pdev->dev, description, &why);
 
 	kvfree(description);
 	if (err && !why.err)
 		tpmu_explain(&why, err, "cannot make the PMU: %pe", ERR_PTR(err));
-	if (verdict) {
+	if (result) {
 		/* The requester hears the reason; ENODEV keeps the driver core out of the log. */
-		*verdict = why;
+		*result = why;
 		return err ? -ENODEV : 0;
 	}
 	if (err)
@@ -234,19 +200,7 @@ static int tpmu_probe(struct platform_device *pdev)
 	return err;
 }
 
-static void tpmu_remove(struct platform_device *pdev)
-{
-	struct tpmu_device *td = platform_get_drvdata(pdev);
-
-	mutex_lock(&tpmu_lock);
-	list_del(&td->node);
-	nr_devices--;
-	mutex_unlock(&tpmu_lock);
-	retire(td);
-}
-TPMU_PLATFORM_REMOVE(tpmu_remove)
-
-/* Drops tpmu_lock, which removal takes. A device-tree node is not ours to delete. */
+/* Drops tpmu_lock, which removal takes. A device that firmware described is not ours to delete. */
 static void unbind_and_unlock(struct tpmu_device *td)
 {
 	struct device *dev = get_device(td->dev);
@@ -259,45 +213,46 @@ static void unbind_and_unlock(struct tpmu_device *td)
 	put_device(dev);
 }
 
-struct tpmu_device *tpmu_find_or_explain(const char *name, struct tpmu_refusal *why)
-{
-	struct tpmu_device *td = tpmu_find(name);
-
-	if (!td)
-		tpmu_explain(why, -ENODEV, "there is no test PMU '%s'", name);
-	return td;
-}
-
-/* Generic netlink runs one request at a time, so two callers never race for one PMU. */
-int tpmu_destroy(const char *name, struct tpmu_refusal *why)
+/*
+ * With @unplug, the PMU goes even if it has events. Generic netlink runs one request at a time, so
+ * two callers never race for one PMU.
+ */
+int tpmu_destroy(const char *name, bool unplug, struct tpmu_refusal *why)
 {
 	struct tpmu_device *td;
 	int events;
 
 	mutex_lock(&tpmu_lock);
 	td = tpmu_find_or_explain(name, why);
-	if (td) {
-		events = atomic_cmpxchg(&td->events, 0, -1);
-		if (!events) {
-			unbind_and_unlock(td);
-			return 0;
-		}
+	if (!td)
+		goto unlock;
+	events = atomic_cmpxchg(&td->events, 0, -1);
+	if (events && !unplug) {
 		tpmu_explain(why, -EBUSY, "'%s' has %d open events; close and unmap them first",
 			     name, events);
+		goto unlock;
 	}
+	WRITE_ONCE(td->unplugged, unplug);
+	unbind_and_unlock(td);
+	return 0;
+
+unlock:
 	mutex_unlock(&tpmu_lock);
 	return why->err;
 }
 
+#ifdef TPMU_COMPAT_OF
 static const struct of_device_id tpmu_of_match[] = { { .compatible = "pmukit,test-pmu" }, {} };
 MODULE_DEVICE_TABLE(of, tpmu_of_match);
 
+#endif
 static struct platform_driver tpmu_driver = {
 	.probe = tpmu_probe,
-	.remove = tpmu_remove_callback,
 	.driver = {
 		.name = TPMU_DRIVER_NAME,
+#ifdef TPMU_COMPAT_OF
 		.of_match_table = tpmu_of_match,
+#endif
 		.probe_type = PROBE_FORCE_SYNCHRONOUS,
 		.suppress_bind_attrs = true,
 	},

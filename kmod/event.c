@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The struct pmu callbacks: an event's life, its count, and starting and stopping its trace. */
+/* The struct pmu callbacks: an event's life, and starting and stopping its count and trace. */
 #include <asm/irq_regs.h>
-#include <linux/sched/clock.h>
 #include <linux/slab.h>
 #include <linux/wait.h>
 
@@ -10,7 +9,9 @@
 /* So that a task makes progress between ticks. */
 #define SHORTEST_TICK (10 * NSEC_PER_USEC)
 
-static atomic_t all_events;
+#ifdef TPMU_COMPAT
+static atomic_t module_users;
+#endif
 static DECLARE_WAIT_QUEUE_HEAD(event_closed);
 
 void tpmu_tick_after(struct tpmu_event *ev, u64 ns)
@@ -78,13 +79,12 @@ static void follow_pause(struct irq_work *work)
 		start_output(ev);
 }
 
-/* Every event counts the nanoseconds for which it has run. */
 static void tpmu_read(struct perf_event *event)
 {
-	u64 now = local_clock();
+	struct tpmu_event *ev = to_tpmu_event(event);
 
-	if (to_tpmu_event(event)->cpu >= 0)
-		local64_add(now - local64_xchg(&event->hw.prev_count, now), &event->count);
+	if (ev->cpu >= 0)
+		tpmu_counter_update(ev);
 }
 
 static void tpmu_start(struct perf_event *event, int flags)
@@ -99,7 +99,7 @@ static void tpmu_start(struct perf_event *event, int flags)
 	if (ev->cpu >= 0 || !cpumask_test_cpu(cpu, ev->tpmu->cpus))
 		return;
 	event->hw.state = 0;
-	local64_set(&event->hw.prev_count, local_clock());
+	tpmu_counter_start(ev);
 	WRITE_ONCE(ev->cpu, cpu);
 	start_output(ev);
 }
@@ -115,89 +115,220 @@ static void tpmu_stop(struct perf_event *event, int flags)
 	if (ev->cpu < 0)
 		return;
 	stop_output(ev);
-	tpmu_read(event);
+	tpmu_counter_stop(ev);
 	WRITE_ONCE(ev->cpu, -1);
 	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
 }
 
 static int tpmu_add(struct perf_event *event, int flags)
 {
+	int err = tpmu_counter_get(to_tpmu_event(event));
+
+	if (err)
+		return err;
 	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
 	if (flags & PERF_EF_START)
 		tpmu_start(event, PERF_EF_RELOAD);
+	perf_event_update_userpage(event);
 	return 0;
 }
 
 static void tpmu_del(struct perf_event *event, int flags)
 {
 	tpmu_stop(event, PERF_EF_UPDATE);
+	tpmu_counter_put(to_tpmu_event(event));
+	perf_event_update_userpage(event);
+}
+
+/* A mapped buffer can outlive the events of an unplugged PMU, so it holds the module itself. */
+static void *setup_aux(struct perf_event *event, void **pages, int nr_pages, bool overwrite)
+{
+	void *ring = tpmu_setup_aux(event, pages, nr_pages, overwrite);
+
+	if (ring)
+		__module_get(THIS_MODULE);
+#ifdef TPMU_COMPAT
+	if (ring)
+		atomic_inc(&module_users);
+#endif
+	return ring;
+}
+
+static void free_aux(void *ring)
+{
+	tpmu_free_aux(ring);
+#ifdef TPMU_COMPAT
+	atomic_dec(&module_users);
+#endif
+	module_put(THIS_MODULE);
+}
+
+/*
+ * perf frees a PMU's multiplexing timers without stopping them, and one can still be pending
+ * after the last event has gone. This is only for a PMU that is about to be unregistered.
+ */
+static void stop_multiplexing(struct pmu *pmu)
+{
+	int cpu;
+
+#ifdef TPMU_COMPAT
+	for_each_possible_cpu(cpu)
+		tpmu_cancel_mux_timer(pmu, cpu);
+#else
+	for_each_possible_cpu(cpu)
+		hrtimer_cancel(&(*per_cpu_ptr(pmu->cpu_pmu_context, cpu))->hrtimer);
+#endif
 }
 
 /* The last use of @td: a PMU with no events may go at once. */
 static void release_pmu(struct tpmu_device *td)
 {
-	atomic_dec(&all_events);
+#ifdef TPMU_COMPAT
+	atomic_dec(&module_users);
+#endif
 	if (atomic_dec_and_test(&td->events))
 		wake_up_all(&event_closed);
+}
+
+static void free_event(struct tpmu_event *ev)
+{
+	tpmu_counter_destroy(ev);
+	kfree(ev->priv);
+	kfree(ev);
 }
 
 static void tpmu_event_destroy(struct perf_event *event)
 {
 	struct tpmu_event *ev = to_tpmu_event(event);
-	struct tpmu *tpmu = ev->tpmu;
+	struct tpmu_device *td = to_tpmu_device(ev->tpmu);
 
 	irq_work_sync(&ev->pause_work);
-	if (tpmu->model->event_destroy)
-		tpmu->model->event_destroy(ev);
-	kfree(ev->priv);
-	kfree(ev);
-	release_pmu(to_tpmu_device(tpmu));
+	if (td->tpmu.model->event_destroy)
+		td->tpmu.model->event_destroy(ev);
+	free_event(ev);
+	if (READ_ONCE(td->unplugged))
+		stop_multiplexing(&td->tpmu.pmu);
+	release_pmu(td);
 }
 
-static int check_event(struct tpmu_device *td, struct perf_event *event, const u64 *config)
+/* Marks the event with which the core model looks for a real PMU; test PMUs leave it alone. */
+void tpmu_probe_overflow(struct perf_event *event, struct perf_sample_data *data,
+			 struct pt_regs *regs)
 {
+}
+
+/* perf offers a generic event to each PMU in turn, unless the event names one by its type. */
+static bool is_for_pmu(struct tpmu_device *td, const struct perf_event *event)
+{
+	u32 type = event->attr.type;
+
+	if (type == td->tpmu.pmu.type)
+		return true;
+	if (!td->tpmu.model->is_core || event->overflow_handler == tpmu_probe_overflow)
+		return false;
+	if (type != PERF_TYPE_HARDWARE && type != PERF_TYPE_HW_CACHE && type != PERF_TYPE_RAW)
+		return false;
+	return event->cpu < 0 || cpumask_test_cpu(event->cpu, &td->cpus);
+}
+
+/* The words that a driver would program: a generic event stands for one of the PMU's own. */
+static int read_config(struct tpmu_event *ev)
+{
+	const struct perf_event_attr *attr = &ev->event->attr;
+	const struct tpmu_hw_event *generic;
+	u64 *config = ev->counter.config;
+	struct tpmu_match match = {};
+
+	config[0] = attr->config;
+	config[1] = attr->config1;
+	config[2] = attr->config2;
+#ifndef TPMU_COMPAT_NO_CONFIG3
+	config[3] = attr->config3;
+#endif
+#ifndef TPMU_COMPAT_NO_CONFIG4
+	config[4] = attr->config4;
+#endif
+	if (attr->type != PERF_TYPE_HARDWARE && attr->type != PERF_TYPE_HW_CACHE)
+		return 0;
+	generic = tpmu_hw_event_find(attr->type, attr->config);
+	if (!generic || !tpmu_hw_event_match(to_tpmu_device(ev->tpmu), generic, &match))
+		return tpmu_reject(ev, -ENOENT, "the PMU has no such generic event");
+	config[0] = 0;
+	for (int word = 0; word < TEST_PMU_NR_WORDS; word++)
+		config[word] = (config[word] & ~match.mask[word]) | match.value[word];
+	return 0;
+}
+
+static int check_event(struct tpmu_event *ev)
+{
+	struct tpmu_device *td = to_tpmu_device(ev->tpmu);
 	u64 stray[TEST_PMU_NR_WORDS];
+	int cpu = ev->event->cpu;
 	struct tpmu_fault fault;
 
 	/* Refusing an inherited copy would fail a fork(). */
-	if (event->parent)
+	if (ev->event->parent)
 		return 0;
-	if (event->cpu >= 0 && !cpumask_test_cpu(event->cpu, &td->cpus))
-		return -ENOENT;
+	if (cpu >= 0 && !cpumask_test_cpu(cpu, &td->cpus) && !td->tpmu.model->is_uncore)
+		return tpmu_reject(ev, -ENOENT, "the PMU does not serve this CPU");
 	if (tpmu_fault_fires(td, TEST_PMU_FAULT_REFUSE_OPEN, &fault))
-		return -fault.error;
-	if (td->strict && tpmu_layout_stray(&td->layout, config, stray))
-		return -EINVAL;
-	return has_branch_stack(event) ? -EOPNOTSUPP : 0;
+		return tpmu_reject(ev, -fault.error, "the refuse-open fault fired");
+	if (td->strict && tpmu_layout_stray(&td->layout, ev->counter.config, stray))
+		return tpmu_reject(ev, -EINVAL, "bits are set outside every field");
+	return 0;
 }
 
-static int make_event(struct tpmu_device *td, struct perf_event *event, const u64 *config)
+static int init_event(struct tpmu_event *ev)
 {
+	struct tpmu_device *td = to_tpmu_device(ev->tpmu);
 	const struct tpmu_model *model = td->tpmu.model;
-	struct tpmu_event *ev = kzalloc(sizeof(*ev), GFP_KERNEL);
-	int err = -ENOMEM;
+	int err;
+
+	err = read_config(ev);
+	if (err)
+		return err;
+	err = check_event(ev);
+	if (err)
+		return err;
+	for (int i = 0; i < td->layout.nr; i++) {
+		const struct tpmu_field *field = &td->layout.fields[i];
+
+		if (field->id >= 0)
+			ev->values[field->id] = tpmu_field_unpack(field, ev->counter.config);
+	}
+	ev->priv = kzalloc(model->event_size, GFP_KERNEL);
+	if (!ev->priv)
+		return -ENOMEM;
+	err = model->event_init ? model->event_init(ev) : 0;
+	if (err)
+		return err;
+	err = tpmu_counter_init(ev);
+	if (err && model->event_destroy)
+		model->event_destroy(ev);
+	return err;
+}
+
+static int make_event(struct tpmu_device *td, struct perf_event *event)
+{
+	struct tpmu_event *ev = kzalloc_obj(*ev);
+	int cpu = event->cpu, err;
 
 	if (!ev)
-		return err;
+		return -ENOMEM;
 	ev->event = event;
 	ev->tpmu = &td->tpmu;
 	ev->cpu = -1;
 	ev->pause_work = IRQ_WORK_INIT_HARD(follow_pause);
 	hrtimer_setup(&ev->timer, tick, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
-	for (int i = 0; i < td->layout.nr; i++) {
-		const struct tpmu_field *field = &td->layout.fields[i];
-
-		if (field->id >= 0)
-			ev->values[field->id] = tpmu_field_unpack(field, config);
-	}
 	event->pmu_private = ev;
-	ev->priv = kzalloc(model->event_size, GFP_KERNEL);
-	if (ev->priv)
-		err = model->event_init ? model->event_init(ev) : 0;
+	err = init_event(ev);
+	if (err && !ev->reason)
+		ev->reason = err == -ENOMEM ? "memory ran out" : "the model does not allow it";
+	if (!event->parent)
+		tpmu_seen_add(td, ev, cpu, err);
 	if (err) {
 		event->pmu_private = NULL;
-		kfree(ev->priv);
-		kfree(ev);
+		free_event(ev);
 		return err;
 	}
 	event->destroy = tpmu_event_destroy;
@@ -207,32 +338,37 @@ static int make_event(struct tpmu_device *td, struct perf_event *event, const u6
 static int tpmu_event_init(struct perf_event *event)
 {
 	struct tpmu_device *td = container_of(event->pmu, struct tpmu_device, tpmu.pmu);
-	u64 config[TEST_PMU_NR_WORDS] = {};
 	int err;
 
-	if (event->attr.type != event->pmu->type || !atomic_inc_unless_negative(&td->events))
+	if (!is_for_pmu(td, event) || !atomic_inc_unless_negative(&td->events))
 		return -ENOENT;
-	atomic_inc(&all_events);
-	tpmu_copy_config(config, &event->attr);
-	err = check_event(td, event, config) ?: make_event(td, event, config);
-	if (!event->parent)
-		tpmu_seen_add(td, event, config, err);
+#ifdef TPMU_COMPAT
+	atomic_inc(&module_users);
+#endif
+	err = make_event(td, event);
 	if (err)
 		release_pmu(td);
 	return err;
 }
 
-/* Returns once perf is done with every event. Only a removed overlay finds any still open. */
+/*
+ * Prepares for unregistering. A removed overlay waits here for the PMU's events to close; those of
+ * an unplugged PMU stay open, for perf to revoke.
+ */
 void tpmu_events_drain(struct tpmu_device *td)
 {
-	wait_event_idle(event_closed, atomic_cmpxchg(&td->events, 0, -1) <= 0);
+	if (!td->unplugged)
+		wait_event_idle(event_closed, atomic_cmpxchg(&td->events, 0, -1) <= 0);
+#ifdef TPMU_COMPAT
 	if (td->opens)
-		tpmu_wait_for_closing_events(&all_events);
+		tpmu_wait_for_closing_events(&module_users);
+#endif
+	stop_multiplexing(&td->tpmu.pmu);
 }
 
-void tpmu_pmu_init(struct pmu *pmu)
+void tpmu_pmu_init(struct tpmu_device *td)
 {
-	*pmu = (struct pmu){
+	td->tpmu.pmu = (struct pmu){
 		.module = THIS_MODULE,
 		.task_ctx_nr = perf_sw_context,
 		.event_init = tpmu_event_init,
@@ -241,7 +377,9 @@ void tpmu_pmu_init(struct pmu *pmu)
 		.start = tpmu_start,
 		.stop = tpmu_stop,
 		.read = tpmu_read,
-		.setup_aux = tpmu_setup_aux,
-		.free_aux = tpmu_free_aux,
 	};
+	if (td->tpmu.model->traces) {
+		td->tpmu.pmu.setup_aux = setup_aux;
+		td->tpmu.pmu.free_aux = free_aux;
+	}
 }

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A PMU's sysfs files, as a tree of fixed texts. Attribute groups would not do: cpuN/ is two
- * levels deep, and a load changes it.
+ * A PMU's sysfs files, as a tree of texts that is built before the PMU is registered. Files and
+ * flat directories become attribute groups, which exist when the device is announced. A group
+ * cannot hold another, so deeper directories (cpuN/, which a load also changes) are kobjects that
+ * are added afterwards, as the real CoreSight driver adds its own.
  */
 #include <linux/device.h>
 #include <linux/slab.h>
@@ -11,20 +13,25 @@
 struct entry {
 	struct list_head sibling;
 	struct list_head children;
-	struct kobject *parent;
-	struct kobject *directory; /* NULL for a file */
+	struct kobject *parent; /* set while the entry is in sysfs, unless it is in a group */
+	struct kobject *directory;
 	union {
 		struct attribute attribute;
-		struct device_attribute in_device;
+		struct device_attribute in_group;
 		struct kobj_attribute in_directory;
 	};
-	char *text;
+	char *text; /* NULL for a directory */
+	const struct cpumask *cpus; /* shown in place of the text */
 	char name[];
 };
 
-static ssize_t show_in_device(struct device *dev, struct device_attribute *attribute, char *buffer)
+static ssize_t show_in_group(struct device *dev, struct device_attribute *attribute, char *buffer)
 {
-	return sysfs_emit(buffer, "%s\n", container_of(attribute, struct entry, in_device)->text);
+	const struct entry *entry = container_of(attribute, struct entry, in_group);
+
+	if (entry->cpus)
+		return sysfs_emit(buffer, "%*pbl\n", cpumask_pr_args(entry->cpus));
+	return sysfs_emit(buffer, "%s\n", entry->text);
 }
 
 static ssize_t show_in_directory(struct kobject *directory, struct kobj_attribute *attribute,
@@ -60,35 +67,58 @@ static struct entry *find_path(struct tpmu_device *td, const char *path)
 	}
 }
 
-/* Removing a sysfs file waits for its readers, so the entry can go at once. */
-static void remove_entry(struct entry *entry)
+static int show_entry(struct entry *entry, struct kobject *parent)
 {
-	struct entry *child, *next;
+	struct entry *child;
+	int err;
 
-	list_for_each_entry_safe(child, next, &entry->children, sibling)
-		remove_entry(child);
+	if (entry->text) {
+		entry->in_directory.show = show_in_directory;
+		err = sysfs_create_file(parent, &entry->attribute);
+		if (!err)
+			entry->parent = parent;
+		return err;
+	}
+	entry->directory = kobject_create_and_add(entry->name, parent);
+	if (!entry->directory)
+		return -ENOMEM;
+	entry->parent = parent;
+	list_for_each_entry(child, &entry->children, sibling) {
+		err = show_entry(child, entry->directory);
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+static void hide_entry(struct entry *entry)
+{
+	struct entry *child;
+
+	if (!entry->parent)
+		return;
+	list_for_each_entry(child, &entry->children, sibling)
+		hide_entry(child);
 	if (entry->directory) {
 		kobject_del(entry->directory);
 		kobject_put(entry->directory);
 	} else {
 		sysfs_remove_file(entry->parent, &entry->attribute);
 	}
+	entry->parent = NULL;
+}
+
+/* Removing a sysfs file waits for its readers, so the entry can go at once. */
+static void remove_entry(struct entry *entry)
+{
+	struct entry *child, *next;
+
+	hide_entry(entry);
+	list_for_each_entry_safe(child, next, &entry->children, sibling)
+		remove_entry(child);
 	list_del(&entry->sibling);
 	kfree(entry->text);
 	kfree(entry);
-}
-
-static bool create_file(struct entry *entry, bool in_device, const char *text)
-{
-	sysfs_attr_init(&entry->attribute);
-	entry->attribute.name = entry->name;
-	entry->attribute.mode = 0444;
-	if (in_device)
-		entry->in_device.show = show_in_device;
-	else
-		entry->in_directory.show = show_in_directory;
-	entry->text = kstrdup(text, GFP_KERNEL);
-	return entry->text && !sysfs_create_file(entry->parent, &entry->attribute);
 }
 
 /* A directory if @text is NULL. A NULL @parent is the PMU's own directory. */
@@ -101,23 +131,31 @@ static struct entry *add_entry(struct tpmu_device *td, struct entry *parent, con
 		return NULL;
 	memcpy(entry->name, name, length);
 	INIT_LIST_HEAD(&entry->children);
-	entry->parent = parent ? parent->directory : &td->tpmu.pmu.dev->kobj;
-	if (!text)
-		entry->directory = kobject_create_and_add(entry->name, entry->parent);
-	if (text ? !create_file(entry, !parent, text) : !entry->directory) {
-		kfree(entry->text);
-		kfree(entry);
-		return NULL;
-	}
-	list_add(&entry->sibling, parent ? &parent->children : &td->files);
+	sysfs_attr_init(&entry->attribute);
+	entry->attribute.name = entry->name;
+	entry->attribute.mode = 0444;
+	list_add_tail(&entry->sibling, parent ? &parent->children : &td->files);
+	entry->text = kstrdup(text, GFP_KERNEL);
+	if (text && !entry->text)
+		goto remove;
+	if (td->files_visible &&
+	    show_entry(entry, parent ? parent->directory : &td->tpmu.pmu.dev->kobj))
+		goto remove;
 	return entry;
+
+remove:
+	remove_entry(entry);
+	return NULL;
 }
 
+/* Once the PMU is registered, @path must be under cpuN/. */
 int tpmu_file_set(struct tpmu_device *td, const char *path, const char *text)
 {
 	struct entry *entry = find_path(td, path), *parent = NULL;
 
-	if (entry && entry->text && !strcmp(entry->text, text))
+	if (entry && !entry->text)
+		return -EISDIR;
+	if (entry && !strcmp(entry->text, text))
 		return 0;
 	if (entry)
 		remove_entry(entry);
@@ -126,12 +164,26 @@ int tpmu_file_set(struct tpmu_device *td, const char *path, const char *text)
 
 		if (!path[length])
 			return add_entry(td, parent, path, length, text) ? 0 : -ENOMEM;
-		parent = find_child(parent ? &parent->children : &td->files, path, length) ?:
-				 add_entry(td, parent, path, length, NULL);
-		if (!parent)
+		entry = find_child(parent ? &parent->children : &td->files, path, length);
+		if (!entry)
+			entry = add_entry(td, parent, path, length, NULL);
+		if (!entry)
 			return -ENOMEM;
+		if (entry->text)
+			return -ENOTDIR;
+		parent = entry;
 		path += length + 1;
 	}
+}
+
+/* A file that lists the PMU's CPUs as they are when it is read. */
+int tpmu_file_set_cpus(struct tpmu_device *td, const char *path)
+{
+	int err = tpmu_file_set(td, path, "");
+
+	if (!err)
+		find_path(td, path)->cpus = &td->cpus;
+	return err;
 }
 
 int tpmu_add_file(struct tpmu *tpmu, const char *path, const char *format, ...)
@@ -148,6 +200,20 @@ int tpmu_add_file(struct tpmu *tpmu, const char *path, const char *format, ...)
 	return err;
 }
 
+/* The terms of an alias, whose letter case does not matter to perf; or NULL. */
+const char *tpmu_alias_find(struct tpmu_device *td, const char *name)
+{
+	struct entry *events = find_path(td, "events"), *entry;
+
+	if (!events)
+		return NULL;
+	list_for_each_entry(entry, &events->children, sibling) {
+		if (!strcasecmp(entry->name, name))
+			return entry->text;
+	}
+	return NULL;
+}
+
 void tpmu_file_remove(struct tpmu_device *td, const char *path)
 {
 	struct entry *entry = find_path(td, path);
@@ -156,7 +222,109 @@ void tpmu_file_remove(struct tpmu_device *td, const char *path)
 		remove_entry(entry);
 }
 
-void tpmu_files_remove(struct tpmu_device *td)
+/* Stops at the first visit that returns an error. */
+int tpmu_files_for_each(struct tpmu_device *td, const char *directory,
+			int (*visit)(struct tpmu_device *td, const char *name))
+{
+	struct entry *parent = find_path(td, directory), *entry;
+
+	if (!parent)
+		return 0;
+	list_for_each_entry(entry, &parent->children, sibling) {
+		int err = visit(td, entry->name);
+
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+static size_t count_entries(struct list_head *entries)
+{
+	struct entry *entry;
+	size_t nr = 0;
+
+	list_for_each_entry(entry, entries, sibling)
+		nr++;
+	return nr;
+}
+
+static bool holds_directory(const struct entry *entry)
+{
+	const struct entry *child;
+
+	list_for_each_entry(child, &entry->children, sibling) {
+		if (!child->text)
+			return true;
+	}
+	return false;
+}
+
+/* A group of the files among @entries. */
+static struct attribute_group *make_group(struct device *dev, const char *name,
+					  struct list_head *entries)
+{
+	struct attribute_group *group = devm_kzalloc(dev, sizeof(*group), GFP_KERNEL);
+	struct attribute **next;
+	struct entry *entry;
+
+	next = devm_kcalloc(dev, count_entries(entries) + 1, sizeof(*next), GFP_KERNEL);
+	if (!group || !next)
+		return NULL;
+	group->name = name;
+	group->attrs = next;
+	list_for_each_entry(entry, entries, sibling) {
+		entry->in_group.show = show_in_group;
+		if (entry->text)
+			*next++ = &entry->attribute;
+	}
+	return group;
+}
+
+/* Before the PMU is registered. */
+int tpmu_files_make_groups(struct tpmu_device *td)
+{
+	const struct attribute_group **next;
+	struct entry *entry;
+
+	next = devm_kcalloc(td->dev, count_entries(&td->files) + 2, sizeof(*next), GFP_KERNEL);
+	if (!next)
+		return -ENOMEM;
+	td->tpmu.pmu.attr_groups = next;
+	*next = make_group(td->dev, NULL, &td->files);
+	list_for_each_entry(entry, &td->files, sibling) {
+		if (*next && !entry->text && !holds_directory(entry))
+			*++next = make_group(td->dev, entry->name, &entry->children);
+	}
+	return *next ? 0 : -ENOMEM;
+}
+
+/* After the PMU is registered: adds what the groups could not hold. */
+int tpmu_files_show(struct tpmu_device *td)
+{
+	struct entry *entry;
+
+	td->files_visible = true;
+	list_for_each_entry(entry, &td->files, sibling) {
+		int err = holds_directory(entry) ? show_entry(entry, &td->tpmu.pmu.dev->kobj) : 0;
+
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+/* Undoes tpmu_files_show(), even one that failed. */
+void tpmu_files_hide(struct tpmu_device *td)
+{
+	struct entry *entry;
+
+	list_for_each_entry(entry, &td->files, sibling)
+		hide_entry(entry);
+}
+
+/* After the PMU is unregistered, which removes the groups. */
+void tpmu_files_free(struct tpmu_device *td)
 {
 	struct entry *entry, *next;
 

@@ -5,7 +5,7 @@
 
 #include "core.h"
 
-static const char *const word_names[TEST_PMU_NR_WORDS] = {
+const char *const tpmu_word_names[TEST_PMU_NR_WORDS] = {
 	"config", "config1", "config2", "config3", "config4",
 };
 
@@ -22,7 +22,7 @@ static int parse_bit(const char **text)
 /* Returns what is wrong with the field's spec, or NULL. */
 static const char *parse_spec(struct tpmu_field *field)
 {
-	size_t length = str_has_prefix(field->spec, word_names[0]);
+	size_t length = str_has_prefix(field->spec, tpmu_word_names[0]);
 	const char *text = field->spec + length;
 
 	field->word = length && isdigit(*text) ? *text++ - '0' : 0;
@@ -77,7 +77,7 @@ static int make_field(struct tpmu_device *td, struct tpmu_field *field, const ch
 	return 0;
 }
 
-static struct tpmu_field *find_field(const struct tpmu_layout *layout, const char *name)
+struct tpmu_field *tpmu_field_find(const struct tpmu_layout *layout, const char *name)
 {
 	for (int i = 0; i < layout->nr; i++) {
 		if (layout->fields[i].name && !strcmp(layout->fields[i].name, name))
@@ -106,10 +106,10 @@ int tpmu_layout_init(struct tpmu_device *td)
 		if (err)
 			return err;
 		if (field->word >= TPMU_NR_WORDS)
-			return tpmu_explain(
-				td->why, -EOPNOTSUPP,
-				"field '%s' needs %s, which this kernel lacks; its last word is %s",
-				name, word_names[field->word], word_names[TPMU_NR_WORDS - 1]);
+			return tpmu_explain(td->why, -EOPNOTSUPP,
+					    "field '%s' needs %s, which this kernel lacks; its last word is %s",
+					    name, tpmu_word_names[field->word],
+					    tpmu_word_names[TPMU_NR_WORDS - 1]);
 		field->id = -1;
 	}
 	return 0;
@@ -118,8 +118,8 @@ int tpmu_layout_init(struct tpmu_device *td)
 int tpmu_declare_field(struct tpmu *tpmu, unsigned int id, const char *name, const char *spec)
 {
 	struct tpmu_device *td = to_tpmu_device(tpmu);
-	bool given = td->description->lists[TPMU_FORMATS].nr;
-	struct tpmu_field *field = name ? find_field(&td->layout, name) : NULL;
+	bool given = tpmu_formats_given(tpmu);
+	struct tpmu_field *field = name ? tpmu_field_find(&td->layout, name) : NULL;
 	int err;
 
 	if (WARN_ON(id >= TPMU_MAX_MODEL_FIELDS || tpmu_has_field(tpmu, id)))
@@ -170,8 +170,8 @@ int tpmu_layout_publish(struct tpmu_device *td)
 		if (field->spec)
 			err = tpmu_file_set(td, path, field->spec);
 		else
-			err = tpmu_add_file(&td->tpmu, path, "%s:%64pbl", word_names[field->word],
-					    bits);
+			err = tpmu_add_file(&td->tpmu, path, "%s:%64pbl",
+					    tpmu_word_names[field->word], bits);
 	}
 	return err;
 }

@@ -9,6 +9,7 @@
 
 #include <linux/hrtimer.h>
 #include <linux/irq_work.h>
+#include <linux/module.h>
 #include <linux/perf_event.h>
 
 #include <uapi/test_pmu.h>
@@ -27,18 +28,41 @@ struct tpmu_tracer {
 
 /**
  * struct tpmu - one test PMU
- * @pmu: a model's probe sets capabilities and the address filter members
+ * @pmu: a model's probe sets the capabilities, the context and the address filter members
  * @model: its model
- * @cpus: the CPUs that it serves
+ * @cpus: the CPUs that it serves; a model may change them
  * @tracer: if probe fills it in, the core publishes it under cpuN/
  * @priv: the model's pmu_size bytes, zeroed
  */
 struct tpmu {
 	struct pmu pmu;
 	const struct tpmu_model *model;
-	const struct cpumask *cpus;
+	struct cpumask *cpus;
 	struct tpmu_tracer tracer;
 	void *priv;
+};
+
+/* How one event counts and samples. Only the CPU that runs the event changes it. */
+struct tpmu_counter {
+	u64 config[TEST_PMU_NR_WORDS];
+	struct hlist_node node; /* in its CPU's list while it is scheduled in */
+	u32 rate; /* counts in a microsecond; for a level, its value */
+	bool is_level;
+	u64 added; /* the sum of what was added on request */
+	u64 last_addition; /* the serial number of the last such request */
+
+	bool follows_mode; /* counts only in the modes that are not excluded */
+	bool excluded; /* the timer last found such a mode */
+	s64 until_check; /* running time until the timer looks again */
+
+	bool samples;
+	u64 overflows; /* periods that have ended and have no sample yet */
+	u64 gap; /* the least time between two timer interrupts */
+	u64 random;
+	struct perf_branch_stack *branches;
+
+	struct hrtimer timer;
+	bool in_timer;
 };
 
 /**
@@ -57,6 +81,8 @@ struct tpmu_event {
 	void *priv;
 
 	/* private: the core's own */
+	struct tpmu_counter counter;
+	const char *reason; /* why the open was refused */
 	int cpu; /* where it is started, or -1 */
 	enum {
 		TPMU_IDLE,
@@ -82,12 +108,18 @@ struct tpmu_event {
  * @traces: a bit for each enum test_pmu_trace that it can replay
  * @keeps_fields: given formats move or join its own fields, instead of replacing them all
  * @has_cpumask: publish cpumask even if the description names no CPUs
+ * @is_core: serve the generic hardware, cache and raw events, publish cpus, and count only in
+ *	the modes that an event does not exclude
+ * @is_uncore: accept an event for any CPU; @event_init moves it to one of the PMU's
+ * @samples: an event that has a period and no trace gives samples
  * @pmu_size: bytes for tpmu->priv
  * @event_size: bytes for ev->priv
  * @init: at module load, before any PMU exists
  * @exit: at module unload, after the last PMU has gone
  * @probe: read options, declare fields, fill in tpmu->pmu and tpmu->tracer
- * @publish: add caps, aliases and other files, once the layout is final and the PMU registered
+ * @publish: add caps, aliases and other files, once the layout is final
+ * @online: the PMU has been registered, and no event is open yet
+ * @offline: undo @online, before the PMU is unregistered
  * @event_init: check and prepare an event, inherited ones too; the core has checked its CPU
  * @event_destroy: undo a successful @event_init; may sleep
  * @accepts_ring: false refuses the AUX buffer; may sleep
@@ -107,6 +139,9 @@ struct tpmu_model {
 	unsigned int traces;
 	bool keeps_fields;
 	bool has_cpumask;
+	bool is_core;
+	bool is_uncore;
+	bool samples;
 	size_t pmu_size;
 	size_t event_size;
 
@@ -114,6 +149,8 @@ struct tpmu_model {
 	void (*exit)(void);
 	int (*probe)(struct tpmu *tpmu);
 	int (*publish)(struct tpmu *tpmu);
+	void (*online)(struct tpmu *tpmu);
+	void (*offline)(struct tpmu *tpmu);
 	int (*event_init)(struct tpmu_event *ev);
 	void (*event_destroy)(struct tpmu_event *ev);
 	bool (*accepts_ring)(struct tpmu_event *ev, int nr_pages, bool overwrite);
@@ -123,12 +160,29 @@ struct tpmu_model {
 };
 
 extern const struct tpmu_model tpmu_generic_model;
+extern const struct tpmu_model tpmu_core_model;
+extern const struct tpmu_model tpmu_uncore_model;
 extern const struct tpmu_model tpmu_spe_model;
 extern const struct tpmu_model tpmu_etm_model;
 
 static inline struct tpmu_event *to_tpmu_event(const struct perf_event *event)
 {
 	return event->pmu_private;
+}
+
+/* For event_init: refuse the event, and tell watchers why. @reason must be a literal. */
+static inline int tpmu_reject(struct tpmu_event *ev, int err, const char *reason)
+{
+	ev->reason = reason;
+	return err;
+}
+
+/* Whether the event excludes the mode that @regs were interrupted in. */
+static inline bool tpmu_is_excluded(const struct perf_event_attr *attr, struct pt_regs *regs)
+{
+	if (attr->exclude_idle && is_idle_task(current))
+		return true;
+	return user_mode(regs) ? attr->exclude_user : attr->exclude_kernel;
 }
 
 /* The next number of a sequence that depends only on the first @state (SplitMix64). */
@@ -158,6 +212,9 @@ int tpmu_option_choice(struct tpmu *tpmu, const char *key, const char *const *ch
  */
 int tpmu_declare_field(struct tpmu *tpmu, unsigned int id, const char *name, const char *spec);
 bool tpmu_has_field(struct tpmu *tpmu, unsigned int id);
+/* Whether the description gives formats, and whether it gives CPUs. */
+bool tpmu_formats_given(struct tpmu *tpmu);
+bool tpmu_cpus_given(struct tpmu *tpmu);
 
 /*
  * For publish: a read-only file, such as "caps/ernd" or "sinks/tmc_etr0"; the core makes the

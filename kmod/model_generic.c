@@ -159,18 +159,11 @@ static void write_record(struct tpmu_event *ev, const struct sample *sample, str
 	tpmu_aux_put_record(ev, record, p - record);
 }
 
-static bool is_excluded(const struct perf_event_attr *attr, struct pt_regs *regs)
-{
-	if (attr->exclude_idle && is_idle_task(current))
-		return true;
-	return user_mode(regs) ? attr->exclude_user : attr->exclude_kernel;
-}
-
 static u64 generic_tick(struct tpmu_event *ev, struct pt_regs *regs)
 {
 	struct sampler *sampler = ev->priv;
 
-	if (regs && !is_excluded(&ev->event->attr, regs)) {
+	if (regs && !tpmu_is_excluded(&ev->event->attr, regs)) {
 		struct sample sample = draw_sample(sampler);
 
 		if (passes_filters(&sample, ev->values))
@@ -237,7 +230,9 @@ static int generic_publish(struct tpmu *tpmu)
 	if (err || !(present & BIT(STREAM)))
 		return err;
 	err = tpmu_add_file(tpmu, "caps/min_interval", "%d", DEFAULT_PERIOD);
-	return err ?: tpmu_add_file(tpmu, "caps/timestamps", "ns");
+	if (err)
+		return err;
+	return tpmu_add_file(tpmu, "caps/timestamps", "ns");
 }
 
 const struct tpmu_model tpmu_generic_model = {
@@ -245,6 +240,7 @@ const struct tpmu_model tpmu_generic_model = {
 	.pmu_name = "test_pmu",
 	.traces = BIT(TEST_PMU_TRACE_SPE) | BIT(TEST_PMU_TRACE_ETM_FRAMES) |
 		  BIT(TEST_PMU_TRACE_ETM_RAW),
+	.samples = true,
 	.event_size = sizeof(struct sampler),
 	.probe = generic_probe,
 	.publish = generic_publish,

@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The PMUs that module parameters ask for. */
+#ifdef TPMU_COMPAT
+#undef pr_fmt
+#endif
+#define pr_fmt(format) KBUILD_MODNAME ": " format
+
 #include <linux/moduleparam.h>
 #include <linux/slab.h>
 
@@ -8,7 +13,9 @@
 static char *models[8];
 static int nr_models;
 module_param_array(models, charp, &nr_models, 0444);
-MODULE_PARM_DESC(models, "Add each model's usual PMU: spe (arm_spe_0), etm (cs_etm)");
+MODULE_PARM_DESC(
+	models,
+	"Add each model's usual PMU: spe (arm_spe_0), etm (cs_etm), core (test_core), uncore (test_uncore)");
 
 static const char *pmus[TEST_PMU_MAX_PMUS];
 static unsigned int nr_pmus;
@@ -37,7 +44,7 @@ static const struct kernel_param_ops pmu_parameter_ops = {
 module_param_cb(pmu, &pmu_parameter_ops, NULL, 0);
 MODULE_PARM_DESC(
 	pmu,
-	"Add a PMU; may be repeated: name=N;model=M;format=F=SPEC;alias=A=TERMS;cap=C=TEXT;option=K=V;cpus=LIST;scramble=SEED;strict");
+	"Add a PMU; may be repeated: name=N;model=M;format=F=SPEC;alias=A=TERMS;cap=C=TEXT;option=K=V;rate=TERMS:N;file=F=TEXT;counters=N;cpus=LIST;scramble=SEED;strict");
 
 static int parse_term(struct tpmu_description *description, char *term, struct tpmu_refusal *why)
 {
@@ -58,10 +65,13 @@ static int parse_term(struct tpmu_description *description, char *term, struct t
 		description->model = value;
 	} else if (!strcmp(key, "cpus")) {
 		description->cpus = value;
+	} else if (!strcmp(key, "counters")) {
+		if (kstrtou32(value, 10, &description->counters) || !description->counters)
+			return tpmu_explain(why, -EINVAL,
+					    "counters '%.80s' is not a number above 0", value);
 	} else if (!strcmp(key, "scramble")) {
 		description->scramble = true;
-		/* A leading 0 is not octal on the command line either. */
-		if (kstrtou64(value, strncasecmp(value, "0x", 2) ? 10 : 16, &description->seed))
+		if (tpmu_parse_u64(value, &description->seed))
 			return tpmu_explain(why, -EINVAL, "seed '%.80s' is not a number", value);
 	} else {
 		return tpmu_explain(why, -EINVAL, "'%.80s' is not a key that takes a value", key);
@@ -108,7 +118,7 @@ static int create_usual(struct tpmu_description *description, const char *name,
 
 int tpmu_create_from_parameters(void)
 {
-	struct tpmu_description *description = kvmalloc(sizeof(*description), GFP_KERNEL);
+	struct tpmu_description *description = kvzalloc_obj(*description);
 	struct tpmu_refusal why = {};
 	int err = 0;
 

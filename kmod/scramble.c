@@ -142,7 +142,7 @@ int tpmu_scramble(struct tpmu_layout *layout, u64 seed)
 	struct scrambler s = { .layout = layout, .random = seed };
 	bool placed = false;
 
-	s.clusters = kcalloc(layout->nr, sizeof(*s.clusters), GFP_KERNEL);
+	s.clusters = kzalloc_objs(*s.clusters, layout->nr);
 	if (!s.clusters)
 		return -ENOMEM;
 	for (int i = 0; i < layout->nr; i++) {

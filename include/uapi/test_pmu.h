@@ -3,18 +3,19 @@
  * The generic netlink protocol of the test_pmu module. Numbers here never change.
  *
  * Attributes are listed with each command: [optional], and repeated*. A request is one message,
- * and takes effect wholly or not at all; a refusal carries its reason as extended ACK text.
- * CREATE, DESTROY, LOAD and FAULT need CAP_SYS_ADMIN. Without it, SEEN and WATCH report only
- * events that the caller's user opened.
+ * and takes effect wholly or not at all. Extended ACK text is short, so a refusal is preceded by a
+ * reply that holds its whole REASON. CREATE, DESTROY, LOAD, FAULT and ADD need CAP_SYS_ADMIN.
+ * Without it, SEEN and WATCH report only events that the caller's user opened.
  *
- * CREATE	NAME [MODEL] FORMAT* ALIAS* CAP* OPTION* [CPUS] [SEED] [STRICT]
+ * CREATE	NAME [MODEL] FORMAT* ALIAS* CAP* OPTION* EVENT_RATE* FILE* [COUNTERS] [CPUS] [SEED]
+ *		[STRICT]
  *		SEED scrambles the layout.
  * DESTROY	NAME
- * LIST		A dump. Each PMU gives NAME MODEL TYPE EVENTS [SEED] [STRICT] LOADED PRODUCED
- *		DELIVERED DROPPED CHUNKS FAULTS OVERSIZED.
- * SEEN		NAME
- *		The reply is the last open: NAME SEQUENCE PID UID [CPU] ERROR PERIOD CONFIG STRAY
- *		VALUE*, with a VALUE for each field.
+ * LIST		A dump. Each PMU gives NAME MODEL TYPE EVENTS [SEED] [STRICT] [COUNTERS] LOADED
+ *		PRODUCED DELIVERED DROPPED CHUNKS FAULTS OVERSIZED.
+ * SEEN		NAME [SEQUENCE]
+ *		The reply is the last open, or the last before SEQUENCE: NAME SEQUENCE PID UID [CPU]
+ *		ERROR [REASON] PERIOD CONFIG STRAY ATTR VALUE*, with a VALUE for each field.
  * WATCH	[NAME]
  *		Until it closes, the socket gets a SEEN message for each open, and a DESTROY
  *		message when PMU NAME or the module goes.
@@ -23,12 +24,14 @@
  *		message needs SO_SNDBUFFORCE. With NAME alone, it unloads every CPU.
  * FAULT	NAME FAULT [AT | ONE_IN] [SEED] [ERROR]
  *		With NAME alone, it clears every fault.
+ * ADD		NAME TERMS NUMBER [CPU]
+ *		Adds NUMBER to each running event that matches. The reply, EVENTS, counts them.
  */
 #ifndef UAPI_TEST_PMU_H
 #define UAPI_TEST_PMU_H
 
 #define TEST_PMU_GENL_NAME    "test_pmu"
-#define TEST_PMU_GENL_VERSION 1
+#define TEST_PMU_GENL_VERSION 2
 
 /* config, then config1 to config4 */
 #define TEST_PMU_NR_WORDS 5
@@ -36,7 +39,9 @@
 #define TEST_PMU_MAX_PMUS	  256
 #define TEST_PMU_MAX_NAME	  63 /* characters in any name */
 #define TEST_PMU_MAX_TEXT	  1023 /* characters in any other string */
-#define TEST_PMU_MAX_ITEMS	  320 /* fields; and likewise aliases, caps and options */
+#define TEST_PMU_MAX_FIELDS	  320
+#define TEST_PMU_MAX_ITEMS	  2048 /* aliases; and likewise caps, options, rates and files */
+#define TEST_PMU_MAX_RATE	  1000000 /* counts in a microsecond */
 #define TEST_PMU_MAX_TRACERS	  1024
 #define TEST_PMU_MAX_LOAD	  (64 << 20) /* bytes in one load */
 #define TEST_PMU_MAX_LOADED	  (256 << 20) /* bytes in all */
@@ -51,6 +56,7 @@ enum test_pmu_command {
 	TEST_PMU_CMD_WATCH,
 	TEST_PMU_CMD_LOAD,
 	TEST_PMU_CMD_FAULT,
+	TEST_PMU_CMD_ADD,
 };
 
 enum test_pmu_attribute {
@@ -94,6 +100,12 @@ enum test_pmu_attribute {
 	TEST_PMU_A_FAULT, /* u32, enum test_pmu_fault */
 	TEST_PMU_A_AT, /* u64, from 1 */
 	TEST_PMU_A_ONE_IN, /* u32 */
+	TEST_PMU_A_EVENT_RATE, /* string, TERMS:N */
+	TEST_PMU_A_FILE, /* string, PATH=TEXT */
+	TEST_PMU_A_COUNTERS, /* u32, for each CPU */
+	TEST_PMU_A_TERMS, /* string, such as "event=3,umask=1" */
+	TEST_PMU_A_ATTR, /* binary, struct perf_event_attr */
+	TEST_PMU_A_REASON, /* string */
 
 	__TEST_PMU_A_COUNT,
 	TEST_PMU_A_MAX = __TEST_PMU_A_COUNT - 1
@@ -114,6 +126,8 @@ enum test_pmu_fault {
 	TEST_PMU_FAULT_DAMAGE, /* change some of the chunk's bytes; no flag */
 	TEST_PMU_FAULT_REFUSE_OPEN, /* perf_event_open() fails with ERROR */
 	TEST_PMU_FAULT_REFUSE_BUFFER, /* mmap() of the AUX area fails with ENOMEM */
+	TEST_PMU_FAULT_NEVER_SCHEDULE, /* the event gets no counter */
+	TEST_PMU_FAULT_UNPLUG, /* the PMU goes at once, and perf revokes its events */
 
 	__TEST_PMU_FAULT_COUNT,
 	TEST_PMU_FAULT_MAX = __TEST_PMU_FAULT_COUNT - 1
