@@ -10,6 +10,7 @@
 #ifndef PMUKIT_EVENT_H
 #define PMUKIT_EVENT_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -54,12 +55,26 @@ struct pmukit_pmu *pmukit_sysfs_pmu(struct pmukit_sysfs *sysfs, const char *name
 const char *pmukit_pmu_name(const struct pmukit_pmu *pmu);
 uint32_t pmukit_pmu_type(const struct pmukit_pmu *pmu);
 
+enum pmukit_pmu_kind {
+	PMUKIT_PMU_OTHER,
+	PMUKIT_PMU_CORE, /* a CPU's own, which serves the generic events */
+	PMUKIT_PMU_CPUMASK, /* has a cpumask file: open one event on each of its CPUs */
+};
+
+enum pmukit_pmu_kind pmukit_pmu_kind(const struct pmukit_pmu *pmu);
+
+/* Its CPU number @index, from 0; -1 past the last. A PMU that names none serves every CPU. */
+int pmukit_pmu_cpu(const struct pmukit_pmu *pmu, size_t index);
+
 /* The name of field, or event alias, number @index, from 0; NULL past the last. */
 const char *pmukit_pmu_field_name(const struct pmukit_pmu *pmu, size_t index);
 const char *pmukit_pmu_alias_name(const struct pmukit_pmu *pmu, size_t index);
 
 /* The number of bits in @field; 0 if the PMU has no such field or its format is unusable. */
 unsigned int pmukit_pmu_field_width(const struct pmukit_pmu *pmu, const char *field);
+
+/* The bits of @field in config (@word 0) or in config1 to config4; 0 if it has none there. */
+uint64_t pmukit_pmu_field_mask(const struct pmukit_pmu *pmu, const char *field, unsigned int word);
 
 /* The text of caps/@name, or NULL. */
 const char *pmukit_pmu_cap(const struct pmukit_pmu *pmu, const char *name);
@@ -90,6 +105,12 @@ const char *pmukit_event_sink(const struct pmukit_event *event);
 /* A count times the scale is in this unit. They are 1 and "" unless an alias gives them. */
 double pmukit_event_scale(const struct pmukit_event *event);
 const char *pmukit_event_unit(const struct pmukit_event *event);
+/* Whether its alias says to count it once in each package. */
+bool pmukit_event_is_per_package(const struct pmukit_event *event);
+/* Whether its alias says that its value is a level, so that readings must not be subtracted. */
+bool pmukit_event_is_snapshot(const struct pmukit_event *event);
+/* Its modifier letters, then any others of its group, such as "uppW"; "" if it has none. */
+const char *pmukit_event_modifiers(const struct pmukit_event *event);
 
 /*
  * In the next four calls @field is one of the PMU's, or a whole word: "config" to "config4", or

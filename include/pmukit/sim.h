@@ -23,6 +23,7 @@
 extern "C" {
 #endif
 
+struct perf_event_attr;
 struct pmukit_sim;
 
 /* NULL with ENOENT if the module is not loaded. */
@@ -34,7 +35,7 @@ void pmukit_sim_close(struct pmukit_sim *sim);
  * struct pmukit_sim_description - a PMU to make; each list ends with NULL, or is NULL
  * @size: sizeof this structure
  * @name: its name in sysfs
- * @model: "generic" (also for NULL), "spe" or "etm"
+ * @model: "generic" (also for NULL), "core", "uncore", "spe" or "etm"
  * @formats: such as "mode=config1:0-3,8"
  * @aliases: such as "loads=mode=2"
  * @caps: such as "max_precise=0"
@@ -43,6 +44,9 @@ void pmukit_sim_close(struct pmukit_sim *sim);
  * @seed: chooses the layout, with @scramble
  * @scramble: move the fields to seeded, sparse positions
  * @strict: refuse an event that sets bits outside every field
+ * @counters: how many events may run at once on a CPU; 0 for any number
+ * @rates: such as "mode=2:50": events that match count 50 in each microsecond that they run
+ * @files: other sysfs files, such as "identifier=0x43c00"
  */
 struct pmukit_sim_description {
 	size_t size;
@@ -56,11 +60,28 @@ struct pmukit_sim_description {
 	uint64_t seed;
 	bool scramble;
 	bool strict;
+	uint64_t counters;
+	const char *const *rates;
+	const char *const *files;
 };
 
 /* EEXIST if the name is taken; EOPNOTSUPP for a word that the kernel lacks; E2BIG or ENOSPC. */
 int pmukit_sim_create(struct pmukit_sim *sim, const struct pmukit_sim_description *description,
 		      struct pmukit_error *err);
+
+/**
+ * pmukit_sim_clone() - make a PMU like the one whose sysfs directory, or a copy of it, is @path
+ * @changes: NULL, or what should differ. Its lists add to those of the directory, and replace
+ *	items of the same name
+ *
+ * The directory gives the name, the model, the CPUs (fitted to this machine), the formats, the
+ * aliases, the caps and other plain files. Returns the number of files that were left out, because
+ * they could not be read or are beyond the module's limits; @err then names the first.
+ * Fails as pmukit_sim_create() and opendir() do.
+ */
+int pmukit_sim_clone(struct pmukit_sim *sim, const char *path,
+		     const struct pmukit_sim_description *changes, struct pmukit_error *err);
+
 /* EBUSY while it has open events. */
 int pmukit_sim_destroy(struct pmukit_sim *sim, const char *name, struct pmukit_error *err);
 
@@ -81,11 +102,19 @@ struct pmukit_sim_pmu {
 	uint64_t chunks; /* AUX records */
 	uint64_t faults; /* that fired */
 	uint64_t oversized; /* replayed chunks that were larger than their ring */
+	uint64_t counters; /* on each CPU; 0 for any number */
 };
 
 /* Sets @first to the oldest PMU, or to NULL if there is none. */
 int pmukit_sim_list(struct pmukit_sim *sim, const struct pmukit_sim_pmu **first,
 		    struct pmukit_error *err);
+
+/*
+ * Add exactly @amount to each event that matches @terms, such as "mode=2" or an alias, and is
+ * running now on @cpu, or on any CPU for -1. Returns the number of such events.
+ */
+int pmukit_sim_add(struct pmukit_sim *sim, const char *name, const char *terms, uint64_t amount,
+		   int cpu, struct pmukit_error *err);
 
 struct pmukit_sim_value {
 	const char *name;
@@ -100,16 +129,22 @@ struct pmukit_sim_event {
 	uint32_t uid;
 	int32_t cpu; /* or -1 */
 	int32_t error; /* the positive errno value that the driver refused it with, or 0 */
-	uint64_t period;
-	uint64_t config[5];
+	uint64_t period; /* or the frequency, if @attr->freq is set */
+	uint64_t config[5]; /* for a generic event such as cycles, those that it stands for */
 	uint64_t stray[5]; /* the bits of @config that lie outside every field */
 	const struct pmukit_sim_value *fields; /* as the driver unpacked them */
 	size_t nr_fields;
+	const char *reason; /* why the driver refused it, or NULL */
+	const struct perf_event_attr *attr; /* NULL if the module is too old to say */
+	size_t attr_size; /* the bytes at @attr: the kernel's size of the structure */
 };
 
 /* The last open on a PMU; without CAP_SYS_ADMIN, the caller's own last. ENOENT if none. */
 int pmukit_sim_seen(struct pmukit_sim *sim, const char *name, const struct pmukit_sim_event **event,
 		    struct pmukit_error *err);
+/* Likewise, the last open before number @sequence. The module keeps each PMU's last 256. */
+int pmukit_sim_seen_before(struct pmukit_sim *sim, const char *name, uint64_t sequence,
+			   const struct pmukit_sim_event **event, struct pmukit_error *err);
 
 /*
  * From now on, queue each open on PMU @name, or on every test PMU for NULL; without
@@ -179,6 +214,8 @@ enum pmukit_sim_fault_kind {
 	PMUKIT_SIM_DAMAGE,
 	PMUKIT_SIM_REFUSE_OPEN,
 	PMUKIT_SIM_REFUSE_BUFFER,
+	PMUKIT_SIM_NEVER_SCHEDULE, /* events get no counter */
+	PMUKIT_SIM_UNPLUG, /* the PMU goes at once, even in use; EOPNOTSUPP before Linux 6.16 */
 };
 
 /**
@@ -186,7 +223,7 @@ enum pmukit_sim_fault_kind {
  * @size: sizeof this structure
  * @kind: how
  * @error: for a refused open, a positive errno value; 0 for EIO
- * @at: only at this chunk, open or buffer, counting from 1 from now
+ * @at: only at this chunk, open, buffer or attempt to schedule, counting from 1 from now
  * @seed: chooses the chances for @one_in, and the bytes to damage
  * @one_in: at one chance in this many
  */

@@ -70,6 +70,13 @@ TEST_F(module, bad_descriptions_are_explained)
 		{ EINVAL, "no option 'colour'", { .name = "x", .options = LIST("colour=red") } },
 		{ EINVAL, "not a list of CPUs", { .name = "x", .cpus = "9999" } },
 		{ EINVAL, "not a list of CPUs", { .name = "x", .cpus = "" } },
+		{ EINVAL, "made by perf", { .name = "x", .files = LIST("type=3") } },
+		{ EINVAL, "made by perf", { .name = "x", .files = LIST("power/async=3") } },
+		{ EINVAL, "made by perf", { .name = "x", .files = LIST("cpu7/a=3") } },
+		{ EINVAL, "bad file name '..'", { .name = "x", .files = LIST("../a=3") } },
+		{ EINVAL, "bad file name 'b/c'", { .name = "x", .files = LIST("a/b/c=3") } },
+		{ EINVAL, "and a directory", { .name = "x", .files = LIST("a=3", "a/b=4") } },
+		{ EINVAL, "and a directory", { .name = "x", .files = LIST("a/b=3", "a=4") } },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
@@ -83,6 +90,34 @@ TEST_F(module, bad_descriptions_are_explained)
 	EXPECT_NE(0, access("/sys/bus/event_source/devices/x", F_OK));
 	EXPECT_REFUSAL(ENODEV, "no test PMU 'software'",
 		       pmukit_sim_destroy(self->sim, "software", &self->err));
+}
+
+/* Release 0.1 sends version 1, reads only the ACK, and leaves the padding of its structure unset. */
+TEST_F(module, a_released_client_still_works)
+{
+	struct request request = request_new(TEST_PMU_CMD_CREATE, NLM_F_ACK, "a/b");
+	struct pmukit_sim_description description;
+	struct link *link = &self->sim->link;
+	struct nlmsghdr *message = (struct nlmsghdr *)request.bytes.items;
+	const char *end = "after the first also '.' or '-'";
+
+	message->nlmsg_type = link->family;
+	((struct genlmsghdr *)mnl_nlmsg_get_payload(message))->version = 1;
+	ASSERT_LT(0, mnl_socket_sendto(link->socket, message, message->nlmsg_len));
+	ASSERT_EQ(1, link_receive(link, 0, NULL));
+	message = (struct nlmsghdr *)link->buffer;
+	EXPECT_EQ(NLMSG_ERROR, message->nlmsg_type);
+	EXPECT_NE(NULL, memmem(message, message->nlmsg_len, end, strlen(end)));
+	EXPECT_EQ(0, link_receive(link, 0, NULL));
+
+	memset(&description, 0xff, sizeof(description));
+	memset(&description, 0, offsetof(typeof(description), strict) + sizeof(bool));
+	description.size = offsetof(typeof(description), counters);
+	description.name = "a/b";
+	EXPECT_REFUSAL(EINVAL, end, pmukit_sim_create(self->sim, &description, &self->err));
+	description.name = "old";
+	ASSERT_DONE(pmukit_sim_create(self->sim, &description, &self->err));
+	EXPECT_EQ(0, rig_counters(self->sim, "old").counters);
 }
 
 TEST_F(module, bad_loads_are_explained)
@@ -148,7 +183,7 @@ TEST_F(module, malformed_messages_change_nothing)
 		{ TEST_PMU_CMD_LOAD, TEST_PMU_A_DATA, "bytes", 5 },
 		{ TEST_PMU_CMD_LOAD, TEST_PMU_A_TRACE, "\7\0\0", 4 },
 		{ TEST_PMU_CMD_LOAD, TEST_PMU_A_TRACER | NLA_F_NESTED, "\377\0\34", 4 },
-		{ TEST_PMU_CMD_FAULT, TEST_PMU_A_FAULT, "\7\0\0", 4 },
+		{ TEST_PMU_CMD_FAULT, TEST_PMU_A_FAULT, "\77\0\0", 4 },
 		{ TEST_PMU_CMD_FAULT, TEST_PMU_A_ONE_IN, "\0\0\0", 4 },
 		{ TEST_PMU_CMD_FAULT, TEST_PMU_A_ERROR, "\0\2\0", 4 },
 		{ TEST_PMU_CMD_FAULT, TEST_PMU_A_ERROR, "\1\0\0", 4 },

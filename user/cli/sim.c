@@ -17,7 +17,10 @@ enum {
 	OPT_OPTION,
 	OPT_CPUS,
 	OPT_SCRAMBLE,
+	OPT_COUNTERS,
+	OPT_FILE,
 	OPT_STRICT,
+	OPT_NAME,
 	OPT_RAW,
 	OPT_BUFFER,
 	OPT_REGISTER,
@@ -30,6 +33,7 @@ enum {
 	OPT_ONE_IN,
 	OPT_SEED,
 	OPT_ERRNO,
+	OPT_ALL,
 	OPT_JSON,
 	OPT_COUNT,
 };
@@ -45,6 +49,9 @@ static const struct option options[] = {
 	{ "option", required_argument, NULL, OPT_OPTION },
 	{ "cpus", required_argument, NULL, OPT_CPUS },
 	{ "scramble", required_argument, NULL, OPT_SCRAMBLE },
+	{ "counters", required_argument, NULL, OPT_COUNTERS },
+	{ "file", required_argument, NULL, OPT_FILE },
+	{ "name", required_argument, NULL, OPT_NAME },
 	{ "strict", no_argument, NULL, OPT_STRICT },
 	{ "raw", required_argument, NULL, OPT_RAW },
 	{ "buffer", required_argument, NULL, OPT_BUFFER },
@@ -58,16 +65,18 @@ static const struct option options[] = {
 	{ "one-in", required_argument, NULL, OPT_ONE_IN },
 	{ "seed", required_argument, NULL, OPT_SEED },
 	{ "errno", required_argument, NULL, OPT_ERRNO },
+	{ "all", no_argument, NULL, OPT_ALL },
 	{ "json", no_argument, NULL, OPT_JSON },
 	{ "count", required_argument, NULL, OPT_COUNT },
 	{},
 };
 
-static const char *const models[] = { "generic", "spe", "etm", NULL };
+static const char *const models[] = { "generic", "core", "uncore", "spe", "etm", NULL };
 /* These two are in the order of their enums, which start at 1. */
 static const char *const traces[] = { "spe", "frames", "etm", NULL };
 static const char *const faults[] = {
-	"truncate", "collision", "partial", "damage", "refuse-open", "refuse-buffer", NULL,
+	"truncate",	 "collision",	   "partial", "damage", "refuse-open",
+	"refuse-buffer", "never-schedule", "unplug",  NULL,
 };
 
 static bool add_word(struct sim_words *words, char *word)
@@ -124,6 +133,14 @@ static bool take_create_option(struct sim_args *args, int option)
 		return add_word(&args->caps, optarg);
 	case OPT_OPTION:
 		return add_word(&args->options, optarg);
+	case OPT_FILE:
+		return add_word(&args->files, optarg);
+	case OPT_NAME:
+		args->description.name = text_trim(optarg);
+		break;
+	case OPT_COUNTERS:
+		args->description.counters = cli_number("--counters", optarg, 1, UINT32_MAX);
+		break;
 	case OPT_MODEL:
 		args->description.model = models[cli_choice("--model", optarg, models)];
 		break;
@@ -155,8 +172,8 @@ static bool take_load_option(struct sim_args *args, int option)
 		args->replay.cpu = (int)cli_number("--cpu", optarg, 0, INT16_MAX);
 		break;
 	case OPT_RATE:
-		args->replay.rate = cli_number("--rate", optarg, 1, UINT64_MAX);
-		break;
+		/* What it means depends on the action, which may come later. */
+		return add_word(&args->rates, optarg);
 	case OPT_CHUNK:
 		args->replay.chunk = cli_number("--chunk", optarg, 1, UINT32_MAX);
 		break;
@@ -169,7 +186,7 @@ static bool take_load_option(struct sim_args *args, int option)
 static bool take_option(struct sim_args *args, int option)
 {
 	switch (option) {
-	case OPT_MODEL ... OPT_STRICT:
+	case OPT_MODEL ... OPT_NAME:
 		return take_create_option(args, option);
 	case OPT_RAW ... OPT_LOOP:
 		return take_load_option(args, option);
@@ -188,6 +205,9 @@ static bool take_option(struct sim_args *args, int option)
 	case OPT_ERRNO:
 		args->fault.error = parse_errno(optarg);
 		break;
+	case OPT_ALL:
+		args->all = true;
+		break;
 	case OPT_COUNT:
 		args->count = cli_number("--count", optarg, 1, UINT64_MAX);
 		break;
@@ -197,17 +217,58 @@ static bool take_option(struct sim_args *args, int option)
 	return true;
 }
 
-static int sim_create(struct pmukit_sim *sim, const struct sim_args *args)
+static struct pmukit_sim_description describe(const struct sim_args *args)
 {
 	struct pmukit_sim_description description = args->description;
-	struct pmukit_error err;
 
-	description.name = args->operands[0];
 	description.formats = args->formats.items;
 	description.aliases = args->aliases.items;
 	description.caps = args->caps.items;
 	description.options = args->options.items;
+	description.rates = args->rates.items;
+	description.files = args->files.items;
+	return description;
+}
+
+static int sim_create(struct pmukit_sim *sim, const struct sim_args *args)
+{
+	struct pmukit_sim_description description = describe(args);
+	struct pmukit_error err;
+
+	description.name = args->operands[0];
 	return pmukit_sim_create(sim, &description, &err) ? cli_fail(&err) : STATUS_OK;
+}
+
+static int sim_clone(struct pmukit_sim *sim, const struct sim_args *args)
+{
+	struct pmukit_sim_description changes = describe(args);
+	struct pmukit_error err;
+	int left_out = pmukit_sim_clone(sim, args->operands[0], &changes, &err);
+
+	if (left_out == -EEXIST)
+		return cli_error("%s; give another with --name", err.message);
+	if (left_out < 0)
+		return cli_fail(&err);
+	if (left_out == 1)
+		cli_warn("one file was left out: %s", err.message);
+	else if (left_out)
+		cli_warn("%d files were left out, the first because: %s", left_out, err.message);
+	return STATUS_OK;
+}
+
+static int sim_add(struct pmukit_sim *sim, const struct sim_args *args)
+{
+	const char *name = args->operands[0], *terms = args->operands[1];
+	struct pmukit_error err;
+	int nr = pmukit_sim_add(sim, name, terms, args->amount, args->replay.cpu, &err);
+
+	if (nr < 0)
+		return cli_fail(&err);
+	if (!nr)
+		return cli_error(
+			"no event that matches '%s' is running on '%s'; a task's events run only while it does",
+			terms, name);
+	return STATUS_OK;
 }
 
 static int sim_destroy(struct pmukit_sim *sim, const struct sim_args *args)
@@ -238,11 +299,14 @@ static const struct action {
 	int least, most;
 	u64 options;
 } actions[] = {
-	{ "create", sim_create, "one NAME", 1, 1, OPTIONS(OPT_MODEL, OPT_STRICT) },
+	{ "create", sim_create, "one NAME", 1, 1,
+	  OPTIONS(OPT_MODEL, OPT_STRICT) | OPTION(OPT_RATE) },
+	{ "clone", sim_clone, "one DIR", 1, 1, OPTIONS(OPT_MODEL, OPT_NAME) | OPTION(OPT_RATE) },
 	{ "destroy", sim_destroy, "a NAME", 1, INT32_MAX, 0 },
 	{ "list", sim_list, "at most one NAME", 0, 1, OPTION(OPT_JSON) },
-	{ "seen", sim_seen, "one NAME", 1, 1, OPTION(OPT_JSON) },
+	{ "seen", sim_seen, "one NAME", 1, 1, OPTIONS(OPT_ALL, OPT_JSON) },
 	{ "watch", sim_watch, "at most one NAME", 0, 1, OPTIONS(OPT_JSON, OPT_COUNT) },
+	{ "add", sim_add, "NAME and TERMS:N", 2, 2, OPTION(OPT_CPU) },
 	{ "load", sim_load, "NAME and INPUT", 2, 2, OPTIONS(OPT_RAW, OPT_CLEAR) },
 	{ "fault", sim_fault, "NAME and FAULT", 2, 2, OPTIONS(OPT_CLEAR, OPT_ERRNO) },
 };
@@ -252,12 +316,26 @@ static int check_fault(struct sim_args *args, u64 given)
 	struct pmukit_sim_fault *fault = &args->fault;
 
 	fault->kind = 1 + cli_choice("FAULT", args->operands[1], faults);
+	if (fault->kind == PMUKIT_SIM_UNPLUG && given)
+		return cli_usage("unplug happens at once, and takes no options");
 	if (fault->at && fault->one_in)
 		return cli_usage("give --at or --one-in, not both");
 	if (fault->error && fault->kind != PMUKIT_SIM_REFUSE_OPEN)
 		return cli_usage("only refuse-open takes --errno");
 	if (given & OPTION(OPT_SEED) && !fault->one_in && fault->kind != PMUKIT_SIM_DAMAGE)
 		return cli_usage("--seed needs --one-in N, to say how often the fault fires");
+	return STATUS_OK;
+}
+
+/* Cuts TERMS:N in two. */
+static int check_add(struct sim_args *args)
+{
+	char *colon = strrchr(args->operands[1], ':');
+
+	if (!colon)
+		return cli_usage("give TERMS:N, such as event=3:1000, not '%s'", args->operands[1]);
+	args->amount = cli_number("N", colon + 1, 1, INT64_MAX);
+	*colon = '\0';
 	return STATUS_OK;
 }
 
@@ -275,6 +353,10 @@ static int check_usage(const struct action *action, struct sim_args *args, u64 g
 		return cli_usage("'sim %s' takes %s", action->name, action->operands);
 	if (args->buffer && args->replay.trace)
 		return cli_usage("bare bytes have no buffers; give --raw or --buffer, not both");
+	for (size_t i = 0; action->run == sim_load && i < args->rates.nr; i++)
+		args->replay.rate = cli_number("--rate", args->rates.items[i], 1, UINT64_MAX);
+	if (action->run == sim_add)
+		return check_add(args);
 	return action->run == sim_fault ? check_fault(args, given) : STATUS_OK;
 }
 
@@ -315,7 +397,7 @@ static int run(int argc, char **argv)
 	}
 	if (!status && optind == argc)
 		status = cli_usage(
-			"say what to do: create, destroy, list, seen, watch, load or fault");
+			"say what to do: create, clone, destroy, list, seen, watch, add, load or fault");
 	if (!status) {
 		args.operands = argv + optind + 1;
 		args.nr_operands = argc - optind - 1;
@@ -325,6 +407,8 @@ static int run(int argc, char **argv)
 	array_free(&args.aliases);
 	array_free(&args.caps);
 	array_free(&args.options);
+	array_free(&args.rates);
+	array_free(&args.files);
 	array_free(&args.registers);
 	return status;
 }
@@ -333,42 +417,52 @@ const struct command sim_command = {
 	.name = "sim",
 	.summary = "make test PMUs, feed them trace, break them, and see what they were given",
 	.help = "Usage: pmukit sim create NAME [--model MODEL] [--format FIELD=SPEC]... [OPTION]...\n"
+		"       pmukit sim clone DIR [--name NAME] [OPTION]...\n"
 		"       pmukit sim destroy NAME...\n"
 		"       pmukit sim list [NAME] [--json]\n"
-		"       pmukit sim seen NAME [--json]\n"
+		"       pmukit sim seen NAME [--json] [--all]\n"
 		"       pmukit sim watch [NAME] [--json] [--count N]\n"
+		"       pmukit sim add NAME TERMS:N [--cpu N]\n"
 		"       pmukit sim load NAME INPUT [OPTION]...\n"
 		"       pmukit sim fault NAME FAULT [--at N | --one-in N] [--seed SEED] [--errno E]\n"
 		"       pmukit sim load|fault NAME --clear\n"
 		"\n"
-		"Control the test_pmu kernel module. 'seen' shows the last event opened on a PMU, with\n"
-		"its fields as the driver unpacked them; 'watch' shows each one as it comes. 'list'\n"
-		"shows the bytes produced, delivered and dropped. 'load' gives trace to each AUX buffer\n"
-		"that is mapped afterwards; INPUT is a perf.data, a snapshot directory, or bare bytes\n"
-		"with --raw. FAULT is truncate, collision, partial, damage, refuse-open or\n"
-		"refuse-buffer. Changes, and seeing other users' events, need root.\n"
+		"Control the test_pmu kernel module. 'clone' makes a PMU like the one whose sysfs\n"
+		"folder, or a copy of it, is DIR, and takes the options of 'create'. 'seen' shows the\n"
+		"last event opened on a PMU, with its fields as the driver unpacked them; 'watch' shows\n"
+		"each one as it comes. 'list' shows the bytes produced, delivered and dropped. 'add'\n"
+		"adds exactly N to each running event that matches TERMS. 'load' gives trace to each\n"
+		"AUX buffer that is mapped afterwards; INPUT is a perf.data, a snapshot directory, or\n"
+		"bare bytes with --raw. FAULT is truncate, collision, partial, damage, refuse-open,\n"
+		"refuse-buffer, never-schedule or unplug. Changes, and seeing other users' events, need\n"
+		"root.\n"
 		"\n"
 		"Options:\n"
-		"  --model MODEL          create: generic (the default), spe or etm\n"
+		"  --model MODEL          create: generic (the default), core, uncore, spe or etm\n"
 		"  --format FIELD=SPEC    create: a field, such as mode=config1:0-3,8\n"
 		"  --alias NAME=TERMS     create: a file in events/\n"
 		"  --cap NAME=TEXT        create: a file in caps/\n"
+		"  --file NAME=TEXT       create: any other sysfs file, such as identifier\n"
+		"  --counters N           create: at most N events run at once on a CPU\n"
+		"  --rate TERMS:N         create: events that match, such as tag=3, count N a microsecond\n"
 		"  --option KEY=VALUE     create: an option of the model\n"
 		"  --cpus LIST            create: serve only these CPUs\n"
 		"  --scramble SEED        create: move the fields to seeded, sparse positions\n"
 		"  --strict               create: refuse events that set bits outside every field\n"
+		"  --name NAME            clone: the new PMU's name (default: the folder's)\n"
 		"  --raw KIND             load: INPUT is bare spe, frames (CoreSight) or etm (one tracer)\n"
 		"  --buffer NAME          load: only this snapshot buffer, or cpuN of a perf.data\n"
 		"  --register NAME=VALUE  load: a tracer register, such as trcconfigr=0x41\n"
-		"  --cpu N                load: only for this CPU\n"
+		"  --cpu N                add, load: only for this CPU\n"
 		"  --rate BYTES           load: bytes a second (default: as fast as they are read)\n"
 		"  --chunk BYTES          load: the most bytes in one AUX record\n"
 		"  --loop                 load: start again at the end\n"
 		"  --clear                load, fault: remove all loaded trace, or all faults\n"
-		"  --at N                 fault: only at the Nth chunk, open or buffer from now\n"
+		"  --at N                 fault: only at the Nth chance from now\n"
 		"  --one-in N             fault: at one chance in N (default: at every chance)\n"
 		"  --seed SEED            fault: chooses those chances, and the bytes to damage\n"
 		"  --errno E              fault: for refuse-open, such as EBUSY (default: EIO)\n"
+		"  --all                  seen: every open that the module remembers, oldest first\n"
 		"  --json                 list, seen, watch: JSON; watch prints an object on each line\n"
 		"  --count N              watch: stop after N opens\n",
 	.run = run,

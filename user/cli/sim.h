@@ -19,10 +19,12 @@ struct sim_args {
 	char **operands; /* after the action */
 	int nr_operands;
 	bool json;
+	bool all;
 	bool clear;
 	u64 count;
+	u64 amount;
 	struct pmukit_sim_description description;
-	struct sim_words formats, aliases, caps, options;
+	struct sim_words formats, aliases, caps, options, rates, files;
 	struct pmukit_sim_replay replay;
 	const char *buffer;
 	ARRAY(struct pmukit_sim_value) registers;

@@ -70,6 +70,16 @@ double pmukit_event_scale(const struct pmukit_event *event)
 	return event->scale;
 }
 
+bool pmukit_event_is_per_package(const struct pmukit_event *event)
+{
+	return event->alias && event->alias->per_pkg;
+}
+
+bool pmukit_event_is_snapshot(const struct pmukit_event *event)
+{
+	return event->alias && event->alias->snapshot;
+}
+
 const char *pmukit_event_unit(const struct pmukit_event *event)
 {
 	return event->unit;

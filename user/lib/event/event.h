@@ -33,6 +33,7 @@ struct pmukit_event {
 	double scale;
 	const char *unit;
 	struct event_options options;
+	char modifiers[20]; /* each letter once, but 'p' up to three times */
 	/* Who gave period= or freq=; perf lets -c and -F beat an alias but not the user. */
 	enum pmukit_setter period_setter;
 

@@ -7,6 +7,9 @@
 #define LETTERS	    "ukhGHIpPSDeWbRX"
 #define MAX_PRECISE 3
 
+_Static_assert(sizeof(((struct pmukit_event *)0)->modifiers) >= sizeof(LETTERS) + MAX_PRECISE,
+	       "an event has room for every modifier");
+
 /* Letters that each name something to keep: given one, those that are not named are excluded. */
 struct choice {
 	const char *letters;
@@ -76,6 +79,10 @@ static int apply_letters(struct pmukit_event *event, const char *given, bool of_
 		event_write(event, FORMAT_OF(pinned), 1, PMUKIT_SET_BY_USER);
 	if (strchr(given, 'e') && event->leader == event)
 		event_write(event, FORMAT_OF(exclusive), 1, PMUKIT_SET_BY_USER);
+	for (const char *letter = given; *letter; letter++) {
+		if (*letter == 'p' || !strchr(event->modifiers, *letter))
+			event->modifiers[strlen(event->modifiers)] = *letter;
+	}
 	options->max_precise |= !!strchr(given, 'P');
 	options->sample_read |= !!strchr(given, 'S');
 	options->weak_group |= !!strchr(given, 'W');
@@ -155,4 +162,9 @@ bool modifiers_print(union event_attr *attr, struct bytes *out)
 	perf->pinned = 0;
 	perf->exclusive = 0;
 	return ok;
+}
+
+const char *pmukit_event_modifiers(const struct pmukit_event *event)
+{
+	return event->modifiers;
 }

@@ -129,6 +129,22 @@ uint32_t pmukit_pmu_type(const struct pmukit_pmu *pmu)
 	return pmu->type;
 }
 
+enum pmukit_pmu_kind pmukit_pmu_kind(const struct pmukit_pmu *pmu)
+{
+	if (pmu->is_core)
+		return PMUKIT_PMU_CORE;
+	return pmu->has_cpumask ? PMUKIT_PMU_CPUMASK : PMUKIT_PMU_OTHER;
+}
+
+int pmukit_pmu_cpu(const struct pmukit_pmu *pmu, size_t index)
+{
+	cpus_for_each(cpu, &pmu->cpus) {
+		if (!index--)
+			return cpu;
+	}
+	return -1;
+}
+
 const char *pmukit_pmu_field_name(const struct pmukit_pmu *pmu, size_t index)
 {
 	return index < pmu->fields.nr ? pmu->fields.items[index].name : NULL;
@@ -144,6 +160,15 @@ unsigned int pmukit_pmu_field_width(const struct pmukit_pmu *pmu, const char *fi
 	const struct pmu_field *found = pmu_field(pmu, field);
 
 	return found ? format_width(&found->format) : 0;
+}
+
+uint64_t pmukit_pmu_field_mask(const struct pmukit_pmu *pmu, const char *field, unsigned int word)
+{
+	const struct pmu_field *found = pmu_field(pmu, field);
+
+	if (!found || word >= NR_CONFIGS || found->format.word != attr_configs[word])
+		return 0;
+	return found->format.mask;
 }
 
 const char *pmukit_pmu_cap(const struct pmukit_pmu *pmu, const char *name)

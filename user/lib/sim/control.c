@@ -9,8 +9,14 @@
 #define DATA_PIECE (60 << 10)
 
 _Static_assert((int)PMUKIT_SIM_ETM_RAW == TEST_PMU_TRACE_ETM_RAW &&
-		       (int)PMUKIT_SIM_REFUSE_BUFFER == TEST_PMU_FAULT_REFUSE_BUFFER,
+		       (int)PMUKIT_SIM_UNPLUG == TEST_PMU_FAULT_UNPLUG,
 	       "the public enums follow the protocol's");
+
+/* A caller that was built before a member existed may have left anything in its padding. */
+_Static_assert(offsetof(struct pmukit_sim_description, counters) %
+			       _Alignof(struct pmukit_sim_description) ==
+		       0,
+	       "a new member starts after the padding at the end of the older structure");
 
 struct pmukit_sim *pmukit_sim_open(struct pmukit_error *err)
 {
@@ -36,6 +42,7 @@ void pmukit_sim_close(struct pmukit_sim *sim)
 	array_free(&sim->pmus);
 	array_free(&sim->fields);
 	array_free(&sim->message);
+	array_free(&sim->attr);
 	free(sim);
 }
 
@@ -48,12 +55,18 @@ int pmukit_sim_create(struct pmukit_sim *sim, const struct pmukit_sim_descriptio
 
 	if (status)
 		return status;
+	if (known.counters > UINT32_MAX)
+		return error_set(err, EINVAL, "a PMU has at most %" PRIu32 " counters", UINT32_MAX);
 	request = request_new(TEST_PMU_CMD_CREATE, NLM_F_ACK, known.name);
 	request_put_string(&request, TEST_PMU_A_MODEL, known.model);
 	request_put_strings(&request, TEST_PMU_A_FORMAT, known.formats);
 	request_put_strings(&request, TEST_PMU_A_ALIAS, known.aliases);
 	request_put_strings(&request, TEST_PMU_A_CAP, known.caps);
 	request_put_strings(&request, TEST_PMU_A_OPTION, known.options);
+	request_put_strings(&request, TEST_PMU_A_EVENT_RATE, known.rates);
+	request_put_strings(&request, TEST_PMU_A_FILE, known.files);
+	if (known.counters)
+		request_put_u32(&request, TEST_PMU_A_COUNTERS, known.counters);
 	request_put_string(&request, TEST_PMU_A_CPUS, known.cpus);
 	request_put_flag(&request, TEST_PMU_A_STRICT, known.strict);
 	if (known.scramble)
@@ -93,6 +106,7 @@ static int keep_pmu(const struct nlmsghdr *reply, void *arg)
 		.chunks = attribute_number(found.of[TEST_PMU_A_CHUNKS]),
 		.faults = attribute_number(found.of[TEST_PMU_A_FAULTS]),
 		.oversized = attribute_number(found.of[TEST_PMU_A_OVERSIZED]),
+		.counters = attribute_number(found.of[TEST_PMU_A_COUNTERS]),
 	};
 	return 0;
 }
@@ -116,6 +130,26 @@ int pmukit_sim_list(struct pmukit_sim *sim, const struct pmukit_sim_pmu **first,
 		first = (const struct pmukit_sim_pmu **)&listed->pmu.next;
 	}
 	return 0;
+}
+
+static int keep_count(const struct nlmsghdr *reply, void *count)
+{
+	*(int *)count = (int)attribute_number(reply_attributes(reply).of[TEST_PMU_A_EVENTS]);
+	return 0;
+}
+
+int pmukit_sim_add(struct pmukit_sim *sim, const char *name, const char *terms, uint64_t amount,
+		   int cpu, struct pmukit_error *err)
+{
+	struct request request = request_new(TEST_PMU_CMD_ADD, NLM_F_ACK, name);
+	int count = 0, status;
+
+	request_put_string(&request, TEST_PMU_A_TERMS, terms);
+	request_put_u64(&request, TEST_PMU_A_NUMBER, amount);
+	if (cpu >= 0)
+		request_put_u32(&request, TEST_PMU_A_CPU, cpu);
+	status = link_call(&sim->link, &request, keep_count, &count, err);
+	return status ?: count;
 }
 
 static void put_tracer(struct request *request, const struct pmukit_sim_tracer *tracer)

@@ -3,6 +3,7 @@
 
 #include <linux/genetlink.h>
 #include <poll.h>
+#include <stdio.h>
 
 /* Holds the largest reply: an open of a PMU with the most fields and the longest names. */
 #define RECEIVE_SIZE  (64 << 10)
@@ -146,14 +147,14 @@ const char *attribute_string(const struct nlattr *attribute)
 }
 
 /* An ACK, a refusal or the end of a dump; each starts with a negative errno value or 0. */
-static int verdict(const struct nlmsghdr *message, struct pmukit_error *err)
+static int verdict(const struct nlmsghdr *message, const char *reason, struct pmukit_error *err)
 {
 	int code = -*(const int *)mnl_nlmsg_get_payload(message);
-	const char *text = "";
+	const char *text = reason;
 
 	if (!code)
 		return 0;
-	if (message->nlmsg_type == NLMSG_ERROR && message->nlmsg_flags & NLM_F_ACK_TLVS)
+	if (!*text && message->nlmsg_type == NLMSG_ERROR && message->nlmsg_flags & NLM_F_ACK_TLVS)
 		text = attribute_string(
 			attributes_after(message, sizeof(struct nlmsgerr)).of[NLMSGERR_ATTR_MSG]);
 	if (*text)
@@ -164,9 +165,21 @@ static int verdict(const struct nlmsghdr *message, struct pmukit_error *err)
 	return error_raise(err, code, true, "the test_pmu module refused the request");
 }
 
+/* The reply before a refusal has only a reason, and no name. NULL for any other. */
+static const char *refusal_reason(const struct link *link, const struct nlmsghdr *reply)
+{
+	struct attributes found = reply_attributes(reply);
+
+	if (link->family == GENL_ID_CTRL || found.of[TEST_PMU_A_NAME] ||
+	    !found.of[TEST_PMU_A_REASON])
+		return NULL;
+	return attribute_string(found.of[TEST_PMU_A_REASON]);
+}
+
 static int await_verdict(struct link *link, reply_handler handler, void *arg,
 			 struct pmukit_error *err)
 {
+	char reason[sizeof(err->message)] = "";
 	int failure = 0;
 
 	for (;;) {
@@ -178,11 +191,17 @@ static int await_verdict(struct link *link, reply_handler handler, void *arg,
 		for (; mnl_nlmsg_ok(message, size); message = mnl_nlmsg_next(message, &size)) {
 			if (message->nlmsg_seq != link->sequence)
 				continue;
-			if (message->nlmsg_type == NLMSG_ERROR || message->nlmsg_type == NLMSG_DONE)
-				return failure ? error_raise(err, -failure, true,
-							     "cannot keep the reply") :
-						 verdict(message, err);
-			if (handler && !failure)
+			if (message->nlmsg_type == NLMSG_ERROR ||
+			    message->nlmsg_type == NLMSG_DONE) {
+				if (failure)
+					return error_raise(err, -failure, true,
+							   "cannot keep the reply");
+				return verdict(message, reason, err);
+			}
+			if (refusal_reason(link, message))
+				snprintf(reason, sizeof(reason), "%s",
+					 refusal_reason(link, message));
+			else if (handler && !failure)
 				failure = handler(message, arg);
 		}
 	}

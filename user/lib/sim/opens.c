@@ -32,6 +32,18 @@ static int keep_field(const struct nlattr *attribute, void *arg)
 	return MNL_CB_OK;
 }
 
+/* A copy, since netlink aligns its attributes to only four bytes. */
+static bool keep_attr(struct pmukit_sim *sim, const struct nlattr *attribute)
+{
+	sim->attr.nr = 0;
+	if (!bytes_append(&sim->attr, mnl_attr_get_payload(attribute),
+			  mnl_attr_get_payload_len(attribute)))
+		return false;
+	sim->event.attr = (const struct perf_event_attr *)sim->attr.items;
+	sim->event.attr_size = sim->attr.nr;
+	return true;
+}
+
 static int keep_event(const struct nlmsghdr *reply, void *arg)
 {
 	struct pmukit_sim *sim = arg;
@@ -57,19 +69,32 @@ static int keep_event(const struct nlmsghdr *reply, void *arg)
 		.fields = sim->fields.items,
 		.nr_fields = sim->fields.nr,
 	};
+	if (found.of[TEST_PMU_A_REASON])
+		sim->event.reason = attribute_string(found.of[TEST_PMU_A_REASON]);
+	if (found.of[TEST_PMU_A_ATTR] && !keep_attr(sim, found.of[TEST_PMU_A_ATTR]))
+		return -ENOMEM;
 	copy_words(sim->event.config, found.of[TEST_PMU_A_CONFIG]);
 	copy_words(sim->event.stray, found.of[TEST_PMU_A_STRAY]);
 	return 0;
 }
 
+int pmukit_sim_seen_before(struct pmukit_sim *sim, const char *name, uint64_t sequence,
+			   const struct pmukit_sim_event **event, struct pmukit_error *err)
+{
+	struct request request = request_new(TEST_PMU_CMD_SEEN, NLM_F_ACK, name);
+	int status;
+
+	if (sequence != UINT64_MAX)
+		request_put_u64(&request, TEST_PMU_A_SEQUENCE, sequence);
+	status = link_call(&sim->link, &request, keep_event, sim, err);
+	*event = status ? NULL : &sim->event;
+	return status;
+}
+
 int pmukit_sim_seen(struct pmukit_sim *sim, const char *name, const struct pmukit_sim_event **event,
 		    struct pmukit_error *err)
 {
-	struct request request = request_new(TEST_PMU_CMD_SEEN, NLM_F_ACK, name);
-	int status = link_call(&sim->link, &request, keep_event, sim, err);
-
-	*event = status ? NULL : &sim->event;
-	return status;
+	return pmukit_sim_seen_before(sim, name, UINT64_MAX, event, err);
 }
 
 /* Without privilege, the system's limit is the most that we can have. */

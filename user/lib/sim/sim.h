@@ -21,6 +21,7 @@ struct pmukit_sim {
 	struct pmukit_sim_event event;
 	ARRAY(struct pmukit_sim_value) fields;
 	struct bytes message;
+	struct bytes attr;
 };
 
 #endif /* SIM_SIM_H */
