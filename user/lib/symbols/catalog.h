@@ -176,6 +176,8 @@ struct image *image_new(struct catalog *catalog, const char *path, enum image_ki
 void image_search(struct image *image);
 /* The image that holds @image's symbols and debug data, with @part loaded. */
 struct image *image_holder(struct image *image, enum image_part part);
+/* Load any part but the file, without noting that someone has asked for it. */
+void image_load_part(struct image *holder, enum image_part part);
 /*
  * Search sorted items that start with two addresses, of which the second is exclusive. Narrows
  * @span to where the answer is the same.
@@ -210,6 +212,7 @@ static inline void flag_set(bool *flag)
 __printf(2, 3) bool format_path(char *path, const char *format, ...);
 bool search_id_path(char *path, const char *directory, const struct build_id *id, const char *tail);
 bool search_cache_path(const struct image *image, const char *leaf, char *path);
+bool search_path_on_disk(const struct image *image, char *path);
 const char *search_root(const struct image *image);
 bool search_is_this_kernel(const struct image *image);
 /* These take a file if it is the right one, and return true if it is whole. */

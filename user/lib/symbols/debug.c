@@ -3,15 +3,43 @@
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "base/decompress.h"
 #include "base/radix.h"
-#include "symbols/debug.h"
+#include "symbols/types.h"
 
 #ifndef ELFCOMPRESS_ZSTD
 #define ELFCOMPRESS_ZSTD 2
 #endif
+
+void *debug_alloc(struct debug *debug, size_t size)
+{
+	void **slot = array_add(&debug->owned);
+
+	if (slot)
+		*slot = calloc(1, size);
+	return slot ? *slot : NULL;
+}
+
+const char *debug_text(struct debug *debug, const char *format, ...)
+{
+	const char *kept;
+	va_list args;
+	char *text;
+	int ret;
+
+	va_start(args, format);
+	ret = vasprintf(&text, format, args);
+	va_end(args);
+	if (ret < 0)
+		return NULL;
+	kept = intern(&debug->image->names, text);
+	free(text);
+	return kept;
+}
 
 void debug_damaged(struct debug *debug)
 {
@@ -25,7 +53,7 @@ static bool unpack_zstd(struct debug *debug, Elf *elf, Elf_Scn *section, GElf_Sh
 {
 	Elf_Data *views[] = { elf_getdata(section, NULL), elf_rawdata(section, NULL) };
 	size_t skip = gelf_fsize(elf, ELF_T_CHDR, 1, EV_CURRENT);
-	void **slot = array_add(&debug->unpacked);
+	void **slot = array_add(&debug->owned);
 	struct bytes bytes = {};
 	int ret;
 
@@ -101,8 +129,10 @@ static Dwarf *open_dwarf(struct debug *debug, const struct elf_file *file, const
 static bool try_shared(struct debug *debug, const char *path, const struct build_id *id)
 {
 	if (!elf_file_open(&debug->shared_file, path, NULL) &&
-	    build_id_equal(&debug->shared_file.id, id))
+	    build_id_equal(&debug->shared_file.id, id)) {
+		debug->shared_path = strdup(path);
 		return true;
+	}
 	elf_file_close(&debug->shared_file);
 	return false;
 }
@@ -250,6 +280,7 @@ void debug_load(struct image *image)
 	const struct elf_file *file = &image->elf;
 	const char *path = image->file;
 	struct debug *debug;
+	GElf_Shdr got;
 
 	if (why_no_dwarf(image)) {
 		if (!image->lines.nr && (image->symbols.nr || image->elf.elf))
@@ -271,15 +302,32 @@ void debug_load(struct image *image)
 	if (!debug)
 		return;
 	debug->image = image;
+	index_init(debug);
+	inline_init(debug);
+	types_init(debug);
 	debug->dwarf = open_dwarf(debug, file, path);
 	if (!debug->dwarf) {
 		debug_damaged(debug);
 		debug_free(debug);
 		return;
 	}
+	if (elf_file_section(&image->elf, ".got", &got) && got.sh_size)
+		debug->got = (struct span){ got.sh_addr, got.sh_addr + got.sh_size - 1 };
 	open_shared(debug, path);
 	list_units(debug);
 	image->debug = debug;
+}
+
+static void unit_free(struct unit *unit)
+{
+	array_for_each(function, &unit->functions) {
+		array_free(&function->frame_ranges);
+		array_free(&function->frames);
+		array_free(&function->accesses);
+	}
+	array_free(&unit->functions);
+	array_free(&unit->function_ranges);
+	array_free(&unit->lines);
 }
 
 void debug_free(struct debug *debug)
@@ -287,7 +335,15 @@ void debug_free(struct debug *debug)
 	if (!debug)
 		return;
 	array_for_each(unit, &debug->units)
-		array_free(&unit->lines);
+		unit_free(unit);
+	inline_free(debug);
+	map_free(&debug->types);
+	map_free(&debug->accessed_types);
+	map_free(&debug->read_for_data);
+	map_free(&debug->variables);
+	map_free(&debug->scopes);
+	map_free(&debug->definitions);
+	free(debug->shared_path);
 	array_free(&debug->units);
 	array_free(&debug->ranges);
 	array_free(&debug->statements);
@@ -295,8 +351,8 @@ void debug_free(struct debug *debug)
 	dwarf_end(debug->shared);
 	elf_file_close(&debug->file);
 	elf_file_close(&debug->shared_file);
-	array_for_each(section, &debug->unpacked)
-		free(*section);
-	array_free(&debug->unpacked);
+	array_for_each(memory, &debug->owned)
+		free(*memory);
+	array_free(&debug->owned);
 	free(debug);
 }

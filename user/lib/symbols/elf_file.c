@@ -183,6 +183,17 @@ const struct segment *elf_file_segment(const struct elf_file *file, u64 address)
 	return NULL;
 }
 
+const u8 *elf_file_bytes(const struct elf_file *file, u64 address, size_t *size)
+{
+	const struct segment *segment = elf_file_segment(file, address);
+
+	*size = 0;
+	if (!segment || !file->data || file->lacks_code)
+		return NULL;
+	*size = segment->size - (address - segment->address);
+	return file->data + segment->offset + (address - segment->address);
+}
+
 u64 elf_file_symbol_address(const struct elf_file *file, const char *name)
 {
 	GElf_Shdr header = {};

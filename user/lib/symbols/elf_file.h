@@ -35,6 +35,8 @@ void elf_file_close(struct elf_file *file);
 /* NULL unless the section is there, with contents. @header may be NULL. */
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
 const struct segment *elf_file_segment(const struct elf_file *file, u64 address);
+/* The bytes from @address to the end of its segment. NULL, with a size of 0, if there are none. */
+const u8 *elf_file_bytes(const struct elf_file *file, u64 address, size_t *size);
 /* 0 if there is no such symbol. */
 u64 elf_file_symbol_address(const struct elf_file *file, const char *name);
 

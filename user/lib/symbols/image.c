@@ -120,20 +120,27 @@ struct image *image_program(struct image *image)
 	return image->program;
 }
 
+void image_load_part(struct image *holder, enum image_part part)
+{
+	static void (*const loaders[NR_IMAGE_PARTS])(struct image *) = {
+		[IMAGE_PART_SYMBOLS] = symbols_load,
+		[IMAGE_PART_DEBUG] = debug_load,
+		[IMAGE_PART_FUNCTIONS] = functions_load,
+	};
+
+	load(holder, part, &holder->lock, loaders[part]);
+}
+
 struct image *image_holder(struct image *image, enum image_part part)
 {
 	struct image *holder = image_program(image);
 
 	if (holder->host)
 		holder = holder->host;
-	if (part == IMAGE_PART_SYMBOLS)
-		load(holder, part, &holder->lock, symbols_load);
-	if (part == IMAGE_PART_FUNCTIONS)
-		load(holder, part, &holder->lock, functions_load);
-	if (part == IMAGE_PART_DEBUG) {
+	if (part == IMAGE_PART_DEBUG)
 		flag_set(&image->asked_for_debug);
-		load(holder, part, &holder->lock, debug_load);
-	}
+	if (part != IMAGE_PART_FILE)
+		image_load_part(holder, part);
 	return holder;
 }
 
@@ -170,16 +177,6 @@ enum image_status image_load(struct image *image)
 const char *image_file(struct image *image)
 {
 	return image_holder(image, IMAGE_PART_FILE)->file;
-}
-
-const char *image_debug_file(struct image *image)
-{
-	image = image_holder(image, IMAGE_PART_FILE);
-	pthread_mutex_lock(&image->lock);
-	if (!has_debug_data(&image->elf))
-		search_debug(image);
-	pthread_mutex_unlock(&image->lock);
-	return image->debug_file;
 }
 
 const struct build_id *image_build_id(struct image *image)
@@ -259,17 +256,11 @@ const struct source_line *image_find_line(struct image *image, u64 address)
 const u8 *image_bytes(struct image *image, u64 address, size_t *size)
 {
 	const struct elf_file *file = &image_holder(image, IMAGE_PART_FILE)->elf;
-	const struct segment *segment = elf_file_segment(file, address);
 
-	*size = 0;
-	if (image->kind == IMAGE_KIND_MEMORY && address - image->start < file->size) {
-		*size = file->size - (address - image->start);
-		return file->data + (address - image->start);
-	}
-	if (!segment || !file->data || file->lacks_code)
-		return NULL;
-	*size = segment->size - (address - segment->address);
-	return file->data + segment->offset + (address - segment->address);
+	if (image->kind != IMAGE_KIND_MEMORY || address - image->start >= file->size)
+		return elf_file_bytes(file, address, size);
+	*size = file->size - (address - image->start);
+	return file->data + (address - image->start);
 }
 
 bool image_address_to_offset(struct image *image, u64 address, u64 *offset)

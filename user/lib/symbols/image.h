@@ -110,8 +110,15 @@ enum image_status image_status(const struct image *image);
 enum image_status image_load(struct image *image);
 /* The file that was found, or refused as IMAGE_WRONG; else NULL. */
 const char *image_file(struct image *image);
-/* The separate file with its symbols or DWARF, which this looks for; else NULL. */
-const char *image_debug_file(struct image *image);
+/*
+ * Load the image fully, and pass each file that it uses to @take, as a path or else as bytes. With
+ * a copy of each at the relative path @name, a folder serves as IMAGE_SYMFS. The exception is names
+ * in "kcore_dir/", which serves as IMAGE_KCORE_DIR. Stops at the first result that is not 0.
+ */
+int image_files(struct image *image,
+		int (*take)(void *arg, const char *name, const char *path, const void *data,
+			    size_t size),
+		void *arg);
 /* The file's if there is one, else the recording's; the size is 0 if neither has one. */
 const struct build_id *image_build_id(struct image *image);
 /* ET_EXEC, ET_DYN and so on, and EM_AARCH64 and so on; 0 with no ELF file. */

@@ -133,12 +133,12 @@ static bool find_kallsyms(struct image *image)
 	if (recorded->nr && take_kallsyms(image, strndup((char *)recorded->items, recorded->nr),
 					  "the recording's kallsyms"))
 		return true;
+	if (*search_root(image) && try_kallsyms(image, search_root(image), "/proc/kallsyms"))
+		return true;
 	if (search_cache_path(image, "/kallsyms", path) && !access(path, R_OK)) {
 		if ((is_running(image) && try_this_boot(image)) || try_kallsyms(image, path, ""))
 			return true;
 	}
-	if (*search_root(image) && try_kallsyms(image, search_root(image), "/proc/kallsyms"))
-		return true;
 	return is_running(image) && try_kallsyms(image, "/proc/kallsyms", "");
 }
 

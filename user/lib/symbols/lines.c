@@ -15,9 +15,8 @@ struct table {
 
 const char *debug_source_path(struct debug *debug, Dwarf_Die *unit, const char *name)
 {
-	const char *directory = NULL, *path = NULL;
+	const char *directory = NULL;
 	Dwarf_Attribute attribute;
-	struct bytes text = {};
 
 	if (name[0] != '/' && dwarf_attr(unit, DW_AT_comp_dir, &attribute) &&
 	    (attribute.form != DW_FORM_GNU_strp_alt || !debug->lacks_shared))
@@ -26,10 +25,7 @@ const char *debug_source_path(struct debug *debug, Dwarf_Die *unit, const char *
 		return intern(&debug->image->names, name);
 	while (!strncmp(name, "./", 2))
 		name += 2;
-	if (bytes_printf(&text, "%s/%s", directory, name))
-		path = intern(&debug->image->names, (const char *)text.items);
-	array_free(&text);
-	return path;
+	return debug_text(debug, "%s/%s", directory, name);
 }
 
 static struct table open_table(struct debug *debug, struct unit *unit)

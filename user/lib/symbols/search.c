@@ -218,7 +218,7 @@ static void try_debug_alone(struct image *image)
 }
 
 /* The file that holds the image. What replaced a deleted file will do only if IDs can be compared. */
-static bool path_on_disk(const struct image *image, char *path)
+bool search_path_on_disk(const struct image *image, char *path)
 {
 	const char *end = image->in_apk ? strstr(image->path, APK_SEPARATOR) : NULL;
 	size_t length = end ? (size_t)(end - image->path) : strlen(image->path);
@@ -252,7 +252,7 @@ void search_program(struct image *image)
 {
 	char path[PATH_MAX];
 
-	if (path_on_disk(image, path) && !find_program(image, path) && !image->elf.elf)
+	if (search_path_on_disk(image, path) && !find_program(image, path) && !image->elf.elf)
 		simpleperf_search(image);
 }
 
