@@ -60,6 +60,16 @@ static bool put_character(struct bytes *out, const u8 *p, size_t length, u32 c,
 	return true;
 }
 
+/* How many bytes from @p on are ASCII that no style changes. Most names are nothing else. */
+static size_t plain_length(const u8 *p)
+{
+	size_t length = 0;
+
+	while (p[length] >= ' ' && p[length] <= '~' && p[length] != '"' && p[length] != '\\')
+		length++;
+	return length;
+}
+
 bool text_escape(struct bytes *out, const char *text, enum text_style style)
 {
 	bool quoted = style == TEXT_JSON || (style == TEXT_CSV && strpbrk(text, ",;\""));
@@ -71,9 +81,17 @@ bool text_escape(struct bytes *out, const char *text, enum text_style style)
 	if (style == TEXT_CSV && first && strchr("=+-@", first) && !bytes_append(out, "'", 1))
 		return false;
 	for (const u8 *p = (const u8 *)text; *p; p += length) {
-		u32 c = next_character(p, &length);
+		bool ok;
 
-		if (!put_character(out, p, length, c, style))
+		length = plain_length(p);
+		if (length) {
+			ok = bytes_append(out, p, length);
+		} else {
+			u32 c = next_character(p, &length);
+
+			ok = put_character(out, p, length, c, style);
+		}
+		if (!ok)
 			return false;
 	}
 	if (!bytes_append(out, "\"", quoted) || !bytes_append(out, "", 1))
