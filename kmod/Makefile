@@ -5,7 +5,7 @@ obj-$(CONFIG_TEST_PMU) += test_pmu.o
 # Each file calls only into those that are listed before it.
 test_pmu-y := description.o names.o files.o scramble.o layout.o hw_events.o terms.o rate.o
 test_pmu-y += cut.o fault.o tracer.o stream.o ring.o replay.o
-test_pmu-y += sample.o counter.o seen.o event.o
+test_pmu-y += context.o sample.o counter.o seen.o event.o
 test_pmu-$(CONFIG_TEST_PMU_LIVE) += arm64/breakpoint.o arm64/exclusive.o arm64/follow.o
 test_pmu-$(CONFIG_TEST_PMU_LIVE) += arm64/carry.o arm64/etm_sink.o arm64/etm_unit.o
 test_pmu-$(CONFIG_TEST_PMU_LIVE) += arm64/etm_live.o

@@ -57,22 +57,17 @@
 #define TPMU_COMPAT_NO_REVOKE
 #endif
 
-static inline void tpmu_cancel_mux_timer(struct pmu *pmu, int cpu)
-{
 #ifdef TPMU_COMPAT_ONE_HW_CONTEXT
-	/* Any other context is shared with PMUs that stay. */
-	if (pmu->task_ctx_nr == perf_invalid_context)
-		hrtimer_cancel(&per_cpu_ptr(pmu->pmu_cpu_context, cpu)->hrtimer);
+#define tpmu_cpu_context(pmu, cpu) per_cpu_ptr((pmu)->pmu_cpu_context, cpu)
 #else
-	/* The context became a pointer in 6.15, and later in stable kernels too. */
+/* The context became a pointer in 6.15, and later in stable kernels too. */
+static inline struct perf_cpu_pmu_context *tpmu_cpu_context(struct pmu *pmu, int cpu)
+{
 	void *slot = per_cpu_ptr(pmu->cpu_pmu_context, cpu);
-	struct perf_cpu_pmu_context *context = slot;
 
-	if (sizeof(*pmu->cpu_pmu_context) == sizeof(context))
-		context = *(void **)slot;
-	hrtimer_cancel(&context->hrtimer);
-#endif
+	return sizeof(*pmu->cpu_pmu_context) == sizeof(slot) ? *(void **)slot : slot;
 }
+#endif
 
 /*
  * perf_event_overflow() is not exported. This writes the sample, counts down the limit of

@@ -263,6 +263,10 @@ bool tpmu_matches(const struct tpmu_match *match, const u64 *config);
 int tpmu_rates_init(struct tpmu_device *td);
 void tpmu_rate_choose(const struct tpmu_device *td, struct tpmu_counter *counter);
 
+/* context.c */
+void tpmu_stop_multiplexing(struct pmu *pmu);
+bool tpmu_has_foreign_events(struct pmu *pmu);
+
 /* sample.c */
 int tpmu_sampling_init(struct tpmu_event *ev);
 bool tpmu_sample(struct tpmu_event *ev, struct pt_regs *regs, u64 period);
@@ -273,6 +277,7 @@ void tpmu_counter_destroy(struct tpmu_event *ev);
 int tpmu_counter_get(struct tpmu_event *ev);
 void tpmu_counter_put(struct tpmu_event *ev);
 void tpmu_counter_start(struct tpmu_event *ev);
+void tpmu_counter_reload(struct tpmu_event *ev);
 void tpmu_counter_stop(struct tpmu_event *ev);
 void tpmu_counter_update(struct tpmu_event *ev);
 unsigned int tpmu_counters_add(struct tpmu_device *td, const struct tpmu_match *match, u64 amount,

@@ -88,7 +88,7 @@ static u64 time_to_next(struct tpmu_event *ev)
 	return min(ns, DIV_ROUND_UP_ULL(left * NSEC_PER_USEC, counter->rate));
 }
 
-static void set_timer(struct tpmu_event *ev)
+static void set_timer(struct tpmu_event *ev, u64 soonest)
 {
 	struct tpmu_counter *counter = &ev->counter;
 	u64 ns = time_to_next(ev);
@@ -96,7 +96,7 @@ static void set_timer(struct tpmu_event *ev)
 	/* perf may stop and start the event from within the timer, which sets itself at its end. */
 	if (ns == U64_MAX || counter->in_timer)
 		return;
-	ns = max(ns, counter->gap * __this_cpu_read(nr_timers));
+	ns = max(ns, soonest);
 	hrtimer_start(&counter->timer, ns_to_ktime(ns), HRTIMER_MODE_REL_PINNED_HARD);
 }
 
@@ -123,7 +123,7 @@ static enum hrtimer_restart counter_interrupt(struct hrtimer *timer)
 	struct tpmu_event *ev = container_of(timer, struct tpmu_event, counter.timer);
 	struct tpmu_counter *counter = &ev->counter;
 	struct pt_regs *regs = get_irq_regs();
-	u64 start = local_clock();
+	u64 start = local_clock(), gap;
 	bool excluded = regs && tpmu_is_excluded(&ev->event->attr, regs);
 
 	if (READ_ONCE(ev->cpu) != smp_processor_id())
@@ -141,24 +141,32 @@ static enum hrtimer_restart counter_interrupt(struct hrtimer *timer)
 	counter->in_timer = false;
 
 	/* Leave about three quarters of the CPU to the code that is being measured. */
-	counter->gap = clamp_t(u64, 3 * (local_clock() - start), MIN_GAP, MAX_GAP);
+	gap = clamp_t(u64, 3 * (local_clock() - start), MIN_GAP, MAX_GAP);
 	if (ev->cpu >= 0)
-		set_timer(ev);
+		set_timer(ev, gap * __this_cpu_read(nr_timers));
 	return HRTIMER_NORESTART;
+}
+
+/* Takes up a change of period in a running event. */
+void tpmu_counter_reload(struct tpmu_event *ev)
+{
+	struct hw_perf_event *hw = &ev->event->hw;
+
+	if (!uses_timer(&ev->counter))
+		return;
+	/* perf clears this to ask for a new period. */
+	if (local64_read(&hw->period_left) <= 0)
+		local64_set(&hw->period_left, hw->sample_period);
+	/* A long gap here could last for ever, since perf restarts some events at every tick. */
+	set_timer(ev, min_t(u64, MIN_GAP * __this_cpu_read(nr_timers), MAX_GAP / 4));
 }
 
 void tpmu_counter_start(struct tpmu_event *ev)
 {
-	struct hw_perf_event *hw = &ev->event->hw;
-
-	if (uses_timer(&ev->counter)) {
-		/* perf clears this to ask for a new period. */
-		if (local64_read(&hw->period_left) <= 0)
-			local64_set(&hw->period_left, hw->sample_period);
+	local64_set(&ev->event->hw.prev_count, local_clock());
+	if (uses_timer(&ev->counter))
 		__this_cpu_inc(nr_timers);
-		set_timer(ev);
-	}
-	local64_set(&hw->prev_count, local_clock());
+	tpmu_counter_reload(ev);
 }
 
 void tpmu_counter_stop(struct tpmu_event *ev)
@@ -218,7 +226,7 @@ static void add_on_cpu(void *data)
 		tpmu_counter_update(ev);
 		advance(ev, addition->amount);
 		if (counter->samples)
-			set_timer(ev);
+			set_timer(ev, MIN_GAP);
 		atomic_inc(&addition->nr_events);
 	}
 }
@@ -246,8 +254,7 @@ static int check_group(struct tpmu_event *ev)
 
 	if (leader == event || event->parent || event->pmu->task_ctx_nr == perf_sw_context)
 		return 0;
-	for_each_sibling_event(member, leader)
-	{
+	for_each_sibling_event(member, leader) {
 		if (member->pmu == event->pmu)
 			nr++;
 		else if (!is_software_event(member))
@@ -281,7 +288,6 @@ int tpmu_counter_init(struct tpmu_event *ev)
 
 	if (err)
 		return err;
-	counter->gap = MIN_GAP;
 	hrtimer_setup(&counter->timer, counter_interrupt, CLOCK_MONOTONIC,
 		      HRTIMER_MODE_REL_PINNED_HARD);
 	tpmu_rate_choose(to_tpmu_device(ev->tpmu), counter);

@@ -226,6 +226,12 @@ int tpmu_destroy(const char *name, bool unplug, struct tpmu_refusal *why)
 	td = tpmu_find_or_explain(name, why);
 	if (!td)
 		goto unlock;
+	if ((unplug || !atomic_read(&td->events)) && tpmu_has_foreign_events(&td->tpmu.pmu)) {
+		tpmu_explain(why, -EBUSY,
+			     "a software event joined a group of '%s', and perf would crash without the PMU; close that event first",
+			     name);
+		goto unlock;
+	}
 	events = atomic_cmpxchg(&td->events, 0, -1);
 	if (events && !unplug) {
 		tpmu_explain(why, -EBUSY, "'%s' has %d open events; close and unmap them first",

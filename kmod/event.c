@@ -96,12 +96,26 @@ static void tpmu_start(struct perf_event *event, int flags)
 		irq_work_queue(&ev->pause_work);
 		return;
 	}
-	if (ev->cpu >= 0 || !cpumask_test_cpu(cpu, ev->tpmu->cpus))
+	if (ev->cpu >= 0) {
+		tpmu_counter_reload(ev);
+		return;
+	}
+	if (!cpumask_test_cpu(cpu, ev->tpmu->cpus))
 		return;
 	event->hw.state = 0;
 	tpmu_counter_start(ev);
 	WRITE_ONCE(ev->cpu, cpu);
 	start_output(ev);
+}
+
+static void stop_event(struct tpmu_event *ev)
+{
+	if (ev->cpu < 0)
+		return;
+	stop_output(ev);
+	tpmu_counter_stop(ev);
+	WRITE_ONCE(ev->cpu, -1);
+	ev->event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
 }
 
 static void tpmu_stop(struct perf_event *event, int flags)
@@ -112,12 +126,14 @@ static void tpmu_stop(struct perf_event *event, int flags)
 		irq_work_queue(&ev->pause_work);
 		return;
 	}
-	if (ev->cpu < 0)
-		return;
-	stop_output(ev);
-	tpmu_counter_stop(ev);
-	WRITE_ONCE(ev->cpu, -1);
-	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
+	/*
+	 * When any buffer is attached to an event of a PMU that can trace, perf stops the event and
+	 * does not start it again. One that only counts or samples must carry on.
+	 */
+	if (flags & PERF_EF_UPDATE && has_aux(event) && !ev->trace)
+		tpmu_read(event);
+	else
+		stop_event(ev);
 }
 
 static int tpmu_add(struct perf_event *event, int flags)
@@ -135,7 +151,7 @@ static int tpmu_add(struct perf_event *event, int flags)
 
 static void tpmu_del(struct perf_event *event, int flags)
 {
-	tpmu_stop(event, PERF_EF_UPDATE);
+	stop_event(to_tpmu_event(event));
 	tpmu_counter_put(to_tpmu_event(event));
 	perf_event_update_userpage(event);
 }
@@ -161,23 +177,6 @@ static void free_aux(void *ring)
 	atomic_dec(&module_users);
 #endif
 	module_put(THIS_MODULE);
-}
-
-/*
- * perf frees a PMU's multiplexing timers without stopping them, and one can still be pending
- * after the last event has gone. This is only for a PMU that is about to be unregistered.
- */
-static void stop_multiplexing(struct pmu *pmu)
-{
-	int cpu;
-
-#ifdef TPMU_COMPAT
-	for_each_possible_cpu(cpu)
-		tpmu_cancel_mux_timer(pmu, cpu);
-#else
-	for_each_possible_cpu(cpu)
-		hrtimer_cancel(&(*per_cpu_ptr(pmu->cpu_pmu_context, cpu))->hrtimer);
-#endif
 }
 
 /* The last use of @td: a PMU with no events may go at once. */
@@ -207,7 +206,7 @@ static void tpmu_event_destroy(struct perf_event *event)
 		td->tpmu.model->event_destroy(ev);
 	free_event(ev);
 	if (READ_ONCE(td->unplugged))
-		stop_multiplexing(&td->tpmu.pmu);
+		tpmu_stop_multiplexing(&td->tpmu.pmu);
 	release_pmu(td);
 }
 
@@ -359,11 +358,14 @@ void tpmu_events_drain(struct tpmu_device *td)
 {
 	if (!td->unplugged)
 		wait_event_idle(event_closed, atomic_cmpxchg(&td->events, 0, -1) <= 0);
+	/* Nothing tells a driver when another PMU's event closes. */
+	while (tpmu_has_foreign_events(&td->tpmu.pmu))
+		schedule_timeout_idle(HZ / 10);
 #ifdef TPMU_COMPAT
 	if (td->opens)
 		tpmu_wait_for_closing_events(&module_users);
 #endif
-	stop_multiplexing(&td->tpmu.pmu);
+	tpmu_stop_multiplexing(&td->tpmu.pmu);
 }
 
 void tpmu_pmu_init(struct tpmu_device *td)

@@ -57,7 +57,6 @@ struct tpmu_counter {
 
 	bool samples;
 	u64 overflows; /* periods that have ended and have no sample yet */
-	u64 gap; /* the least time between two timer interrupts */
 	u64 random;
 	struct perf_branch_stack *branches;
 

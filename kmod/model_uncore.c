@@ -15,18 +15,27 @@ struct uncore_pmu {
 
 static enum cpuhp_state uncore_cpuhp_state;
 
-/* For the model's own layout. The scales take each count for a cache line of 64 bytes. */
+/* For the model's own layout. Traffic and occupancy are counted in cache lines of 64 bytes. */
 static const struct {
 	const char *path;
 	const char *text;
 } uncore_files[] = {
-	{ "identifier", "test_uncore" },	{ "events/clockticks", "event=0x00" },
-	{ "events/read_bytes", "event=0x01" },	{ "events/read_bytes.scale", "6.103515625e-5" },
-	{ "events/read_bytes.unit", "MiB" },	{ "events/read_bytes.per-pkg", "1" },
-	{ "events/write_bytes", "event=0x02" }, { "events/write_bytes.scale", "6.103515625e-5" },
-	{ "events/write_bytes.unit", "MiB" },	{ "events/write_bytes.per-pkg", "1" },
-	{ "events/occupancy", "event=0x03" },	{ "events/occupancy.scale", "64" },
-	{ "events/occupancy.unit", "Bytes" },	{ "events/occupancy.snapshot", "1" },
+	{ "identifier", "test_uncore" },
+	{ "events/clockticks", "event=0x00" },
+	{ "events/read_bytes", "event=0x01" },
+	{ "events/read_bytes.scale", "6.103515625e-5" },
+	{ "events/read_bytes.unit", "MiB" },
+	{ "events/write_bytes", "event=0x02" },
+	{ "events/write_bytes.scale", "6.103515625e-5" },
+	{ "events/write_bytes.unit", "MiB" },
+	{ "events/occupancy", "event=0x03" },
+	{ "events/occupancy.scale", "64" },
+	{ "events/occupancy.unit", "Bytes" },
+	{ "events/occupancy.snapshot", "1" },
+	{ "events/energy", "event=0x04" },
+	{ "events/energy.scale", "1e-9" },
+	{ "events/energy.unit", "Joules" },
+	{ "events/energy.per-pkg", "1" },
 };
 
 /* Gives @cpu's place in the mask to another, if possible to one that has none. Returns it. */

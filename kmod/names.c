@@ -8,6 +8,7 @@
 
 #include "core.h"
 
+/* Guards the list, and keeps its PMUs alive. */
 DEFINE_MUTEX(tpmu_lock);
 LIST_HEAD(tpmu_devices);
 

@@ -13,9 +13,7 @@
 static char *models[8];
 static int nr_models;
 module_param_array(models, charp, &nr_models, 0444);
-MODULE_PARM_DESC(
-	models,
-	"Add each model's usual PMU: spe (arm_spe_0), etm (cs_etm), core (test_core), uncore (test_uncore)");
+MODULE_PARM_DESC(models, "Add the usual PMU of each of these models: core, uncore, spe, etm");
 
 static const char *pmus[TEST_PMU_MAX_PMUS];
 static unsigned int nr_pmus;
@@ -42,9 +40,9 @@ static const struct kernel_param_ops pmu_parameter_ops = {
 	.free = free_pmu_parameters,
 };
 module_param_cb(pmu, &pmu_parameter_ops, NULL, 0);
-MODULE_PARM_DESC(
-	pmu,
-	"Add a PMU; may be repeated: name=N;model=M;format=F=SPEC;alias=A=TERMS;cap=C=TEXT;option=K=V;rate=TERMS:N;file=F=TEXT;counters=N;cpus=LIST;scramble=SEED;strict");
+#define PMU_TERMS \
+	"name=N;model=M;format=F=SPEC;alias=A=TERMS;cap=C=TEXT;file=F=TEXT;option=K=V;rate=TERMS:N;counters=N;cpus=LIST;scramble=SEED;strict"
+MODULE_PARM_DESC(pmu, "Add a PMU; may be repeated: " PMU_TERMS);
 
 static int parse_term(struct tpmu_description *description, char *term, struct tpmu_refusal *why)
 {
