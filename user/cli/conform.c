@@ -1,18 +1,27 @@
 // SPDX-License-Identifier: MIT
+#include <limits.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "cli/commands.h"
+#include "conform/layout.h"
 #include "conform/verdict.h"
+#include "event/sysfs.h"
 
 #define DEFAULT_LAYOUTS 5
 #define DEFAULT_TIMEOUT 120
 
 struct request {
 	struct trial_plan plan;
-	const char **options;
+	struct clone_list options; /* for the PMUs that --model names */
 	u64 first_seed;
 	u64 nr_layouts;
+	bool ladder;
 };
+
+static const char *const model_names[] = { "generic", "spe", "etm", NULL };
+/* What tools call the PMU of each model. */
+static const char *const model_pmus[] = { "test_pmu", "arm_spe_0", "cs_etm" };
 
 /* In these, @reasons collects why a run failed, each with "; " before it. */
 static void report_field(struct bytes *reasons, const struct pmu_field *own,
@@ -29,8 +38,8 @@ static void report_field(struct bytes *reasons, const struct pmu_field *own,
 	bytes_printf(reasons, "; %s %s", own->name, blames[verdict->blame]);
 }
 
-static void report_model(struct bytes *reasons, size_t model, const struct observation *own,
-			 const struct observation *now)
+static void report_pmu(struct bytes *reasons, const char *name, const struct observation *own,
+		       const struct observation *now)
 {
 	size_t before = reasons->nr;
 	struct verdict verdict;
@@ -51,7 +60,7 @@ static void report_model(struct bytes *reasons, size_t model, const struct obser
 		bytes_printf(reasons, "; %zu different events were opened, not %zu", now->events.nr,
 			     own->events.nr);
 	if (reasons->nr > before)
-		bytes_printf(reasons, " on %s", model_pmus[model]);
+		bytes_printf(reasons, " on %s", name);
 }
 
 static void report_tool(struct bytes *reasons, struct trial *trial)
@@ -70,31 +79,42 @@ static void report_tool(struct bytes *reasons, struct trial *trial)
 	}
 }
 
+/* The runs that follow the first, and how they have gone. */
+struct series {
+	struct trial_plan *plan;
+	const struct trial *own;
+	u64 number; /* of the last KTAP line */
+	bool usable; /* the first run gave something to compare with */
+	bool failed;
+	struct pmukit_error err;
+};
+
 /* Prints the KTAP line of @trial; true if it passed. */
-static bool report(u64 number, const struct trial_plan *plan, const struct trial *own,
-		   struct trial *trial)
+static bool report(struct series *series, const char *title, struct trial *trial)
 {
+	const struct trial_plan *plan = series->plan;
 	struct bytes reasons = {};
 	bool opened = false, passed;
 
-	for (size_t model = 0; model < NR_MODELS; model++) {
-		if (!own->seen[model].events.nr)
+	for (size_t i = 0; i < plan->nr_pmus; i++) {
+		if (!series->own->seen[i].events.nr)
 			continue;
-		report_model(&reasons, model, &own->seen[model], &trial->seen[model]);
+		report_pmu(&reasons, plan->pmus[i].description.name, &series->own->seen[i],
+			   &trial->seen[i]);
 		opened = true;
 	}
 	report_tool(&reasons, trial);
 	if (!opened)
 		bytes_printf(&reasons, "; the tool opened no event on the PMUs under test");
+	if (*trial->other_pmu)
+		bytes_printf(&reasons, "; %s was opened, but is not under test: add --pmu %s",
+			     trial->other_pmu, trial->other_pmu);
 	passed = !reasons.nr;
-	printf("%sok %" PRIu64 " ", passed ? "" : "not ", number);
-	if (plan->scramble)
-		printf("seed %" PRIu64, plan->seed);
-	else
-		fputs("own layout", stdout);
+	printf("%sok %" PRIu64 " %s", passed ? "" : "not ", ++series->number, title);
 	cli_print("%s%s\n", passed ? "" : ":", passed ? "" : (char *)reasons.items + 1);
 	fflush(stdout);
 	array_free(&reasons);
+	series->failed |= !passed;
 	return passed;
 }
 
@@ -109,49 +129,115 @@ static bool sets_a_field(const struct observation *seen)
 	return false;
 }
 
-/* Keeps the models that the tool uses; false if the first run gave nothing to compare with. */
-static bool narrow_plan(struct trial_plan *plan, const struct trial *own)
+/* Keeps the PMUs that the tool uses, and makes their aliases fit any layout. */
+static int narrow_plan(struct series *series)
 {
-	bool any = false;
+	for (size_t i = 0; i < series->plan->nr_pmus; i++) {
+		const struct observation *seen = &series->own->seen[i];
+		struct trial_pmu *pmu = &series->plan->pmus[i];
 
-	for (size_t model = 0; model < NR_MODELS; model++) {
-		plan->models[model] = own->seen[model].events.nr;
-		any |= plan->models[model];
-		if (plan->models[model] && !sets_a_field(&own->seen[model]))
-			printf("# the tool sets no field of %s, so there is little to compare\n",
-			       model_pmus[model]);
+		pmu->left_out = !seen->events.nr;
+		if (pmu->left_out)
+			continue;
+		series->usable = !series->own->status;
+		if (!sets_a_field(seen))
+			cli_print("# the tool sets no field of %s, so there is little to compare\n",
+				  pmu->description.name);
+		if (!layout_name_alias_fields(&pmu->description.aliases, seen->pmu))
+			return error_nomem(&series->err);
 	}
-	return any && !own->status;
+	return 0;
+}
+
+enum outcome {
+	PASSED,
+	FAILED,
+	SKIPPED,
+};
+
+static enum outcome skip(struct series *series, const char *title, const char *reason)
+{
+	printf("ok %" PRIu64 " %s # SKIP %s\n", ++series->number, title, reason);
+	return SKIPPED;
+}
+
+/* Returns an enum outcome, or a negative errno. */
+static int try_layout(struct series *series, const char *title)
+{
+	struct trial trial;
+	int ret;
+
+	if (!series->usable)
+		return skip(series, title, "nothing to compare with");
+	ret = trial_run(&trial, series->plan, &series->err);
+	if (!ret)
+		ret = report(series, title, &trial) ? PASSED : FAILED;
+	else if (ret == -EOPNOTSUPP && !series->plan->scramble)
+		ret = skip(series, title, "this kernel lacks that word");
+	trial_free(&trial);
+	return ret;
+}
+
+static int try_rung(struct series *series, enum rung rung)
+{
+	struct trial_plan *plan = series->plan;
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < plan->nr_pmus; i++) {
+		if (!plan->pmus[i].left_out &&
+		    !layout_for_rung(&plan->pmus[i].moved, &series->own->seen[i], rung))
+			ret = error_nomem(&series->err);
+	}
+	if (!ret)
+		ret = try_layout(series, rung_names[rung]);
+	for (size_t i = 0; i < plan->nr_pmus; i++)
+		clone_list_free(&plan->pmus[i].moved);
+	return ret;
+}
+
+static int climb_ladder(struct series *series)
+{
+	const char *reached = "own layout", *stopped = NULL;
+
+	for (enum rung rung = 0; rung < NR_RUNGS; rung++) {
+		int outcome = try_rung(series, rung);
+
+		if (outcome < 0)
+			return outcome;
+		if (outcome == PASSED && !stopped)
+			reached = rung_names[rung];
+		else if (outcome == FAILED && !stopped)
+			stopped = rung_names[rung];
+	}
+	if (stopped)
+		printf("# the tool gets as far as '%s', and first fails at '%s'\n", reached,
+		       stopped);
+	else if (series->usable)
+		printf("# the tool gets as far as '%s', the last that this kernel has\n", reached);
+	return 0;
 }
 
 static int compare_layouts(struct request *request, struct trial *own)
 {
-	struct trial_plan *plan = &request->plan;
-	struct pmukit_error err;
-	bool passed, usable;
-	int ret = 0;
+	struct series series = { .plan = &request->plan, .own = own };
+	char title[32];
+	int ret;
 
-	printf("KTAP version 1\n1..%" PRIu64 "\n", request->nr_layouts + 1);
-	passed = report(1, plan, own, own);
-	usable = narrow_plan(plan, own);
-	plan->scramble = true;
-	for (u64 i = 0; !ret && i < request->nr_layouts; i++) {
-		struct trial trial;
-
-		plan->seed = request->first_seed + i;
-		if (!usable) {
-			printf("ok %" PRIu64 " seed %" PRIu64 " # SKIP nothing to compare with\n",
-			       i + 2, plan->seed);
-			continue;
-		}
-		ret = trial_run(&trial, plan, &err);
-		if (!ret)
-			passed &= report(i + 2, plan, own, &trial);
-		trial_free(&trial);
+	printf("KTAP version 1\n1..%" PRIu64 "\n",
+	       1 + (request->ladder ? NR_RUNGS : 0) + request->nr_layouts);
+	report(&series, "own layout", own);
+	ret = narrow_plan(&series);
+	if (!ret && request->ladder)
+		ret = climb_ladder(&series);
+	series.plan->scramble = true;
+	for (u64 i = 0; ret >= 0 && i < request->nr_layouts; i++) {
+		series.plan->seed = request->first_seed + i;
+		snprintf(title, sizeof(title), "seed %" PRIu64, series.plan->seed);
+		ret = try_layout(&series, title);
 	}
-	if (ret)
-		return cli_fail(&err);
-	return passed ? STATUS_OK : STATUS_FAILED;
+	if (ret < 0)
+		return cli_fail(&series.err);
+	return series.failed ? STATUS_FAILED : STATUS_OK;
 }
 
 static int conform(struct request *request)
@@ -179,57 +265,115 @@ static int conform(struct request *request)
 	return status;
 }
 
+/* Takes over @pmu, even on failure. One that is given again is kept once. */
+static int add_pmu(struct trial_plan *plan, struct clone *pmu)
+{
+	bool known = false;
+
+	for (size_t i = 0; i < plan->nr_pmus; i++)
+		known |= !strcmp(plan->pmus[i].description.name, pmu->name);
+	if (!known && plan->nr_pmus < MAX_TRIAL_PMUS) {
+		plan->pmus[plan->nr_pmus++].description = *pmu;
+		return STATUS_OK;
+	}
+	clone_free(pmu);
+	return known ? STATUS_OK :
+		       cli_usage("at most %d PMUs can be tried at once", MAX_TRIAL_PMUS);
+}
+
+static int add_model(struct request *request, size_t model)
+{
+	struct clone pmu = { .name = strdup(model_pmus[model]), .model = model_names[model] };
+	bool made = pmu.name;
+
+	array_for_each(option, &request->options)
+		made = made && clone_list_set(&pmu.options, "%s", *option);
+	if (made)
+		return add_pmu(&request->plan, &pmu);
+	clone_free(&pmu);
+	return cli_error("out of memory");
+}
+
+/* @name is a PMU of this machine, or else a directory. */
+static int add_clone(struct trial_plan *plan, const char *name)
+{
+	struct pmukit_error err;
+	char path[PATH_MAX];
+	struct clone pmu;
+
+	snprintf(path, sizeof(path), "/sys/" SYSFS_PMUS "/%s", name);
+	if (strchr(name, '/') || *name == '.' || access(path, F_OK)) {
+		if (access(name, F_OK))
+			return cli_error("'%s' is neither a PMU of this machine nor a directory",
+					 name);
+		snprintf(path, sizeof(path), "%s", name);
+	}
+	if (clone_read(&pmu, path, &err)) {
+		clone_free(&pmu);
+		return cli_fail(&err);
+	}
+	if (pmu.nr_left_out)
+		cli_warn("%s: files were left out, the first because: %s", name,
+			 pmu.left_out.message);
+	return add_pmu(plan, &pmu);
+}
+
 static int read_request(struct request *request, int argc, char **argv)
 {
 	static const struct option options[] = {
+		{ "ladder", no_argument, NULL, 'L' },
 		{ "layouts", required_argument, NULL, 'l' },
 		{ "model", required_argument, NULL, 'm' },
 		{ "option", required_argument, NULL, 'o' },
+		{ "pmu", required_argument, NULL, 'p' },
 		{ "seed", required_argument, NULL, 's' },
 		{ "timeout", required_argument, NULL, 't' },
 		{},
 	};
 	struct trial_plan *plan = &request->plan;
-	bool has_model = false;
-	size_t nr_options = 0;
-	int option;
+	int option, status = STATUS_OK;
+	u64 models = 0;
 
-	request->options = calloc(argc, sizeof(*request->options));
-	if (!request->options)
-		return cli_error("out of memory");
-	while ((option = cli_option(argc, argv, "+", options)) != -1) {
-		if (option == 'l')
+	while (!status && (option = cli_option(argc, argv, "+", options)) != -1) {
+		if (option == 'L')
+			request->ladder = true;
+		else if (option == 'l')
 			request->nr_layouts = cli_number("--layouts", optarg, 1, 10000);
 		else if (option == 'm')
-			plan->models[cli_choice("--model", optarg, model_names)] = has_model = true;
-		else if (option == 'o')
-			request->options[nr_options++] = optarg;
+			models |= BIT(cli_choice("--model", optarg, model_names));
+		else if (option == 'p')
+			status = add_clone(plan, optarg);
 		else if (option == 's')
 			request->first_seed = cli_number("--seed", optarg, 0, UINT64_MAX);
-		else
+		else if (option == 't')
 			plan->timeout = cli_number("--timeout", optarg, 1, INT32_MAX);
+		else if (!clone_list_set(&request->options, "%s", optarg))
+			status = cli_error("out of memory");
 	}
+	if (status)
+		return status;
 	if (optind == argc)
 		return cli_usage("give the tool to check after --");
-	if (nr_options && !has_model)
+	if (request->options.nr && !models)
 		return cli_usage("--option needs --model");
-	for (size_t model = 0; model < NR_MODELS; model++)
-		plan->models[model] |= !has_model;
-	plan->options = request->options;
+	if (!models && !plan->nr_pmus)
+		models = UINT64_MAX;
+	for (size_t model = 0; !status && model < ARRAY_SIZE(model_pmus); model++)
+		status = models & BIT(model) ? add_model(request, model) : STATUS_OK;
+	if (!request->nr_layouts && !request->ladder)
+		request->nr_layouts = DEFAULT_LAYOUTS;
 	plan->argv = argv + optind;
-	return STATUS_OK;
+	return status;
 }
 
 static int run_conform(int argc, char **argv)
 {
-	struct request request = {
-		.plan.timeout = DEFAULT_TIMEOUT,
-		.first_seed = 1,
-		.nr_layouts = DEFAULT_LAYOUTS,
-	};
+	struct request request = { .plan.timeout = DEFAULT_TIMEOUT, .first_seed = 1 };
 	int status = read_request(&request, argc, argv) ?: conform(&request);
 
-	free(request.options);
+	for (size_t i = 0; i < request.plan.nr_pmus; i++)
+		clone_free(&request.plan.pmus[i].description);
+	clone_list_free(&request.options);
 	return status;
 }
 
@@ -238,15 +382,17 @@ const struct command conform_command = {
 	.summary = "Check that another tool hard-codes no config bits",
 	.help = "Usage: pmukit conform [OPTION]... -- TOOL [ARG]...\n"
 		"\n"
-		"Run TOOL against test PMUs named test_pmu, arm_spe_0 and cs_etm: first with their\n"
+		"Run TOOL against test PMUs, by default test_pmu, arm_spe_0 and cs_etm: first with their\n"
 		"own layouts, then with scrambled ones. Compare the fields that the driver saw, and\n"
 		"print KTAP that names each hard-coded field with the seed that shows it.\n"
 		"This needs root and the test_pmu module. The status is 1 if any run fails.\n"
 		"\n"
 		"Options:\n"
-		"  --model MODEL       make only this PMU: generic, spe or etm\n"
+		"  --pmu NAME          try a twin of this PMU, or of the sysfs folder NAME; may be repeated\n"
+		"  --model MODEL       try this model's PMU: generic, spe or etm; may be repeated\n"
 		"  --option KEY=VALUE  an option of that model, as for 'pmukit sim create'\n"
-		"  --layouts COUNT     how many scrambled layouts to try (default: 5)\n"
+		"  --ladder            try layouts of rising difficulty, and say how far the tool gets\n"
+		"  --layouts COUNT     how many scrambled layouts to try (default: 5; with --ladder, none)\n"
 		"  --seed SEED         the seed of the first; the others count on (default: 1)\n"
 		"  --timeout SECONDS   fail a run that takes longer (default: 120)\n",
 	.run = run_conform,

@@ -13,43 +13,38 @@
 /* A dead process's events close a little after it does. */
 #define DESTROY_TICKS 250
 
-const char *const model_names[NR_MODELS + 1] = { "generic", "spe", "etm" };
-const char *const model_pmus[NR_MODELS] = { "test_pmu", "arm_spe_0", "cs_etm" };
-
 struct stage {
 	struct pmukit_sim *sim;
-	char names[NR_MODELS][32]; /* empty for a PMU that was not made */
-	struct disguise disguises[NR_MODELS];
+	char names[MAX_TRIAL_PMUS][TEST_PMU_MAX_NAME + 1]; /* empty for a PMU that was not made */
+	struct disguise disguises[MAX_TRIAL_PMUS];
 	size_t nr_disguises;
 };
 
-static int create_pmu(struct stage *stage, const struct trial_plan *plan, size_t model,
+static int create_pmu(struct stage *stage, const struct trial_plan *plan, size_t index,
 		      struct pmukit_error *err)
 {
-	char *name = stage->names[model];
-	struct pmukit_sim_description description = {
-		.size = sizeof(description),
-		.name = name,
-		.model = model_names[model],
-		.options = plan->options,
-		.scramble = plan->scramble,
-		.seed = plan->seed,
-	};
+	const struct trial_pmu *pmu = &plan->pmus[index];
+	struct pmukit_sim_description description = clone_describe(&pmu->description);
+	char *name = stage->names[index];
 	int ret;
 
-	snprintf(name, sizeof(stage->names[0]), "%s", model_pmus[model]);
+	description.scramble = plan->scramble;
+	description.seed = plan->seed;
+	if (pmu->moved.nr)
+		description.formats = (const char *const *)pmu->moved.items;
 	ret = pmukit_sim_create(stage->sim, &description, err);
+	snprintf(name, sizeof(stage->names[0]), "%s", description.name);
 	if (ret == -EEXIST) {
-		snprintf(name, sizeof(stage->names[0]), "conform%d_%s", getpid(),
-			 model_names[model]);
+		snprintf(name, sizeof(stage->names[0]), "conform%d_%zu", getpid(), index);
+		description.name = name;
 		ret = pmukit_sim_create(stage->sim, &description, err);
 	}
-	if (ret)
+	if (ret) {
 		*name = '\0';
-	else
-		stage->disguises[stage->nr_disguises++] = (struct disguise){ name,
-									     model_pmus[model] };
-	return ret;
+		return ret;
+	}
+	stage->disguises[stage->nr_disguises++] = (struct disguise){ name, pmu->description.name };
+	return 0;
 }
 
 static int destroy_pmu(struct stage *stage, const char *name, struct pmukit_error *err)
@@ -65,15 +60,15 @@ static int destroy_pmu(struct stage *stage, const char *name, struct pmukit_erro
 static int read_layouts(struct trial *trial, const struct stage *stage, struct pmukit_error *err)
 {
 	trial->sysfs = pmukit_sysfs_open("/sys", err);
-	for (size_t model = 0; trial->sysfs && model < NR_MODELS; model++) {
-		if (!*stage->names[model])
+	for (size_t i = 0; trial->sysfs && i < MAX_TRIAL_PMUS; i++) {
+		if (!*stage->names[i])
 			continue;
-		trial->seen[model].pmu = pmukit_sysfs_pmu(trial->sysfs, stage->names[model], err);
-		if (!trial->seen[model].pmu)
+		trial->seen[i].pmu = pmukit_sysfs_pmu(trial->sysfs, stage->names[i], err);
+		if (!trial->seen[i].pmu)
 			return -ENODEV;
-		if (trial->seen[model].pmu->fields.nr > MAX_MODEL_FIELDS)
-			return error_set(err, E2BIG, "the %s model has over %d fields",
-					 model_names[model], MAX_MODEL_FIELDS);
+		if (trial->seen[i].pmu->fields.nr > TEST_PMU_MAX_FIELDS)
+			return error_set(err, E2BIG, "%s has over %d fields", stage->names[i],
+					 TEST_PMU_MAX_FIELDS);
 	}
 	return trial->sysfs ? 0 : -ENODEV;
 }
@@ -111,11 +106,14 @@ static int take_open(struct trial *trial, struct stage *stage, int wait_ms,
 	const struct pmukit_sim_event *event;
 	int ret = pmukit_sim_next(stage->sim, wait_ms, &event, err);
 
-	for (size_t model = 0; ret > 0 && model < NR_MODELS; model++) {
-		if (!strcmp(event->pmu, stage->names[model]))
-			return add_sighting(&trial->seen[model], event, err) ?: 1;
+	if (ret <= 0)
+		return ret;
+	for (size_t i = 0; i < MAX_TRIAL_PMUS; i++) {
+		if (!strcmp(event->pmu, stage->names[i]))
+			return add_sighting(&trial->seen[i], event, err) ?: 1;
 	}
-	return ret;
+	snprintf(trial->other_pmu, sizeof(trial->other_pmu), "%s", event->pmu);
+	return 1;
 }
 
 static time_t seconds_now(void)
@@ -174,8 +172,8 @@ int trial_run(struct trial *trial, const struct trial_plan *plan, struct pmukit_
 	*trial = (struct trial){};
 	if (!stage.sim)
 		return -ENODEV;
-	for (size_t model = 0; !ret && model < NR_MODELS; model++)
-		ret = plan->models[model] ? create_pmu(&stage, plan, model, err) : 0;
+	for (size_t i = 0; !ret && i < plan->nr_pmus; i++)
+		ret = plan->pmus[i].left_out ? 0 : create_pmu(&stage, plan, i, err);
 	if (!ret)
 		ret = run_tool(trial, &stage, plan, err);
 	for (size_t i = 0; i < stage.nr_disguises; i++) {
@@ -189,7 +187,7 @@ int trial_run(struct trial *trial, const struct trial_plan *plan, struct pmukit_
 
 void trial_free(struct trial *trial)
 {
-	for (size_t model = 0; model < NR_MODELS; model++)
-		array_free(&trial->seen[model].events);
+	for (size_t i = 0; i < MAX_TRIAL_PMUS; i++)
+		array_free(&trial->seen[i].events);
 	pmukit_sysfs_close(trial->sysfs);
 }

@@ -3,20 +3,24 @@
 #ifndef CONFORM_TRIAL_H
 #define CONFORM_TRIAL_H
 
+#include <uapi/test_pmu.h>
+
 #include "event/pmu.h"
+#include "sim/clone.h"
 
-#define NR_MODELS	 3
-#define MAX_MODEL_FIELDS 64
-#define MAX_SIGHTINGS	 1024
+#define MAX_TRIAL_PMUS 32
+#define MAX_SIGHTINGS  1024
 
-extern const char *const model_names[NR_MODELS + 1];
-/* What tools call the PMU of each model. */
-extern const char *const model_pmus[NR_MODELS];
+struct trial_pmu {
+	struct clone description; /* under the name that the tool knows */
+	struct clone_list moved; /* formats to use instead of its own, if there are any */
+	bool left_out;
+};
 
 struct trial_plan {
 	char *const *argv;
-	bool models[NR_MODELS];
-	const char *const *options; /* for the models, or NULL */
+	struct trial_pmu pmus[MAX_TRIAL_PMUS];
+	size_t nr_pmus;
 	unsigned int timeout; /* in seconds */
 	bool scramble;
 	u64 seed;
@@ -25,17 +29,19 @@ struct trial_plan {
 /* An event that the tool opened. */
 struct sighting {
 	union event_attr attr; /* only its config words */
-	u64 values[MAX_MODEL_FIELDS]; /* as the driver unpacked them, in the order of the fields */
+	u64 values
+		[TEST_PMU_MAX_FIELDS]; /* as the driver unpacked them, in the order of the fields */
 };
 
 struct observation {
-	const struct pmukit_pmu *pmu; /* NULL for a model that was not tried */
+	const struct pmukit_pmu *pmu; /* NULL for one that was left out */
 	ARRAY(struct sighting) events; /* the different ones, in the order of their first open */
 };
 
 struct trial {
 	struct pmukit_sysfs *sysfs;
-	struct observation seen[NR_MODELS];
+	struct observation seen[MAX_TRIAL_PMUS];
+	char other_pmu[TEST_PMU_MAX_NAME + 1]; /* a test PMU outside the plan that was opened */
 	int status; /* the tool's */
 	bool timed_out;
 	char output[2048]; /* its end */

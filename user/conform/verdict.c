@@ -11,7 +11,7 @@ struct pair {
 	const struct sighting *own, *new;
 	/* Where the tool writes whatever the layout is. */
 	u64 fixed[ATTR_WORDS];
-	enum blame blames[MAX_MODEL_FIELDS];
+	enum blame blames[TEST_PMU_MAX_FIELDS];
 };
 
 static u64 missing_bits(const struct pair *pair, size_t i)

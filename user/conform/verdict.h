@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Comparing what a tool gave a scrambled PMU with what it gave the model's own layout. */
+/* Comparing what a tool gave a PMU whose fields moved with what it gave the PMU's own layout. */
 #ifndef CONFORM_VERDICT_H
 #define CONFORM_VERDICT_H
 
@@ -19,13 +19,13 @@ struct field_verdict {
 };
 
 struct verdict {
-	struct field_verdict fields[MAX_MODEL_FIELDS];
+	struct field_verdict fields[TEST_PMU_MAX_FIELDS];
 	/* Bits outside every field, unless a blamed field accounts for them. */
 	u64 stray[ATTR_WORDS];
 	bool other_count; /* another number of different events, and no blame to explain it */
 };
 
-/* Both must be of one model. @own may be @scrambled, which finds only stray bits. */
+/* Both must be of one PMU. @own may be @scrambled, which finds only stray bits. */
 void verdict_reach(struct verdict *verdict, const struct observation *own,
 		   const struct observation *scrambled);
 
