@@ -11,8 +11,9 @@ maintainers:
 
 description:
   A PMU that exists only in software, for testing perf tools. It publishes the
-  given format fields, and can fill AUX buffers with Arm SPE or CoreSight ETM
-  trace. The test_pmu module's parameters and netlink family use the same terms.
+  given format fields, counts at known rates, samples, and can fill AUX buffers
+  with Arm SPE or CoreSight ETM trace. The test_pmu module's parameters and
+  netlink family use the same terms.
 
 properties:
   compatible:
@@ -25,7 +26,7 @@ properties:
 
   pmukit,model:
     $ref: /schemas/types.yaml#/definitions/string
-    enum: [generic, spe, etm]
+    enum: [generic, core, uncore, spe, etm]
     default: generic
     description: The kind of PMU.
 
@@ -36,13 +37,13 @@ properties:
     items:
       pattern: '^[A-Za-z0-9_][A-Za-z0-9_.-]{0,62}=config[0-4]?:(6[0-3]|[1-5]?[0-9])([-,](6[0-3]|[1-5]?[0-9]))*$'
     description:
-      Fields, each as NAME=SPEC. They replace the generic model's fields, and
-      move or join those of the other models.
+      Fields, each as NAME=SPEC. They move or join the fields of the spe and etm
+      models, and replace those of the others.
 
   pmukit,aliases:
     $ref: /schemas/types.yaml#/definitions/string-array
     minItems: 1
-    maxItems: 320
+    maxItems: 2048
     items:
       pattern: '^[A-Za-z0-9_][A-Za-z0-9_.-]{0,62}=.+$'
     description: Files for events/, each as NAME=TERMS.
@@ -50,7 +51,7 @@ properties:
   pmukit,caps:
     $ref: /schemas/types.yaml#/definitions/string-array
     minItems: 1
-    maxItems: 320
+    maxItems: 2048
     items:
       pattern: '^[A-Za-z0-9_][A-Za-z0-9_.-]{0,62}=.+$'
     description: Files for caps/, each as NAME=TEXT.
@@ -58,15 +59,40 @@ properties:
   pmukit,options:
     $ref: /schemas/types.yaml#/definitions/string-array
     minItems: 1
-    maxItems: 320
+    maxItems: 2048
     items:
       pattern: '^[a-z0-9_]+=.+$'
     description: Options of the model, each as KEY=VALUE.
 
+  pmukit,files:
+    $ref: /schemas/types.yaml#/definitions/string-array
+    minItems: 1
+    maxItems: 2048
+    items:
+      pattern: '^[A-Za-z0-9_][A-Za-z0-9_./-]{0,62}='
+    description: Other sysfs files, each as NAME=TEXT or DIRECTORY/NAME=TEXT.
+
+  pmukit,rates:
+    $ref: /schemas/types.yaml#/definitions/string-array
+    minItems: 1
+    maxItems: 2048
+    items:
+      pattern: '^.*:(0x[0-9a-fA-F]+|[0-9]+)$'
+    description:
+      Rates, each as TERMS:N. An event that matches TERMS counts N for each
+      microsecond that it runs.
+
+  pmukit,counters:
+    $ref: /schemas/types.yaml#/definitions/uint32
+    minimum: 1
+    description: How many events may run at once on a CPU. Any number by default.
+
   pmukit,cpus:
     $ref: /schemas/types.yaml#/definitions/string
     pattern: '^[0-9]+([-,][0-9]+)*$'
-    description: The logical CPUs that it serves, such as "0-1,4". All by default.
+    description:
+      The logical CPUs that it serves, such as "0-1,4". All by default, or for
+      the uncore model the first.
 
   pmukit,scramble:
     $ref: /schemas/types.yaml#/definitions/uint32-array
