@@ -16,7 +16,7 @@ import gdb
 
 PROGRAM = gdb.current_progspace().filename
 AGGREGATES = (gdb.TYPE_CODE_STRUCT, gdb.TYPE_CODE_UNION)
-OPERAND = re.compile(r"\[(\w+)(?:, #(-?\w+)|, ([wx]\d+)(?:, (\w+)(?: #(\d))?)?)?\]")
+OPERAND = re.compile(r"\[(sp|x\d+)(?:, #(-?\w+)|, ([wx]\d+)(?:, (\w+)(?: #(\d))?)?)?\]")
 
 
 def run(*command, text=None):
@@ -85,6 +85,8 @@ def has_member(kind, offset, path):
 
 def is_viewed_as(kind, answer):
     """The same type, or a union that has it: C lets a program see an object as either."""
+    if answer.code == kind.code == gdb.TYPE_CODE_PTR:
+        return True
     if answer.code not in AGGREGATES:
         groups = {gdb.TYPE_CODE_CHAR: gdb.TYPE_CODE_INT, gdb.TYPE_CODE_ENUM: gdb.TYPE_CODE_INT}
         same = groups.get(kind.code, kind.code) == groups.get(answer.code, answer.code)

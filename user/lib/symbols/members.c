@@ -18,6 +18,7 @@ struct descent {
 	/* What it found. */
 	struct part part;
 	bool fits; /* the access is the whole scalar and no more */
+	bool points_to_data; /* and that scalar is a pointer, but not to a function */
 };
 
 static bool descend(struct descent *descent, const struct type *type);
@@ -41,7 +42,9 @@ static bool reach_scalar(struct descent *descent, const struct type *type)
 	    (offset && offset + descent->size > type->size))
 		return false;
 	descent->fits = !offset && descent->size == type->size;
-	descent->part.pointee = descent->fits && type->kind == TYPE_POINTER ? type->target : NULL;
+	descent->points_to_data = descent->fits && type->kind == TYPE_POINTER &&
+				  !(type->target && type->target->kind == TYPE_FUNCTION);
+	descent->part.pointee = descent->points_to_data ? type->target : NULL;
 	return true;
 }
 
@@ -73,8 +76,6 @@ static bool enter_member(struct descent *descent, const struct member *member)
 		return false;
 	if (!member->is_bit_field)
 		return descend(descent, member->type);
-	descent->fits = false;
-	descent->part.pointee = NULL;
 	return !descent->at.stride;
 }
 
@@ -98,6 +99,20 @@ static size_t list_members_at(const struct descent *descent, const struct type *
 	return nr;
 }
 
+/* If a union's value is then used as an address, it was one of the members that point to data. */
+static void merge_pointees(struct descent *all, const struct descent *one)
+{
+	const struct type *before = all->part.pointee;
+
+	if (!one->points_to_data)
+		return;
+	if (!all->points_to_data)
+		all->part.pointee = one->part.pointee;
+	else if (!before || !one->part.pointee || before->name != one->part.pointee->name)
+		all->part.pointee = NULL;
+	all->points_to_data = true;
+}
+
 /* Keep the members that the access can be to. If it fits some exactly, keep only those. */
 static size_t keep_possible(const struct descent *descent, const struct member **members, size_t nr,
 			    struct descent *first)
@@ -114,9 +129,7 @@ static size_t keep_possible(const struct descent *descent, const struct member *
 			*first = trial;
 			kept = 0;
 		}
-		if (!trial.part.pointee || !first->part.pointee ||
-		    trial.part.pointee->name != first->part.pointee->name)
-			first->part.pointee = NULL;
+		merge_pointees(first, &trial);
 		members[kept++] = members[i];
 	}
 	return kept;
@@ -145,6 +158,7 @@ static bool enter_struct(struct descent *descent, const struct type *type)
 	/* The code does not show which was meant, so the union's name or all of theirs is given. */
 	descent->part.offset += members[0]->offset;
 	descent->part.pointee = first.part.pointee;
+	descent->points_to_data = first.points_to_data;
 	descent->fits = first.fits;
 	if (type->kind == TYPE_UNION && descent->is_named)
 		return true;

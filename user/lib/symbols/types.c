@@ -164,7 +164,8 @@ static struct type *make_type(struct debug *debug, Dwarf_Die *die, int depth)
 	case DW_TAG_enumeration_type:
 		return read_named(debug, die, TYPE_SCALAR, "enum ");
 	case DW_TAG_subroutine_type:
-		return keep_type(debug, (struct type){ .name = debug_text(debug, "function") });
+		return keep_type(debug, (struct type){ .kind = TYPE_FUNCTION,
+						       .name = debug_text(debug, "function") });
 	default:
 		return read_named(debug, die, TYPE_SCALAR, "");
 	}

@@ -7,6 +7,7 @@
 
 enum type_kind {
 	TYPE_SCALAR,
+	TYPE_FUNCTION,
 	TYPE_POINTER,
 	TYPE_ARRAY,
 	TYPE_STRUCT,

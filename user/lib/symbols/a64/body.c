@@ -208,13 +208,25 @@ static int frame_base_of(Dwarf_Die *function)
 	return is_in(ops->atom, DW_OP_reg0) ? ops->atom - DW_OP_reg0 : -1;
 }
 
+static bool is_from_gcc(Dwarf_Die *function)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Die unit;
+	const char *producer = dwarf_formstring(
+		dwarf_attr(dwarf_diecu(function, &unit, NULL, NULL), DW_AT_producer, &attribute));
+
+	return producer && !strncmp(producer, "GNU ", 4);
+}
+
 bool body_read(struct body *body, struct debug *debug, Dwarf_Die *function)
 {
 	struct variable_walk walk = { .body = body,
 				      .frame_base = frame_base_of(function),
 				      .scopes = { *function } };
 
-	*body = (struct body){ .debug = debug, .die = function };
+	*body = (struct body){ .debug = debug,
+			       .die = function,
+			       .is_from_gcc = is_from_gcc(function) };
 	if (!read_code(body))
 		return false;
 	die_walk(debug, function, visit, &walk);

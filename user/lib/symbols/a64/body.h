@@ -39,6 +39,7 @@ struct body {
 	struct debug *debug;
 	Dwarf_Die *die;
 	size_t entry;
+	bool is_from_gcc;
 	ARRAY(struct instruction) code; /* by address */
 	ARRAY(struct typed_register) typed;
 	ARRAY(struct stack_variable) variables;

@@ -248,12 +248,18 @@ static void apply_memory(const struct step *step, const struct a64_memory *memor
 	}
 }
 
-static void apply_call(struct state *state, struct type *returned)
+/*
+ * GCC keeps values in the registers that it knows a callee leaves alone. It never reads the others
+ * again, so only the two that may hold a result need to be forgotten.
+ */
+static void apply_call(const struct step *step)
 {
-	for (size_t i = 0; i < FIRST_SAVED_REGISTER; i++)
-		state->registers[i] = UNKNOWN_VALUE;
-	state->registers[A64_LR] = UNKNOWN_VALUE;
-	state->registers[0] = value_pointer(returned, 0);
+	struct value *registers = step->state->registers;
+
+	for (size_t i = 0; i < (step->body->is_from_gcc ? 2 : FIRST_SAVED_REGISTER); i++)
+		registers[i] = UNKNOWN_VALUE;
+	registers[A64_LR] = UNKNOWN_VALUE;
+	registers[0] = value_pointer(step->instruction->returned, 0);
 }
 
 void state_step(struct state *state, const struct body *body, const struct instruction *instruction,
@@ -270,7 +276,7 @@ void state_step(struct state *state, const struct body *body, const struct instr
 			describe(&step, &memory, address, access);
 		apply_memory(&step, &memory, address);
 	} else if (a64_is_call(instruction->bits) || (instruction->bits & SVC_MASK) == SVC) {
-		apply_call(state, instruction->returned);
+		apply_call(&step);
 	} else {
 		values_compute(state->registers, instruction->bits, instruction->address);
 	}

@@ -33,6 +33,9 @@ struct value value_add(struct value a, struct value b)
 	a.at.is_rough |= b.at.is_rough || (a.at.stride && b.at.stride);
 	a.at.stride = gcd(a.at.stride, b.at.stride);
 	a.at.offset = (u64)a.at.offset + b.at.offset;
+	/* An index such as "i - 257" is still within its array, and not in what comes before that. */
+	if (a.kind == VALUE_NUMBER && a.at.stride && a.at.offset < 0)
+		a.at.offset = (a.at.offset % a.at.stride + a.at.stride) % a.at.stride;
 	return a;
 }
 
