@@ -16,6 +16,7 @@
 #define MIN_PERIOD     1024
 #define MAX_PERIOD     (NSEC_PER_SEC / NS_PER_PERIOD)
 #define MAX_PACKETS    7
+#define MAX_FILTERS    4
 
 enum field {
 	STREAM,
@@ -100,6 +101,8 @@ struct sample {
 struct sampler {
 	u64 random;
 	u64 interval;
+	unsigned int nr_ranges;
+	struct perf_addr_filter_range ranges[MAX_FILTERS];
 };
 
 static struct sample draw_sample(struct sampler *sampler)
@@ -159,11 +162,47 @@ static void write_record(struct tpmu_event *ev, const struct sample *sample, str
 	tpmu_aux_put_record(ev, record, p - record);
 }
 
+/* Only ranges are modelled, and not addresses that start and stop the trace. */
+static int generic_filters_validate(struct list_head *filters)
+{
+	struct perf_addr_filter *filter;
+	unsigned int nr = 0;
+
+	list_for_each_entry(filter, filters, entry) {
+		if (filter->action != PERF_ADDR_FILTER_ACTION_FILTER || ++nr > MAX_FILTERS)
+			return -EOPNOTSUPP;
+	}
+	return 0;
+}
+
+static void generic_filters_sync(struct perf_event *event)
+{
+	struct sampler *sampler = to_tpmu_event(event)->priv;
+	struct perf_addr_filter *filter;
+	unsigned int nr = 0;
+
+	list_for_each_entry(filter, &perf_event_addr_filters(event)->list, entry) {
+		sampler->ranges[nr] = event->addr_filter_ranges[nr];
+		nr++;
+	}
+	sampler->nr_ranges = nr;
+}
+
+static bool passes_address_filters(const struct sampler *sampler, unsigned long address)
+{
+	for (unsigned int i = 0; i < sampler->nr_ranges; i++) {
+		if (address - sampler->ranges[i].start < sampler->ranges[i].size)
+			return true;
+	}
+	return !sampler->nr_ranges;
+}
+
 static u64 generic_tick(struct tpmu_event *ev, struct pt_regs *regs)
 {
 	struct sampler *sampler = ev->priv;
 
-	if (regs && !tpmu_is_excluded(&ev->event->attr, regs)) {
+	if (regs && !tpmu_is_excluded(&ev->event->attr, regs) &&
+	    passes_address_filters(sampler, instruction_pointer(regs))) {
 		struct sample sample = draw_sample(sampler);
 
 		if (passes_filters(&sample, ev->values))
@@ -176,6 +215,7 @@ static void generic_start(struct tpmu_event *ev)
 {
 	struct sampler *sampler = ev->priv;
 
+	perf_event_addr_filters_sync(ev->event);
 	if (ev->trace == TEST_PMU_TRACE_SPE)
 		tpmu_tick_after(ev, sampler->interval);
 }
@@ -198,8 +238,17 @@ static int generic_event_init(struct tpmu_event *ev)
 
 static int generic_probe(struct tpmu *tpmu)
 {
+	static const char *const off_or_on[] = { "0", "1", NULL };
+	int filters = tpmu_option_choice(tpmu, "addr_filters", off_or_on);
 	int err = 0;
 
+	if (filters < 0)
+		return filters;
+	if (filters) {
+		tpmu->pmu.nr_addr_filters = MAX_FILTERS;
+		tpmu->pmu.addr_filters_validate = generic_filters_validate;
+		tpmu->pmu.addr_filters_sync = generic_filters_sync;
+	}
 	for (int id = 0; id < ARRAY_SIZE(fields) && !err; id++)
 		err = tpmu_declare_field(tpmu, id, fields[id].name, fields[id].spec);
 	if (err || !tpmu_has_field(tpmu, STREAM))
@@ -238,6 +287,7 @@ static int generic_publish(struct tpmu *tpmu)
 const struct tpmu_model tpmu_generic_model = {
 	.name = "generic",
 	.pmu_name = "test_pmu",
+	.options = (const char *const[]){ "addr_filters", NULL },
 	.traces = BIT(TEST_PMU_TRACE_SPE) | BIT(TEST_PMU_TRACE_ETM_FRAMES) |
 		  BIT(TEST_PMU_TRACE_ETM_RAW),
 	.samples = true,
