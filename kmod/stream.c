@@ -54,7 +54,7 @@ struct tpmu_stream *tpmu_stream_new(size_t size, size_t nr_breaks, size_t nr_sou
 
 	if (check_limits(size, nr_breaks, nr_sources, why))
 		return NULL;
-	stream = kzalloc(sizeof(*stream), GFP_KERNEL);
+	stream = kzalloc_obj(*stream);
 	if (!stream)
 		goto no_memory;
 	kref_init(&stream->ref);
@@ -76,6 +76,11 @@ put:
 	return NULL;
 }
 
+static bool is_spe(enum test_pmu_trace trace)
+{
+	return trace == TEST_PMU_TRACE_SPE;
+}
+
 /* What a new ring replays: its CPU's stream, or for a per-thread ring the first that suits. */
 struct tpmu_stream *tpmu_stream_for(struct tpmu_event *ev)
 {
@@ -87,7 +92,7 @@ struct tpmu_stream *tpmu_stream_for(struct tpmu_event *ev)
 		struct tpmu_stream *stream = td->streams[cpu];
 
 		if (stream && (ev->event->cpu < 0 || ev->event->cpu == cpu) &&
-		    (stream->trace == TEST_PMU_TRACE_SPE) == (ev->trace == TEST_PMU_TRACE_SPE))
+		    is_spe(stream->trace) == is_spe(ev->trace))
 			found = stream_get(stream);
 	}
 	mutex_unlock(&td->streams_lock);
@@ -113,16 +118,16 @@ static int check_frames(const struct tpmu_stream *stream, struct tpmu_refusal *w
 static int check_stream(struct tpmu_device *td, const struct tpmu_stream *stream, int cpu,
 			struct tpmu_refusal *why)
 {
-	bool spe = stream->trace == TEST_PMU_TRACE_SPE;
+	bool spe = is_spe(stream->trace);
 
 	if (!(td->tpmu.model->traces & BIT(stream->trace)))
 		return tpmu_explain(why, -EOPNOTSUPP,
 				    "'%s' is of the %s model, which cannot carry %s", td->name,
 				    td->tpmu.model->name, spe ? "SPE" : "ETM");
 	if (!(td->tpmu.pmu.capabilities & PERF_PMU_CAP_ITRACE))
-		return tpmu_explain(
-			why, -EOPNOTSUPP,
-			"'%s' only counts; to carry trace it needs a field named stream", td->name);
+		return tpmu_explain(why, -EOPNOTSUPP,
+				    "'%s' only counts; to carry trace it needs a field named stream",
+				    td->name);
 	if (cpu >= 0 && (cpu >= nr_cpu_ids || !cpumask_test_cpu(cpu, &td->cpus)))
 		return tpmu_explain(why, -EINVAL, "'%s' has no CPU %d; it has %*pbl", td->name, cpu,
 				    cpumask_pr_args(&td->cpus));

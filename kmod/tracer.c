@@ -28,6 +28,9 @@ static const struct {
 int tpmu_source_set(struct tpmu_source *source, const char *name, u64 value,
 		    struct tpmu_refusal *why)
 {
+	const char *etm4 = "trcidr0, 1, 2 or 8, trcauthstatus, trcdevarch, trcconfigr, trctraceidr";
+	const char *others = "ts_source, etmccer, etmidr, etmcr or etmtraceidr";
+
 	for (int i = 0; i < TPMU_NR_REGISTERS; i++) {
 		if (strcasecmp(name, registers[i].name) &&
 		    (!registers[i].etm3_name || strcasecmp(name, registers[i].etm3_name)))
@@ -38,10 +41,7 @@ int tpmu_source_set(struct tpmu_source *source, const char *name, u64 value,
 		source->given |= BIT(i);
 		return 0;
 	}
-	return tpmu_explain(
-		why, -EINVAL,
-		"no register '%s': use trcidr0, 1, 2 or 8, trcauthstatus, trcdevarch, trcconfigr, trctraceidr, ts_source, etmccer, etmidr, etmcr or etmtraceidr",
-		name);
+	return tpmu_explain(why, -EINVAL, "no register '%s': use %s, %s", name, etm4, others);
 }
 
 static const struct tpmu_source *find_source(const struct tpmu_stream *stream, int cpu)

@@ -62,13 +62,15 @@ void exclusive_after_load(struct exclusive_monitor *m, const struct pt_regs *reg
 		     "	tst	%[high], %[kept1]\n"						\
 		     "	b.ne	3f\n"								\
 		     "2:	" store ", [%[address]]\n"					\
+		     "	b	3f\n"								\
+		     "4:	mov	%w[status], %[fault]\n"					\
 		     "3:\n"									\
-		     _ASM_EXTABLE_UACCESS_ERR(1b, 3b, %w[status])				\
-		     _ASM_EXTABLE_UACCESS_ERR(2b, 3b, %w[status])				\
+		     _ASM_EXTABLE_UACCESS_ERR(1b, 4b, wzr)					\
+		     _ASM_EXTABLE_UACCESS_ERR(2b, 4b, wzr)					\
 		     : [status] "+&r"(status), [low] "=&r"(low), [high] "+&r"(high)		\
 		     : [address] "r"(address), [old0] "r"(old[0]), [old1] "r"(old[1]),		\
 		       [kept0] "r"(kept[0]), [kept1] "r"(kept[1]),				\
-		       [new0] "r"(new[0]), [new1] "r"(new[1])					\
+		       [new0] "r"(new[0]), [new1] "r"(new[1]), [fault] "i"(-EFAULT)		\
 		     : "cc", "memory");								\
 })
 /* clang-format on */

@@ -168,7 +168,7 @@ struct follower_fault follow_hit(struct follower *f, struct pt_regs *regs)
 	if (!tpmu_fetch(regs->pc, &insn))
 		return (struct follower_fault){ FAULT_CODE, regs->pc };
 	flow = a64_classify(insn);
-	/* A uprobe may send the thread anywhere. A signal or a debugger will bring it back to us. */
+	/* A uprobe may send the thread anywhere. A signal or a debugger brings it back to us. */
 	if (flow.kind == A64_BRK)
 		goto give_up;
 	if (!is_waypoint(&flow)) {
