@@ -19,7 +19,8 @@ say = $(if $(V),,@printf '  %-7s %s\n' '$(1)' '$(2)' >&2)
 
 include user/rules.mk
 include selftests/rules.mk
-include $(wildcard user/*/rules.mk selftests/*/rules.mk dts/rules.mk packaging/rules.mk)
+include $(wildcard user/*/rules.mk selftests/*/rules.mk dts/rules.mk packaging/rules.mk \
+	packaging/*/rules.mk)
 
 .PHONY: all module clean help deps deps-build deps-guest deps-lint deps-fuzz
 all: $(BUILD)/pmukit libraries examples $(if $(wildcard $(KDIR)/Makefile),module) ## the command, the library and, where KDIR exists, the module
@@ -49,6 +50,10 @@ deps-fuzz:
 
 clean: ## remove what was built; downloads stay in the cache
 	rm -rf $(BUILD)
+
+# For makefiles that are not included here.
+print-%:
+	@echo '$($*)'
 
 help:
 	@sed -n 's/^\([a-z-]*\):.* ## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | sort | expand -t 20

@@ -6,6 +6,11 @@
 
 SELFTESTS=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 export SELFTESTS LC_ALL=C PATH=$PATH:$SELFTESTS/programs
+# The guest and arm collections need the module, but for the test of a machine's own PMUs.
+if [[ ! ${PMUKIT_WITH_MODULE:-} && $0 == *_test.sh && $0 != *record_hardware_test.sh ]] &&
+	[[ ${0%/*} -ef $SELFTESTS/guest || ${0%/*} -ef $SELFTESTS/arm ]]; then
+	exec "$SELFTESTS/with-module" "$0" "$@"
+fi
 # shellcheck source=/dev/null
 . "${KSFT_DIR:-$SELFTESTS/..}/kselftest/ktap_helpers.sh"
 

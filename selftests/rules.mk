@@ -28,6 +28,10 @@ TEST_WARNINGS := -Wno-missing-prototypes -Wno-shadow -Wno-sign-compare -Wno-unus
 # These do without the harness, so that booting a guest does not download the kernel's source.
 $(BUILD)/obj/selftests/programs/%.o: TEST_CPPFLAGS = -I.
 
+# These are written for the kernel's tree, with its newest perf_event.h.
+PERF_CORE_CPPFLAGS = -isystem $(KSFT_DIR)/../../include/uapi
+$(BUILD)/obj/selftests/perf_core/%.o: TEST_CPPFLAGS += $(PERF_CORE_CPPFLAGS)
+
 $(BUILD)/obj/selftests/%.o: selftests/%.c
 	$(call say,CC,$@)
 	@mkdir -p $(@D)
@@ -46,7 +50,13 @@ $(BUILD)/%-helpers.a:
 $(call tests,host): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/host-helpers.a $(BUILD)/internal.a
 	$(link)
 
-$(call tests,guest arm): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/guest-helpers.a $(BUILD)/internal.a
+# Nothing refers to with_module.o, so the archive would not bring it in.
+GUEST_TEST_OBJECTS := $(addprefix $(BUILD)/,obj/selftests/guest/with_module.o guest-helpers.a internal.a)
+
+$(call tests,guest arm): $(BUILD)/%: $(BUILD)/obj/%.o $(GUEST_TEST_OBJECTS)
+	$(link)
+
+$(call tests,perf_core): $(BUILD)/%: $(BUILD)/obj/%.o $(call helpers,perf_core)
 	$(link)
 
 # Programs that tests run or trace. Those that include the project's headers get the library.
@@ -72,7 +82,7 @@ $(BUILD)/tools/perf:
 programs: $(BUILD)/pmukit $(PROGRAMS)
 host-tools: programs examples $(BUILD)/tools/perf
 host-tests: host-tools $(call tests,host)
-guest-tests: programs $(call tests,guest $(if $(findstring aarch64,$(CC)),arm))
+guest-tests: programs $(call tests,guest perf_core $(if $(findstring aarch64,$(CC)),arm))
 
 check: deps ## install what is missing, then run the tests on this machine and in five guests
 	$(Q)$(MAKE) libraries host-tests $(GUESTS:%=module-%) tests-arm64 tests-amd64
