@@ -14,8 +14,8 @@ install_into = install -D -m $(2) -t '$(DESTDIR)$(1)' $(3)
 # Outside /usr the loader may not look, so programs that use pkg-config's flags carry the path.
 RPATH = $(if $(filter /usr,$(PREFIX)),, -Wl$(comma)-rpath$(comma)$${libdir})
 
-.PHONY: install install-dkms install-kselftests deb check-packages
-install: $(BUILD)/pmukit libraries ## the command, library and manual [PREFIX=DIR] [DESTDIR=DIR]
+.PHONY: install install-dkms install-vm install-kselftests deb check-packages
+install: $(BUILD)/pmukit libraries install-vm ## the commands, library and manual [PREFIX=DIR] [DESTDIR=DIR]
 	$(Q)packaging/manpages $(BUILD)/pmukit $(BUILD)/man
 	$(Q)sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|' \
 		-e 's|@VERSION@|$(VERSION)|; s|@RPATH@|$(RPATH)|' \
@@ -42,14 +42,42 @@ install-dkms: ## the module's source, where DKMS looks for it [DESTDIR=DIR]
 		! -name '*.mod.c' -exec cp --parents -t '$(DKMS_DIR)' {} +
 	$(Q)sed 's/@VERSION@/$(VERSION)/' packaging/dkms.conf >'$(DKMS_DIR)/dkms.conf'
 
-install-kselftests: host-tests guest-tests ## the tests, for run_kselftest.sh [INSTALL_PATH=DIR]
-	$(Q)KSFT_DIR=$(KSFT_DIR) selftests/stage $(BUILD) '$(DESTDIR)$(INSTALL_PATH)' host guest \
-		$(if $(filter arm64,$(HOST_ARCH)),arm)
-	$(Q)$(call install_into,$(INSTALL_PATH)/pmukit/programs,755,$(PROGRAMS) $(EXAMPLES))
+# The runner builds the guests' pmukit and module from these sources, in the user's cache.
+VM_SOURCES = Makefile Kbuild $(shell find kmod include user selftests/vm -type f \
+	! -name '*.o' ! -name '*.mod.c' ! -name '.*' | LC_ALL=C sort) \
+	selftests/rules.mk selftests/programs/hold-perf-hooks.c
+VM_DIR = $(DATADIR)/pmukit/source
+
+install-vm: ## pmukit-vm, which runs a command in a guest [PREFIX=DIR] [DESTDIR=DIR]
+	$(Q)rm -rf '$(DESTDIR)$(VM_DIR)' && mkdir -p '$(DESTDIR)$(VM_DIR)' '$(DESTDIR)$(BINDIR)'
+	$(Q)cp --parents -t '$(DESTDIR)$(VM_DIR)' $(VM_SOURCES)
+	$(Q)cat $(VM_SOURCES) | sha256sum | head -c 12 >'$(DESTDIR)$(VM_DIR)/checksum'
+	$(Q)chmod -R a+rX '$(DESTDIR)$(DATADIR)/pmukit'
+	$(Q)ln -sfr '$(DESTDIR)$(VM_DIR)/selftests/vm/run' '$(DESTDIR)$(BINDIR)/pmukit-vm'
+
+COLLECTIONS ?= host perf_core guest $(if $(findstring aarch64,$(shell $(CC) -dumpmachine)),arm)
+KSELFTESTS = $(abspath $(DESTDIR)$(INSTALL_PATH))
+
+# collection_make NAME: the kernel's lib.mk builds and installs the collections that need the module.
+collection_make = env -u MAKEFLAGS make -s -j$$(nproc) -C selftests/$(1) STATIC=$(STATIC) \
+	BUILD=$(abspath $(BUILD)) KSFT_DIR=$(abspath $(KSFT_DIR)) COLLECTION=pmukit/$(1) \
+	INSTALL_PATH='$(KSELFTESTS)'/pmukit/$(1) USERLDFLAGS=$(if $(STATIC),-static)
+
+install-kselftests: ## the tests, for run_kselftest.sh [INSTALL_PATH=DIR] [COLLECTIONS='perf_core guest']
+	$(Q)selftests/vm/need rsync
+	$(Q)$(if $(filter-out perf_core,$(COLLECTIONS)),$(MAKE) programs examples $(GUEST_TEST_OBJECTS) \
+		$(if $(filter host,$(COLLECTIONS)),host-tests))
+	$(Q)KSFT_DIR=$(KSFT_DIR) selftests/stage $(BUILD) '$(KSELFTESTS)' $(filter host,$(COLLECTIONS))
+	$(Q)for name in $(filter-out host,$(COLLECTIONS)); do \
+		$(call collection_make,$$name) install && \
+		$(call collection_make,$$name) emit_tests >>'$(KSELFTESTS)/kselftest-list.txt' || exit; \
+	done
+	$(Q)$(if $(filter-out perf_core,$(COLLECTIONS)),install -D -t '$(KSELFTESTS)/pmukit/programs' \
+		$(BUILD)/pmukit $(PROGRAMS) $(EXAMPLES))
 
 DEB_SOURCE := $(BUILD)/deb/pmukit-$(VERSION)
 
-deb: ## packages of the command, the library, its headers and the module, in build/deb
+deb: ## packages of the command, the library, its headers, the module and the runner, in build/deb
 	$(Q)selftests/vm/need $(BUILD_PACKAGES) build-essential debhelper dh-dkms
 	$(Q)rm -rf $(BUILD)/deb && mkdir -p $(DEB_SOURCE)
 	$(Q)cp -r Kbuild Makefile README.md LICENSES docs dts include kmod packaging selftests user \

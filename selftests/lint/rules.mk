@@ -71,3 +71,7 @@ lint: deps-lint ## style, static analysis and warnings as errors [FILES='a.c b.s
 		$(if $(filter kmod/%,$(FILES)),lint-module-arm64 lint-module-arm64-6.1)
 
 -include $(shell find $(LINTED) -name '*.ok.d' 2>/dev/null)
+
+.PHONY: lint-workflow
+lint-workflow: ## check the manual's CI workflow with actionlint, which Debian lacks
+	$(Q)awk '/^```/ { on = $$0 == "```yaml"; next } on' docs/guests.md | actionlint -

@@ -89,6 +89,8 @@ test_every_command_has_a_manual_page_with_its_options() {
 			grep -qe "$option" page || fail "pmukit-$name.1 lacks $option"
 		done
 	done
+	expect_match "$(pmukit-vm --help)" '^Usage: pmukit-vm '
+	grep -q 'kernel DIR' prefix/share/man/man1/pmukit-vm.1
 	[[ -s prefix/share/man/man3/libpmukit.3 && -s prefix/share/bash-completion/completions/pmukit ]]
 }
 
