@@ -225,7 +225,7 @@ static int etm_publish(struct tpmu *tpmu)
 	const struct etm_sink_kind *kind = etm->default_sink;
 	int cpu, err = 0;
 
-	/* A real TMC is known by its name, but a stand-in's has an interrupt unless this says not. */
+	/* A tool knows a real TMC by its name, but ours has an interrupt by default. */
 	if (etm->no_watermark)
 		err = tpmu_add_file(tpmu, "caps/watermark", "0");
 	for (; !err && kind < etm_sink_kinds + ARRAY_SIZE(etm_sink_kinds); kind++)

@@ -112,17 +112,25 @@ static int spe_publish(struct tpmu *tpmu)
 static int spe_check_event(struct tpmu_event *ev, enum spe_version version)
 {
 	u64 events = ev->values[SPE_EVENT_FILTER] | ev->values[SPE_INV_EVENT_FILTER];
+	int err = 0;
 
-	if (events & ~spe_filterable_events(version) || ev->event->attr.exclude_idle)
-		return -EOPNOTSUPP;
+	if (events & ~spe_filterable_events(version))
+		return tpmu_reject(ev, -EOPNOTSUPP,
+				   "it filters on an event outside caps/event_filter");
+	if (ev->event->attr.exclude_idle)
+		return tpmu_reject(ev, -EOPNOTSUPP, "SPE cannot exclude idle time");
 	if (ev->event->attr.freq)
-		return -EINVAL;
+		return tpmu_reject(ev, -EINVAL, "SPE takes a period, not a frequency");
 	for (int id = 0; id < SPE_NR_FIELDS; id++)
 		if (ev->values[id] && version < spe_fields[id].since)
-			return -EOPNOTSUPP;
+			return tpmu_reject(ev, -EOPNOTSUPP,
+					   "it sets a field that this version of SPE lacks");
 	/* A child inherits what its parent was allowed, whoever it has become. */
 	if ((ev->values[SPE_PA_ENABLE] || ev->values[SPE_PCT_ENABLE]) && !ev->event->parent)
-		return perf_allow_kernel();
+		err = perf_allow_kernel();
+	if (err)
+		return tpmu_reject(ev, err,
+				   "pa_enable and pct_enable need the right to profile the kernel");
 	return 0;
 }
 

@@ -43,7 +43,7 @@ void *tpmu_setup_aux(struct perf_event *event, void **pages, int nr_pages, bool 
 		return NULL;
 	if (tpmu_fault_fires(to_tpmu_device(ev->tpmu), TEST_PMU_FAULT_REFUSE_BUFFER, &fault))
 		return NULL;
-	ring = kzalloc(sizeof(*ring), GFP_KERNEL);
+	ring = kzalloc_obj(*ring);
 	if (!ring)
 		return NULL;
 	ring->base = map_twice(pages, nr_pages);

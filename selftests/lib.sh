@@ -81,6 +81,7 @@ run_case() {
 		if declare -F teardown >/dev/null; then
 			trap teardown EXIT
 		fi
+		export PERF_BUILDID_DIR=$test_dir/cache
 		cd "$test_dir/work"
 		"${@:2}"
 	) 9>&1 >"$test_dir/log" 2>&1 </dev/null

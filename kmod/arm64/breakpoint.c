@@ -126,7 +126,7 @@ int tpmu_breakpoint_get(struct tpmu_breakpoint *bp, struct tpmu_event *ev)
 	if (!err)
 		atomic_inc(&bp->users);
 	mutex_unlock(&bp->lock);
-	return err;
+	return err ? tpmu_reject(ev, err, "live trace needs a free breakpoint on each CPU") : 0;
 }
 
 /* perf may destroy an event under a context's mutex, and releasing ours takes another. */

@@ -263,10 +263,9 @@ int etm_live_open(struct tpmu_event *ev)
 {
 	int err;
 
-	if (ev->event->attr.exclude_user) {
-		pr_info_ratelimited("live ETM traces user mode only, which this event excludes\n");
-		return -EOPNOTSUPP;
-	}
+	if (ev->event->attr.exclude_user)
+		return tpmu_reject(ev, -EOPNOTSUPP,
+				   "live ETM traces only user mode, which it excludes");
 	err = etm_sinks_get(ev);
 	if (err)
 		return err;

@@ -74,7 +74,7 @@ void etm_sinks_put(struct tpmu_event *ev)
 	mutex_unlock(&pools_lock);
 }
 
-/* The driver gives one buffer to all of a recorder's per-CPU events, and one to each other event. */
+/* A recorder's per-CPU events share one buffer, and each per-thread event has its own. */
 static const struct perf_event *thread_of(const struct tpmu_event *ev)
 {
 	if (ev->event->cpu >= 0)

@@ -184,7 +184,7 @@ void etm_unit_block(struct etm_unit *unit, const struct etm_block *whole)
 		unit->on = false;
 	if (block.start == end)
 		return;
-	/* Cut as a sink's interrupt would, and inside a block, so that no branch loses its target. */
+	/* Cut as a sink's interrupt would, inside a block, so that no branch loses its target. */
 	if (block.start < block.pc && record_should_end(unit)) {
 		put_exception(unit, ETM_EXC_IRQ, block.start, block.pc);
 		end_record(unit);

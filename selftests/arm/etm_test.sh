@@ -126,6 +126,26 @@ test_time_is_on_the_clock_of_perf() {
 			exit !(start < first && first + 0.025 < last && last < end) }' timed
 }
 
+# Only wander lies between the first sched_setaffinity() and the pipe() of restarts.
+test_aux_pause() {
+	local events=cs_etm/aux-action=start-paused/u options
+
+	events+=,syscalls:sys_enter_sched_setaffinity/aux-action=resume/
+	events+=,syscalls:sys_enter_pipe2/aux-action=pause/
+	for options in option=watermark={1,0}; do
+		load_model etm "$options"
+		perf_record -e "{$events}" --per-thread flows indirect,wander,restarts,loop 9
+		expect_eq "fib $(rows branch --symbol fib | grep -c return)" "$(grep fib printed)"
+		expect_eq "$(traced_functions | grep -Ewo 'mark|tick|loop')" '' "traced while paused"
+		rmmod test_pmu
+	done
+	load_model etm
+	taskset 2 pmukit record -q --per-thread \
+		-e '{cs_etm/aux-action=start-paused/u,cpu-migrations/aux-action=resume,period=1/}' \
+		flows indirect,wander 9 >printed
+	expect_eq "$(traced_functions | grep -Ewo 'fib|mark')" fib
+}
+
 # env makes the two runs' stacks and environments equal.
 test_same_as_single_steps() {
 	local plainly=(taskset 1 setarch -R env -i) command=("$FLOWS" 'cue,recursion,indirect' 3)

@@ -129,12 +129,15 @@ test_spe_fields_that_change_the_recording() {
 
 # After many laps the oldest bytes of the ring are the middle of something.
 test_snapshot_of_a_wrapped_ring() {
+	local page
+
+	page=$(getconf PAGESIZE)
 	load_module models=spe,etm
 	record_at_least 80 -e arm_spe//u -Se6001 -m ,2 taskset 1 spinner MS
 	expect_fact '.undecodable_bytes == 0'
 	expect_perf_finds_same_samples
-	pmukit record -e cs_etm//u -Se -m ,2 --per-thread flows recursion 17
-	expect_fact '.trace_bytes == 8192 and .ranges > 100'
+	pmukit record -e cs_etm//u -Se -m ,2 --per-thread flows recursion $((page > 4096 ? 23 : 17))
+	expect_fact ".trace_bytes == 2 * $page and .ranges > 100"
 }
 
 # first_instruction CORE: the four bytes at _stext, by way of the 64-bit program headers.

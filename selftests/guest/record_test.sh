@@ -27,4 +27,36 @@ truncated_thrice() {
 	(($(pmukit sim list test_pmu --json | jq '.[0].faults') >= 3))
 }
 
+# The events of a whole CPU end when it goes offline; a task's were never opened on it.
+test_cpu_that_comes_online() {
+	local online=/sys/devices/system/cpu/cpu1/online
+
+	expect_match "$(pmukit record -e cpu-clock -a sh -c "echo 0 >$online; echo 1 >$online" 2>&1)" \
+		'not recorded: CPU 1 came online.* samples?$'
+	echo 0 >$online
+	expect_match "$(pmukit record -e cpu-clock:u sh -c "echo 1 >$online" 2>&1)" 'CPU 1 came online'
+	expect_match "$(pmukit record -e cpu-clock:u sh -c "echo 0 >$online; echo 1 >$online" 2>&1)" \
+		'nothing was lost'
+}
+
+# shellcheck disable=SC2016
+test_cgroup() {
+	load_module
+	mountpoint -q /sys/fs/cgroup || mount -t cgroup2 none /sys/fs/cgroup
+	mkdir -p /sys/fs/cgroup/box
+	echo +pids >/sys/fs/cgroup/cgroup.subtree_control
+	cp "$(command -v spinner)" inside
+	record_at_least 20 -e test_pmu/stream=1/u -G box \
+		sh -c 'spinner 30; echo $$ >/sys/fs/cgroup/box/cgroup.procs; exec ./inside MS'
+	expect_eq "$(values comm --symbol main_work)" inside
+	expect_failure 1 "no cgroup 'absent'" pmukit record -e cpu-clock -G absent true
+}
+
+test_bpf_programs() {
+	load-bpf before pmukit record -q -e cpu-clock load-bpf during true
+	expect_eq "$(grep -ao 'bpf_prog_[0-9a-f]*_[a-z]*' perf.data | cut -d_ -f4 | uniq | xargs)" \
+		'before during'
+	expect_eq "$(grep -ao 'bpf_prog_[0-9a-f]*' perf.data | uniq | wc -l)" 1 tags
+}
+
 run_tests

@@ -111,6 +111,19 @@ test_other_files_are_safe() {
 	expect_eq "$(cat app kept | xargs)" "precious precious"
 }
 
+test_full_disk_names_the_output() {
+	printf '%s\n' 'trace spe' 'repeat 2000' 'load 0x401000' 'done' >text
+	trap '' XFSZ
+	ulimit -f 8
+	expect_failure 1 'cannot write out: File too large' pmukit asm text -o out
+}
+
+test_perf_c2c_reads_it() {
+	printf '%s\n' 'trace spe context' 'thread 100 app' 'load 0x401000 va=0x5000 source=9' >text
+	pmukit asm text -o perf.data
+	expect_match "$(perf c2c report --stdio 2>&1)" 'Total records +: +1'
+}
+
 test_usage() {
 	expect_failure 2 'one text' pmukit asm -o out
 	expect_failure 2 '-o FILE' pmukit asm text

@@ -143,6 +143,35 @@ test_in_use() {
 	expect_causes etm in-use 'CPU 1 is in use'
 }
 
+test_root_of_a_user_namespace() {
+	tracing_machine
+	put proc/sys/kernel/perf_event_paranoid 2 proc/self/status $'CapEff:\t000001ffffffffff'
+	expect_causes spe ''
+	mkdir proc/self/ns
+	ln -s 'user:[4026532200]' proc/self/ns/user
+	expect_causes spe '(paranoid)'
+}
+
+test_threads_cannot_be_told_apart() {
+	tracing_machine
+	echo '# CONFIG_PID_IN_CONTEXTIDR is not set' | gzip >proc/config.gz
+	expect_causes etm '(attribution)' 'lacks CONFIG_PID_IN_CONTEXTIDR'
+	put "$PMUS/cs_etm/cpu0/ts_source" 1
+	expect_causes etm ''
+}
+
+test_collection_gives_the_same_diagnosis() {
+	tracing_machine
+	put proc/sys/kernel/perf_event_paranoid 2
+	pmukit doctor --proc proc --collect report >before
+	tar -xzf report
+	cd pmukit-doctor
+	doctor --sysfs sys | diff ../before -
+	expect_eq "$(jq -c . doctor.json)" "$(doctor --sysfs sys --json | jq -c .)"
+	expect_failure 1 'cannot create absent/report' pmukit doctor --collect absent/report
+	expect_failure 1 'cannot write /dev/full: No space' pmukit doctor --collect /dev/full
+}
+
 test_damaged_input() {
 	arm_machine
 	put "$PMUS/arm_spe_0/type" junk

@@ -4,6 +4,8 @@
 #include <limits.h>
 #include <stdarg.h>
 
+#include <wire/etm.h>
+
 #include "base/save.h"
 #include "kselftest_harness.h"
 #include "perfdata/format.h"
@@ -43,6 +45,7 @@ FIXTURE(tree)
 	char root[32];
 	struct pmukit_sysfs *sysfs;
 	struct record_options options;
+	struct conditions conditions;
 	struct cpus cpus;
 	struct plan plan;
 	struct pmukit_error err;
@@ -136,7 +139,7 @@ static int make(tree_t *self, const char *events)
 	notes[0] = '\0';
 	self->sysfs = pmukit_sysfs_open(self->root, NULL);
 	self->options.events = events;
-	return plan_make(&self->plan, &self->options, self->sysfs, &self->err);
+	return plan_make(&self->plan, &self->options, &self->conditions, self->sysfs, &self->err);
 }
 
 #define ATTR(n)	 (self->plan.events.items[n].attr)
@@ -426,7 +429,7 @@ TEST_F(tree, ring_sizes)
 	put_spe(self, 0, "0-1", 1024);
 	MAKE("arm_spe//");
 	EXPECT_GE(516 << 10, self->plan.data_size + self->plan.aux_size + page);
-	self->options.privileged = true;
+	self->conditions.may_lock_memory = true;
 	MAKE("arm_spe//");
 	EXPECT_EQ(4 << 20, self->plan.aux_size);
 
@@ -439,6 +442,78 @@ TEST_F(tree, ring_sizes)
 	self->options.aux_size = 1;
 	EXPECT_REFUSED("arm_spe//", "does not fit");
 	EXPECT_EQ(2 * page, self->plan.aux_size);
+}
+
+TEST_F(tree, rings_have_four_pages_and_shrink_to_them)
+{
+	u64 page = sysconf(_SC_PAGESIZE);
+
+	put_spe(self, 0, "0-1", 1024);
+	self->conditions.may_lock_memory = true;
+	MAKE("arm_spe//");
+	while (plan_shrink_rings(&self->plan))
+		EXPECT_GT(self->plan.aux_size / 2, ATTR(0).perf.aux_watermark);
+	EXPECT_EQ(4 * page, self->plan.aux_size);
+	self->options.aux_size = 2 * page;
+	self->options.data_size = 64 * page;
+	MAKE("arm_spe//");
+	EXPECT_EQ(4 * page, self->plan.aux_size);
+	EXPECT_FALSE(plan_shrink_rings(&self->plan));
+}
+
+TEST_F(tree, only_trbe_has_an_interrupt)
+{
+	put_etm(self, new_etm, 2);
+	put(self, ETM "/sinks/tmc_etr0=0x11");
+	MAKE("cs_etm//");
+	EXPECT_TRUE(self->plan.tracer->needs_drain);
+	put(self, ETM "/sinks/trbe0=0x20");
+	put(self, ETM "/sinks/trbe1=0x21");
+	MAKE("cs_etm//");
+	EXPECT_FALSE(self->plan.tracer->needs_drain);
+	EXPECT_TRUE(self->plan.tracer->uses_whole_pages);
+	MAKE("cs_etm/@tmc_etr0/");
+	EXPECT_TRUE(self->plan.tracer->needs_drain);
+	self->options.snapshot = true;
+	MAKE("cs_etm/@tmc_etr0/");
+	EXPECT_FALSE(self->plan.tracer->needs_drain);
+}
+
+TEST_F(tree, threads_are_told_apart_somehow)
+{
+	put_etm(self, new_etm, 2);
+	self->conditions.in_pid_namespace = true;
+	MAKE("cs_etm//");
+	EXPECT_EQ(0, CONFIGR & ETM_TRCCONFIGR_VMID);
+	EXPECT_TRUE(ATTR(1).perf.inherit && ATTR(1).perf.sample_type & PERF_SAMPLE_READ);
+	EXPECT_STREQ("", notes);
+
+	self->conditions.lacks_stop_at_switch = true;
+	MAKE("cs_etm//");
+	EXPECT_TRUE(self->plan.per_thread && !ATTR(0).perf.inherit);
+	EXPECT_TEXT(notes, "first thread alone");
+	self->options.all_cpus = true;
+	MAKE("cs_etm//");
+	EXPECT_TEXT(notes, "cannot be told apart");
+
+	self->options.all_cpus = false;
+	put(self, ETM "/cpu0/ts_source=1");
+	put(self, ETM "/cpu1/ts_source=1");
+	MAKE("cs_etm//");
+	EXPECT_TRUE(ATTR(0).perf.inherit && ATTR(1).perf.context_switch);
+	EXPECT_STREQ("", notes);
+}
+
+TEST_F(tree, cgroups_go_by_event)
+{
+	put_spe(self, 0, "0-1", 1024);
+	self->options.all_cpus = true;
+	self->options.cgroups = "a,,c";
+	MAKE("cs,faults,cpu-clock");
+	EXPECT_STREQ("a", self->plan.events.items[0].cgroup);
+	EXPECT_EQ(NULL, self->plan.events.items[1].cgroup);
+	EXPECT_STREQ("c", self->plan.events.items[2].cgroup);
+	EXPECT_REFUSED("cs,faults", "each of the 2 events");
 }
 
 TEST_F(tree, options_for_samples_spare_trace_and_give_way_to_terms)

@@ -186,6 +186,53 @@ TEST_F(ring, losses_are_counted)
 	EXPECT_EQ(7, self->totals.lost_records);
 }
 
+TEST_F(ring, empty_truncation_is_a_failed_start_unless_the_ring_is_full)
+{
+	self->ring.is_coresight = true;
+	send_trace(self, 0, PERF_AUX_FLAG_TRUNCATED);
+	send_trace(self, AUX_SIZE / RECORD_SIZE - 1, 0);
+	ring_drain(&self->ring, &self->sink, true);
+	send_trace(self, 0, PERF_AUX_FLAG_TRUNCATED);
+	ring_drain(&self->ring, &self->sink, true);
+	EXPECT_EQ(1, self->totals.failed_starts);
+	EXPECT_EQ(1, self->totals.truncations);
+}
+
+/* Random bytes do not compress, and so fill compressed records to their limit. */
+TEST_F(ring, compressed_records_come_back)
+{
+	u64 state = 1, sent = 0, found = 0, outside = 0;
+	struct perfdata_record record;
+
+	writer_compress(self->sink.writer, 3);
+	for (int i = 0; i < 20000; i++) {
+		u64 body[] = { random_below(&state, UINT64_MAX), random_below(&state, UINT64_MAX) };
+
+		sent += body[0] * i + body[1];
+		writer_record(self->sink.writer, PERF_RECORD_SAMPLE, 0, body, sizeof(body), NULL,
+			      NULL);
+		if (i % 7000)
+			continue;
+		send_trace(self, 3, 0);
+		ring_drain(&self->ring, &self->sink, true);
+	}
+	FINISH();
+	EXPECT_FALSE(self->file.damage);
+	EXPECT_EQ(self->sent.nr, self->reported);
+	EXPECT_LATEST(3 * RECORD_SIZE);
+	perfdata_close(&self->file);
+	self->file = (struct perfdata){};
+	ASSERT_EQ(0, perfdata_open(&self->file, &self->bytes, "perf.data", NULL));
+	for (u64 i = 0; perfdata_next(&self->file, &record) > 0;) {
+		if (record.type == PERF_RECORD_SAMPLE)
+			found += get_le64(record.body.data) * i++ + get_le64(record.body.data + 8);
+		if (record.type == PERF_RECORD_AUX)
+			outside += (size_t)(record.body.data - self->bytes.data) < self->bytes.size;
+	}
+	EXPECT_EQ(sent, found);
+	EXPECT_EQ(3, outside);
+}
+
 /* The SPE driver's head is an offset in the ring. */
 static void snapshot_spe(ring_t *self, size_t nr_records)
 {

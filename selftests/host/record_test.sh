@@ -50,6 +50,9 @@ test_wrong_usage() {
 	expect_failure 2 '-C' record -C 3-1 true
 	expect_failure 2 '-C takes a list' record -C '' true
 	expect_failure 2 '-o takes a file' record -o '' true
+	expect_failure 2 '-G follows a cgroup' record -G box -p 1
+	expect_failure 2 "-z takes a number.*'23'" record -z23 true
+	expect_failure 2 "-D takes a number.*'soon'" record -D soon true
 }
 
 test_failure_changes_nothing() {
@@ -147,6 +150,91 @@ test_branch_stacks_need_hardware() {
 	need_events
 	expect_failure 1 'cannot record these branch stacks.*BRBE' record -b true
 	expect_failure 1 "-j takes branch filters.*not 'some'" record -j some true
+}
+
+test_compression() {
+	local messages
+
+	need_events
+	messages=$(record -z -g -F 10000 spinner 100 2 2>&1)
+	expect_match "$messages" "with $(perf script -G -F tid | wc -l) samples"
+	expect_eq "$(work)" 'main_work thread_work'
+	((3 * $(stat -c %s perf.data) < 80 * $(perf script -G -F tid | wc -l) + 60000)) || fail "$messages"
+	record -z9 -o - spinner 30 >piped
+	expect_eq "$(work - <piped)" main_work
+}
+
+test_delay() {
+	need_events
+	expect_match "$(record -D 100000 spinner 10 2>&1)" 'no samples: the target ended before the delay'
+	record -D 1 sh -c 'sleep 0.2; exec spinner 30'
+	expect_eq "$(work)" main_work
+}
+
+build_id() {
+	readelf -n "$1" | sed -n 's/.*Build ID: //p'
+}
+
+# expect_cached PROGRAM PATH: in perf's layout, under the path that it ran as.
+expect_cached() {
+	local id
+
+	id=$(build_id "$1")
+	expect_eq "$(readlink "$PERF_BUILDID_DIR/.build-id/${id:0:2}/${id:2}")" "../..$2/$id"
+	cmp "$1" "$PERF_BUILDID_DIR$2/$id/elf"
+}
+
+test_programs_outlive_their_files() {
+	need_events
+	cp "$(command -v spinner)" app
+	record -N ./app 1
+	[[ ! -e $PERF_BUILDID_DIR ]] || fail "-N kept something"
+	start_recorder sh -c 'exec ./app 0'
+	wait_until size_exceeds 30000
+	rm app
+	kill "$recorder"
+	wait "$recorder"
+	expect_cached "$(command -v spinner)" "$PWD/app"
+	expect_match "$(perf --buildid-dir "$PERF_BUILDID_DIR" script -F ip,sym)" main_work
+}
+
+test_cache_never_fails_a_recording() {
+	need_events
+	touch file
+	expect_match "$(record --buildid-dir file/cache spinner 1 2>&1)" 'lacks a copy of 1 program.*wrote'
+	cp "$(command -v spinner)" huge
+	truncate -s 1025M huge
+	expect_match "$(record ./huge 1 2>&1)" 'huge is past the limit of 1024 MiB.*wrote'
+	expect_eq "$(find "$PERF_BUILDID_DIR" -type f)" ''
+}
+
+is_app() {
+	[[ $(<"/proc/$1/comm") == app ]]
+}
+
+test_program_that_was_replaced() {
+	need_events
+	cp "$(command -v spinner)" app
+	./app 0 &
+	wait_until is_app $!
+	rm app
+	cp "$(command -v flows)" app
+	record -p $! true
+	expect_match "$(perf script --show-mmap-events)" "<$(build_id "$(command -v spinner)")>[^<]*/app"$'(\n|$)'
+	expect_cached "$(command -v spinner)" "$PWD/app"
+}
+
+# With CAP_SYS_RESOURCE the recorder would raise the hard limit too.
+test_descriptor_limit() {
+	local drop=()
+
+	need_events
+	((EUID)) || drop=(setpriv --bounding-set -sys_resource)
+	ulimit -Sn 20
+	record true
+	ulimit -n 20
+	expect_failure 1 "needs $((32 + 2 * $(getconf _NPROCESSORS_ONLN))) open files.*limit is 20" \
+		"${drop[@]}" pmukit record -e cpu-clock:u true
 }
 
 test_running_tasks() {

@@ -17,6 +17,7 @@ enum asm_layout {
 
 struct asm_options {
 	const char *name; /* of the text, for messages */
+	const char *output; /* likewise; may be NULL */
 	const char *directory; /* where the programs will be: an absolute path */
 	enum asm_layout layout;
 	u64 limit; /* on the text with its repeats written out, and on all that it makes */

@@ -102,6 +102,7 @@ int asm_file(const char *input, const char *output, enum asm_layout layout,
 {
 	struct asm_options options = {
 		.name = strcmp(input, "-") ? input : "standard input",
+		.output = strcmp(output, "-") ? output : NULL,
 		.layout = layout,
 		.limit = ASM_WORK_MAX,
 	};

@@ -104,7 +104,8 @@ int asm_assemble(char *text, size_t size, const struct asm_options *options,
 	*result = (struct assembly){};
 	if (fd < 0)
 		return error_errno(err, "cannot make a file in memory");
-	a.writer = writer_new(fd, options->name, options->layout == ASM_PIPE, err);
+	a.writer = writer_new(fd, options->output ?: "the output", options->layout == ASM_PIPE,
+			      err);
 	a.programs = programs_new();
 	if (asm_allocated(&a, a.writer && a.programs)) {
 		asm_parse(&a, text, size);

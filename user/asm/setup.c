@@ -256,7 +256,7 @@ static void write_features(const struct asm_setup *setup, struct writer *w)
 		.comm_exec = 1,
 		.context_switch = 1,
 	};
-	char cpuid[sizeof("0x") + 16];
+	char cpuid[sizeof("0x") + 16], cpus[16];
 
 	writer_add_event(w, &attr, setup->is_etm ? "cs_etm//" : "arm_spe_0//", (u64[]){ EVENT_ID },
 			 1);
@@ -268,6 +268,8 @@ static void write_features(const struct asm_setup *setup, struct writer *w)
 	writer_set_string(w, FEATURE_ARCH, "aarch64");
 	writer_set_string(w, FEATURE_CPUID, cpuid);
 	writer_set_cpus(w, setup->nr_cpus, setup->nr_cpus);
+	snprintf(cpus, sizeof(cpus), "0-%u", (unsigned int)setup->nr_cpus - 1);
+	writer_add_node(w, 0, 0, 0, cpus);
 }
 
 struct writer *asm_writer(struct assembler *a)

@@ -1,22 +1,24 @@
 // SPDX-License-Identifier: MIT
 #include <ctype.h>
 #include <limits.h>
-#include <linux/capability.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/events.h"
-#include "record/record.h"
+#include "cli/record_summary.h"
 
 /* Far above any ring that a kernel grants, and low enough that sizes cannot overflow. */
 #define RING_MAX (UINT64_C(1) << 40)
+
+#define MAX_ZSTD_LEVEL 22
 
 enum {
 	OPT_PER_THREAD = 256,
 	OPT_FILTER,
 	OPT_CALL_GRAPH,
+	OPT_BUILDID_DIR,
+	OPT_DRAIN,
 	OPT_KCORE
 };
 
@@ -27,6 +29,8 @@ static const struct option longs[] = {
 	{ "tid", required_argument, NULL, 't' },
 	{ "all-cpus", no_argument, NULL, 'a' },
 	{ "cpu", required_argument, NULL, 'C' },
+	{ "cgroup", required_argument, NULL, 'G' },
+	{ "delay", required_argument, NULL, 'D' },
 	{ "per-thread", no_argument, NULL, OPT_PER_THREAD },
 	{ "no-inherit", no_argument, NULL, 'i' },
 	{ "count", required_argument, NULL, 'c' },
@@ -40,6 +44,10 @@ static const struct option longs[] = {
 	{ "mmap-pages", required_argument, NULL, 'm' },
 	{ "snapshot", optional_argument, NULL, 'S' },
 	{ "filter", required_argument, NULL, OPT_FILTER },
+	{ "drain", required_argument, NULL, OPT_DRAIN },
+	{ "compression-level", optional_argument, NULL, 'z' },
+	{ "no-buildid-cache", no_argument, NULL, 'N' },
+	{ "buildid-dir", required_argument, NULL, OPT_BUILDID_DIR },
 	{ "kcore", no_argument, NULL, OPT_KCORE },
 	{ "quiet", no_argument, NULL, 'q' },
 	{},
@@ -49,6 +57,7 @@ struct arguments {
 	struct record_options options;
 	struct bytes events;
 	struct bytes filters;
+	struct bytes cgroups;
 	struct cpus cpus;
 	bool quiet;
 };
@@ -153,6 +162,13 @@ static void take_option(struct arguments *args, int option)
 	case 'C':
 		parse_cpus(args, optarg);
 		break;
+	case 'G':
+		options->cgroups = add_to_list(&args->cgroups, optarg);
+		options->all_cpus = true;
+		break;
+	case 'D':
+		options->delay_ms = cli_number("-D", optarg, 0, INT_MAX);
+		break;
 	case 'c':
 		options->period = cli_number("-c", optarg, 1, INT64_MAX);
 		break;
@@ -182,7 +198,19 @@ static void take_option(struct arguments *args, int option)
 	case OPT_FILTER:
 		options->filter = add_to_list(&args->filters, optarg);
 		break;
+	case OPT_DRAIN:
+		options->drain_ms = cli_number("--drain", optarg, 0, INT_MAX);
+		options->no_drain = !options->drain_ms;
+		break;
+	case 'z':
+		options->compression = optarg ? (int)cli_number("-z", optarg, 0, MAX_ZSTD_LEVEL) :
+						1;
+		break;
+	case OPT_BUILDID_DIR:
+		options->cache_directory = optarg;
+		break;
 	default:
+		options->no_cache |= option == 'N';
 		options->all_cpus |= option == 'a';
 		options->per_thread |= option == OPT_PER_THREAD;
 		options->no_inherit |= option == 'i';
@@ -205,6 +233,10 @@ static const char *misuse(const struct record_options *options)
 		return "-o takes a file name, or - for standard output";
 	if (!options->command && !tasks && !cpus)
 		return "give a command to record, or -p, -t, -a or -C";
+	if (options->cgroups && (tasks || options->per_thread))
+		return "-G follows a cgroup on each CPU, so it cannot go with -p, -t or --per-thread";
+	if (options->cgroups && !options->cgroups[0])
+		return "-G takes the name of a cgroup";
 	if (options->all_cpus && tasks)
 		return "-a records every task, so it cannot go with -p or -t";
 	if (options->per_thread && cpus)
@@ -214,146 +246,24 @@ static const char *misuse(const struct record_options *options)
 	return NULL;
 }
 
-struct size_text {
-	char text[32];
-};
-
-static struct size_text size_text(u64 bytes)
-{
-	struct size_text size;
-
-	if (bytes < 1 << 20)
-		snprintf(size.text, sizeof(size.text), "%" PRIu64 " bytes", bytes);
-	else
-		snprintf(size.text, sizeof(size.text), "%.1f MiB", (double)bytes / (1 << 20));
-	return size;
-}
-
-/* The cursor goes back to the start, so that what the command prints replaces the line. */
-static void show_progress(const struct record_totals *totals)
-{
-	fprintf(stderr, "\033[Kpmukit: recording, %s so far%s\r",
-		size_text(totals->file_bytes).text,
-		totals->truncations || totals->lost_records ? ", with loss" : "");
-}
-
-static void clear_progress(void)
-{
-	if (isatty(STDERR_FILENO))
-		fputs("\033[K", stderr);
-}
-
-static void show_note(const char *text)
-{
-	clear_progress();
-	cli_warn("%s", text);
-}
-
-static const char *plural(u64 count)
-{
-	return count == 1 ? "" : "s";
-}
-
-static bool show_losses(const struct record_result *result)
-{
-	const struct record_totals *totals = &result->totals;
-	bool spe = result->trace == RECORD_SPE;
-
-	if (totals->truncations)
-		cli_warn("lost trace: it was truncated %" PRIu64
-			 " time%s; try a larger AUX ring (-m ,%" PRIu64 "K), or %s",
-			 totals->truncations, plural(totals->truncations), result->aux_size >> 8,
-			 spe ? "a longer period (-c)" : "trace less code (--filter)");
-	if (totals->collisions)
-		cli_warn("lost trace: %" PRIu64 " buffer%s had a collision; %s", totals->collisions,
-			 plural(totals->collisions),
-			 spe ? "try a longer period (-c)" :
-			       "try a larger AUX ring (-m), or --filter");
-	if (totals->partial_records)
-		cli_warn("lost trace: %" PRIu64
-			 " buffer%s ended in a partial record; try a larger AUX ring (-m)",
-			 totals->partial_records, plural(totals->partial_records));
-	if (totals->lost_records)
-		cli_warn("lost %" PRIu64 " record%s of the data ring; try a larger one (-m %" PRIu64
-			 "K)",
-			 totals->lost_records, plural(totals->lost_records),
-			 result->data_size >> 8);
-	if (totals->throttles)
-		cli_warn("lost samples: the kernel paused an event %" PRIu64
-			 " time%s for sampling too fast; try a longer period (-c) or a lower -F",
-			 totals->throttles, plural(totals->throttles));
-	return totals->truncations || totals->collisions || totals->partial_records ||
-	       totals->lost_records || totals->throttles;
-}
-
-static const char *why_empty(const struct record_options *options,
-			     const struct record_result *result)
-{
-	if (result->trace == RECORD_NO_TRACE)
-		return "the events write none (SPE with discard=1 and a test PMU with stream=0 do not)";
-	if (options->snapshot && !result->totals.snapshots)
-		return "no snapshot was taken; send SIGUSR2, or use -Se for one at the end";
-	if (result->trace == RECORD_SPE)
-		return "the target ran too briefly on these CPUs, or no operation passed the filters";
-	return "the target ran no code that passed the filters, or no sink took it; see 'pmukit doctor'";
-}
-
-static void show_result(const struct arguments *args, const struct record_result *result,
-			bool complete)
-{
-	const struct record_totals *totals = &result->totals;
-	const char *output = strcmp(args->options.output, "-") ? args->options.output :
-								 "standard output";
-	bool lossy = show_losses(result);
-	struct bytes contents = {};
-
-	if (!complete) {
-		cli_warn("%s is cut short, but the %s in it can be decoded", output,
-			 size_text(totals->file_bytes).text);
-		return;
-	}
-	if (!totals->trace_bytes && (result->trace || (!result->sampled && !args->quiet)))
-		cli_warn("no trace: %s", why_empty(&args->options, result));
-	if (args->quiet)
-		return;
-	if (result->sampled && !totals->samples && !result->trace)
-		cli_warn(
-			"no samples: the target ran too briefly, or the events did not occur; try a shorter period (-c) or a higher -F");
-	if (result->trace || !result->sampled)
-		bytes_printf(&contents, "%s of trace", size_text(totals->trace_bytes).text);
-	if (result->sampled)
-		bytes_printf(&contents, "%s%" PRIu64 " sample%s", contents.nr ? " and " : "",
-			     totals->samples, plural(totals->samples));
-	cli_warn("wrote %" PRIu64 " bytes to %s, with %s%s", totals->file_bytes, output,
-		 contents.nr ? (char *)contents.items : "", lossy ? "" : "; nothing was lost");
-	array_free(&contents);
-}
-
-static bool may_lock_memory(void)
-{
-	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {};
-
-	return !syscall(SYS_capget, &header, sets) && sets[0].effective & CAP_TO_MASK(CAP_IPC_LOCK);
-}
-
 static int record(struct arguments *args)
 {
 	struct record_result result;
 	struct pmukit_error err;
 	int ret;
 
-	args->options.privileged = may_lock_memory();
-	args->options.note = show_note;
+	args->options.note = record_show_note;
 	if (!args->quiet && isatty(STDERR_FILENO))
-		args->options.progress = show_progress;
+		args->options.progress = record_show_progress;
 	ret = record_run(&args->options, &result, &err);
-	clear_progress();
+	record_clear_progress();
 	if (ret)
 		cli_event_fail(args->options.events, &err);
 	if (result.started)
-		show_result(args, &result, !ret);
-	return ret ? STATUS_FAILED : result.command_status;
+		record_show_result(&args->options, &result, !ret, args->quiet);
+	if (ret || (result.totals.failed_starts && !result.totals.trace_bytes))
+		return STATUS_FAILED;
+	return result.command_status;
 }
 
 static int run(int argc, char **argv)
@@ -370,7 +280,8 @@ static int run(int argc, char **argv)
 	args.options.cmdline = cmdline;
 
 	/* The first operand starts the command, whose options are its own. */
-	while ((option = cli_option(argc, argv, "+e:o:p:t:aC:ic:F:gbj:WTdm:S::q", longs)) != -1)
+	while ((option = cli_option(argc, argv, "+e:o:p:t:aC:G:D:ic:F:gbj:WTdm:S::z::Nq", longs)) !=
+	       -1)
 		take_option(&args, option);
 	if (optind < argc)
 		args.options.command = argv + optind;
@@ -381,6 +292,7 @@ static int run(int argc, char **argv)
 	array_free(&args.options.threads);
 	array_free(&args.events);
 	array_free(&args.filters);
+	array_free(&args.cgroups);
 	free(cmdline);
 	return status;
 }
@@ -389,7 +301,7 @@ const struct command record_command = {
 	.name = "record",
 	.summary = "Record SPE or ETM trace, or samples, to a perf.data",
 	.help = "Usage: pmukit record -e EVENTS [OPTION]... [--] COMMAND [ARG]...\n"
-		"       pmukit record -e EVENTS [OPTION]... -p PIDS | -t TIDS | -a | -C CPUS\n"
+		"       pmukit record -e EVENTS [OPTION]... -p PIDS | -t TIDS | -a | -C CPUS | -G CGROUP\n"
 		"\n"
 		"Record events and their trace until the command or the target ends, or Ctrl-C.\n"
 		"The options are those of perf record, and the status is the command's.\n"
@@ -402,6 +314,8 @@ const struct command record_command = {
 		"  -t, --tid TIDS               record these running threads\n"
 		"  -a, --all-cpus               record all that runs on every CPU\n"
 		"  -C, --cpu CPUS               record on these CPUs only, such as 0-3,8\n"
+		"  -G, --cgroup CGROUP          record the tasks of this cgroup, such as a container\n"
+		"  -D, --delay MS               start the events only after this many milliseconds\n"
 		"      --per-thread             a ring for each thread, not each CPU; implies -i\n"
 		"  -i, --no-inherit             leave out new threads and child processes\n"
 		"  -c, --count PERIOD           take a sample every PERIOD operations or events\n"
@@ -416,6 +330,10 @@ const struct command record_command = {
 		"  -m, --mmap-pages DATA[,AUX]  ring sizes, in pages or with B, K, M or G\n"
 		"  -S, --snapshot[=[e][SIZE]]   save only the latest trace, at SIGUSR2 (e: and exit)\n"
 		"      --filter FILTER          trace only some code, as in 'filter main @./app'\n"
+		"      --drain MS               how often to drain a TMC sink; 0 is never\n"
+		"  -z, --compression-level[=N]  compress all but the trace, with zstd (default: 1)\n"
+		"  -N, --no-buildid-cache       keep no copies of the programs\n"
+		"      --buildid-dir DIR        where to keep them (default: ~/.debug)\n"
 		"      --kcore                  make FILE a directory, with the kernel's code too\n"
 		"  -q, --quiet                  print only warnings and losses\n",
 	.run = run,

@@ -7,6 +7,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#define NODES "devices/system/node"
+
 static int describe_event(const struct session *session, const struct plan_event *event,
 			  struct writer *writer, struct pmukit_error *err)
 {
@@ -34,9 +36,14 @@ static bool is_first_of_pmu(const struct plan *plan, const struct plan_event *ev
 	return first == event;
 }
 
-static void describe_pmu(const struct pmukit_pmu *pmu, struct writer *writer)
+static void describe_pmu(const struct plan *plan, const struct plan_event *event,
+			 struct writer *writer)
 {
+	const struct pmukit_pmu *pmu = event->source->pmu;
+
 	writer_add_pmu(writer, pmu->name, pmu->type);
+	if (event->trace && plan->conditions->in_pid_namespace)
+		writer_add_cap(writer, PERFDATA_PID_NAMESPACE_CAP, "1");
 	array_for_each(cap, &pmu->caps)
 		writer_add_cap(writer, cap->name, cap->value);
 	array_for_each(field, &pmu->fields)
@@ -50,6 +57,41 @@ static void describe_kernel(const char *release, struct writer *writer)
 	size_t size = vdso ? vdso->e_shoff + (size_t)vdso->e_shnum * vdso->e_shentsize : 0;
 
 	writer_set_kernel(writer, release, vdso, size);
+}
+
+static u64 kib_after(const char *meminfo, const char *label)
+{
+	const char *at = meminfo ? strstr(meminfo, label) : NULL;
+
+	return at ? strtoull(at + strlen(label), NULL, 10) : 0;
+}
+
+static void describe_node(const struct plan *plan, int node, struct writer *writer)
+{
+	char *cpus = sysfs_read(plan->sysfs, NULL, NODES "/node%d/cpulist", node);
+	char *meminfo = sysfs_read(plan->sysfs, NULL, NODES "/node%d/meminfo", node);
+
+	writer_add_node(writer, node, kib_after(meminfo, "MemTotal:"),
+			kib_after(meminfo, "MemFree:"), cpus ?: "");
+	free(cpus);
+	free(meminfo);
+}
+
+/* A kernel without NUMA is one node. */
+static void describe_memory(const struct plan *plan, struct writer *writer)
+{
+	u64 page_kib = sysconf(_SC_PAGESIZE) >> 10, total = sysconf(_SC_PHYS_PAGES) * page_kib;
+	struct cpus nodes = {};
+	struct bytes cpus = {};
+
+	writer_set_feature(writer, FEATURE_TOTAL_MEM, &total, sizeof(total));
+	sysfs_read_cpus(plan->sysfs, &nodes, NULL, NODES "/online");
+	cpus_for_each(node, &nodes)
+		describe_node(plan, node, writer);
+	if (!cpus_count(&nodes) && cpus_print(&plan->online, &cpus))
+		writer_add_node(writer, 0, total, sysconf(_SC_AVPHYS_PAGES) * page_kib,
+				(char *)cpus.items);
+	array_free(&cpus);
 }
 
 static void describe_machine(const struct plan *plan, struct writer *writer)
@@ -67,6 +109,7 @@ static void describe_machine(const struct plan *plan, struct writer *writer)
 	cpus_for_each(cpu, &plan->online)
 		available = max(available, (u32)cpu + 1);
 	writer_set_cpus(writer, available, cpus_count(&plan->online));
+	describe_memory(plan, writer);
 	if (midr) {
 		snprintf(cpuid, sizeof(cpuid), "0x%016" PRIx64, midr);
 		writer_set_string(writer, FEATURE_CPUID, cpuid);
@@ -78,18 +121,11 @@ static void describe_machine(const struct plan *plan, struct writer *writer)
 /* perf divides by the multiplier, so there has to be a conversion even if it changes nothing. */
 static void describe_clock(const struct session *session, struct writer *writer)
 {
-	const struct pmukit_event *event = session->plan->tracer->source;
-	const char *unit = pmukit_pmu_cap(event->pmu, "timestamps");
-	bool in_ns = unit && !strcmp(unit, "ns");
+	bool in_ns = pmu_stamps_in_ns(session->plan->tracer->source->pmu);
 	struct perfdata_time_conv conv;
 
 	if (in_ns || !ring_time_conv(&session->rings.items[0], &conv))
 		conv = (struct perfdata_time_conv){ .mult = 1, .cap_user_time_zero = in_ns };
-	if (!conv.cap_user_time_zero &&
-	    (event_value(event, "ts_enable") || event_value(event, "timestamp")))
-		plan_note(
-			session->plan,
-			"the kernel does not relate trace timestamps to its clock, so threads may be mixed up; --per-thread needs no timestamps");
 	writer_time_conv(writer, &conv);
 }
 
@@ -103,7 +139,9 @@ int describe_session(const struct session *session, struct writer *writer, struc
 		if (ret)
 			return ret;
 		if (event->source && is_first_of_pmu(plan, event))
-			describe_pmu(event->source->pmu, writer);
+			describe_pmu(plan, event, writer);
+		if (event->attr.perf.sample_type & PERF_SAMPLE_BRANCH_STACK)
+			writer_set_feature(writer, FEATURE_BRANCH_STACK, &(u64){ 0 }, sizeof(u64));
 	}
 	describe_machine(plan, writer);
 	if (!plan->tracer)

@@ -5,11 +5,10 @@
 #include <unistd.h>
 
 #include "record/doctor_exam.h"
+#include "record/trial.h"
 
-/* The recorder's rings without privilege, and the smallest that are of use; in KiB. */
-#define USUAL_DATA_KIB 256
-#define USUAL_AUX_KIB  128
-#define LEAST_AUX_KIB  16
+#define REPORT_CURE \
+	"see 'sudo dmesg', and send the file from 'pmukit doctor --collect FILE' with a bug report"
 
 static const struct trace_kind {
 	const char *title;
@@ -143,9 +142,8 @@ void exam_sinks(struct exam *exam, const struct pmukit_pmu *pmu)
 	names_free(&sinks);
 }
 
-/* The CPUs that can be traced. */
-static void add_traced_cpus(const struct pmukit_pmu *pmu, const struct cpus *online,
-			    struct cpus *traced)
+void doctor_traced_cpus(const struct pmukit_pmu *pmu, const struct cpus *online,
+			struct cpus *traced)
 {
 	struct names entries;
 
@@ -210,13 +208,21 @@ void exam_blame_locked_memory(struct exam *exam, bool blocks)
 /* The size of each of two equal rings that fit, if the usual ones do not; else 0. */
 static u64 check_locked_memory(struct exam *exam)
 {
-	u64 page = sysconf(_SC_PAGESIZE) / 1024, size = USUAL_AUX_KIB;
+	u64 page = sysconf(_SC_PAGESIZE) >> 10, data = RECORD_SMALL_DATA_SIZE >> 10;
+	u64 least = max(RECORD_LEAST_RING_SIZE >> 10, RECORD_LEAST_AUX_PAGES * page);
+	u64 size = max(RECORD_SMALL_AUX_SIZE >> 10, least);
 
-	if (exam->rights.ring_kib >= page + USUAL_DATA_KIB + USUAL_AUX_KIB)
+	if (exam->rights.ring_kib >= page + data + size)
 		return 0;
 	while (size && page + 2 * size > exam->rights.ring_kib)
 		size /= 2;
-	exam_blame_locked_memory(exam, size < max(LEAST_AUX_KIB, 2 * page));
+	/* The recorder can still halve its ring of records. */
+	if (size < least &&
+	    page + max(page, RECORD_LEAST_RING_SIZE >> 10) + least <= exam->rights.ring_kib) {
+		exam_blame_locked_memory(exam, false);
+		return 0;
+	}
+	exam_blame_locked_memory(exam, size < least);
 	return size;
 }
 
@@ -275,6 +281,49 @@ static void check_use(struct exam *exam, const struct pmukit_pmu *pmu)
 			"the kernel refuses a plain event: %s", err.message);
 }
 
+/* Opening an event does not show that its rings fit, that it has a sink, or that it starts. */
+static void try_recording(struct exam *exam, const char *pmu, const struct cpus *traced)
+{
+	struct record_options options = { .output = "/dev/null", .no_cache = true };
+	struct record_result result;
+	struct pmukit_error err;
+
+	if (!exam->may_try || exam->blocked || !machine_is_live(&exam->machine))
+		return;
+	if (trial_record(pmu, traced, options, &result, &err))
+		blocker(exam, "trial", "if that does not help, " REPORT_CURE,
+			"a trial recording failed: %s", err.message);
+	else if (result.totals.trace_bytes)
+		return;
+	else if (result.totals.failed_starts)
+		blocker(exam, "no-start", FAILED_START_CURE,
+			"the tracer does not start: " FAILED_START_CAUSES);
+	else if (exam->diagnosis->simulated && !machine_is_arm(&exam->machine))
+		limit(exam, "no-trace", "give it some with 'pmukit sim load'",
+		      "on this architecture the simulated PMU has no trace of its own");
+	else
+		blocker(exam, "no-trace", "allow trace in the firmware's settings; " REPORT_CURE,
+			"a trial recording ran, but gave no trace");
+}
+
+/* With neither context IDs nor perf's clock, only the ends of AUX records divide threads. */
+static void check_attribution(struct exam *exam, const struct pmukit_pmu *pmu,
+			      const struct cpus *traced)
+{
+	u64 source = 0;
+
+	if (machine_in_pid_namespace(&exam->machine) && machine_is_live(&exam->machine))
+		limit(exam, "container", "to record a whole machine, run pmukit on the host",
+		      "this is inside a PID namespace, so tasks outside it have no names");
+	if (!pmu_is_etm(pmu))
+		return;
+	pmu_read_u64(pmu, &source, NULL, "cpu%d/ts_source", cpus_next(traced, -1));
+	if (source != 1 && machine_lacks_context_ids(&exam->machine))
+		limit(exam, "attribution",
+		      "record a command or -p, not whole CPUs; or build the kernel with that option",
+		      "the kernel lacks CONFIG_PID_IN_CONTEXTIDR and the timestamps are not on perf's clock, so threads that share a CPU cannot be told apart");
+}
+
 static void suggest_command(struct exam *exam, const char *pmu, u64 ring_kib)
 {
 	bool user_only = !exam->rights.monitors && exam->rights.paranoid >= 2;
@@ -303,7 +352,7 @@ static struct pmukit_pmu *find_pmus(struct exam *exam, const struct cpus *online
 			blocker(exam, "sysfs", "see 'pmukit list --check'", "%s", err.message);
 			continue;
 		}
-		add_traced_cpus(*pmu, online, traced);
+		doctor_traced_cpus(*pmu, online, traced);
 		exam->diagnosis->simulated |= !!pmukit_pmu_cap(*pmu, "simulated");
 		first = first ?: *pmu;
 		++*nr;
@@ -316,6 +365,7 @@ static void examine(struct exam *exam)
 	struct cpus online, traced = {};
 	struct pmukit_pmu *pmu;
 	size_t nr_pmus = 0;
+	const char *name;
 	u64 ring_kib;
 
 	machine_online_cpus(&exam->machine, &online);
@@ -334,9 +384,12 @@ static void examine(struct exam *exam)
 	exam_paranoid(exam);
 	ring_kib = check_locked_memory(exam);
 	check_use(exam, pmu);
+	name = nr_pmus > 1 ? exam->kind->pmu : pmu->name;
+	try_recording(exam, name, &traced);
 	check_cpus(exam, &online, &traced);
+	check_attribution(exam, pmu, &traced);
 	if (!exam->blocked)
-		suggest_command(exam, nr_pmus > 1 ? exam->kind->pmu : pmu->name, ring_kib);
+		suggest_command(exam, name, ring_kib);
 }
 
 void exam_start(struct exam *exam, struct diagnosis *diagnosis, struct pmukit_sysfs *sysfs,
@@ -352,11 +405,12 @@ void exam_start(struct exam *exam, struct diagnosis *diagnosis, struct pmukit_sy
 }
 
 int doctor_examine(struct diagnosis *diagnosis, struct pmukit_sysfs *sysfs, const char *proc,
-		   enum doctor_trace trace, struct pmukit_error *err)
+		   enum doctor_trace trace, bool try, struct pmukit_error *err)
 {
 	struct exam exam;
 
 	exam_start(&exam, diagnosis, sysfs, proc, trace);
+	exam.may_try = try;
 	examine(&exam);
 	return exam.out_of_memory ? error_nomem(err) : 0;
 }

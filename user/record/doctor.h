@@ -24,10 +24,23 @@ struct diagnosis {
 	ARRAY(struct doctor_cause) causes; /* the likeliest first */
 };
 
-/* @proc is where procfs is; NULL means /proc. Release @diagnosis even after a failure. */
+/*
+ * @proc is where procfs is; NULL means /proc. With @try, on the running kernel, a command is given
+ * only after a trial recording. Release @diagnosis even after a failure.
+ */
 int doctor_examine(struct diagnosis *diagnosis, struct pmukit_sysfs *sysfs, const char *proc,
-		   enum doctor_trace trace, struct pmukit_error *err);
+		   enum doctor_trace trace, bool try, struct pmukit_error *err);
 void diagnosis_free(struct diagnosis *diagnosis);
+
+/* Add the CPUs that an SPE or ETM PMU can trace to @traced. */
+void doctor_traced_cpus(const struct pmukit_pmu *pmu, const struct cpus *online,
+			struct cpus *traced);
+
+/* The CoreSight driver does not say why it could not start a tracer. */
+#define FAILED_START_CAUSES \
+	"its sink may be in use by another recording or through sysfs, or it may lack a counter or comparator that the event needs"
+#define FAILED_START_CURE \
+	"end the other recording, write 0 to the sink's enable_sink, choose another with @SINK, or try timestamp=0 and fewer filters"
 
 enum doctor_step {
 	DOCTOR_OPEN, /* perf_event_open() */

@@ -4,7 +4,7 @@
 #define RECORD_DOCTOR_EXAM_H
 
 #include "record/doctor.h"
-#include "record/doctor_machine.h"
+#include "record/machine.h"
 
 #define PARANOID_CURE(level)                                                                      \
 	"run as root or with CAP_PERFMON, or run 'sudo sysctl kernel.perf_event_paranoid=" #level \
@@ -17,6 +17,7 @@ struct exam {
 	struct rights rights;
 	const struct trace_kind *kind;
 	struct diagnosis *diagnosis;
+	bool may_try;
 	bool blocked;
 	bool out_of_memory;
 };

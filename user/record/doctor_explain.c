@@ -142,6 +142,6 @@ void doctor_explain_missing(struct pmukit_sysfs *sysfs, const char *events,
 
 	if (!is_spe && strncasecmp(name, "cs_etm", strlen("cs_etm")) != 0)
 		return;
-	doctor_examine(&diagnosis, sysfs, NULL, is_spe ? DOCTOR_SPE : DOCTOR_ETM, NULL);
+	doctor_examine(&diagnosis, sysfs, NULL, is_spe ? DOCTOR_SPE : DOCTOR_ETM, false, NULL);
 	append_causes(&diagnosis, err);
 }

@@ -146,12 +146,12 @@ static int search_kernel(const char *wanted, struct ranges *found, struct pmukit
 		return ret;
 	while (!ret && kallsyms_next(&symbols)) {
 		array_for_each(range, found)
-			if (range->end == range->start && symbols.address > range->start)
-				range->end = symbols.address;
-		if (strcmp(symbols.name, wanted) != 0)
+			if (range->end == range->start && symbols.symbol.address > range->start)
+				range->end = symbols.symbol.address;
+		if (strcmp(symbols.symbol.name, wanted) != 0)
 			continue;
-		if (symbols.address)
-			ret = add_range(found, symbols.address, symbols.address, err);
+		if (symbols.symbol.address)
+			ret = add_range(found, symbols.symbol.address, symbols.symbol.address, err);
 		else
 			ret = error_set(err, EACCES,
 					"the kernel's addresses are hidden from this user");
@@ -268,6 +268,7 @@ static int resolve_one(const char **at, struct address_filters *filters, struct 
 		filters->names_file = true;
 	}
 	filters->nr++;
+	filters->nr_ranges += !strcmp(filter.action.text, "filter");
 	ret = print(&filter, out, err);
 	elf_file_close(&filter.program);
 	return ret;

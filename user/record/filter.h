@@ -8,6 +8,7 @@
 struct address_filters {
 	char *text; /* for PERF_EVENT_IOC_SET_FILTER; the caller frees it */
 	unsigned int nr;
+	unsigned int nr_ranges; /* the others are start and stop addresses */
 	bool names_file;
 };
 

@@ -3,10 +3,6 @@
 
 #include <unistd.h>
 
-#include "symbols/image.h"
-
-#define KERNEL_NAME "[kernel.kallsyms]"
-
 int kallsyms_open(struct kallsyms *symbols, struct pmukit_error *err)
 {
 	symbols->file = fopen("/proc/kallsyms", "re");
@@ -15,20 +11,9 @@ int kallsyms_open(struct kallsyms *symbols, struct pmukit_error *err)
 
 bool kallsyms_next(struct kallsyms *symbols)
 {
-	while (fgets(symbols->line, sizeof(symbols->line), symbols->file)) {
-		char *at, *name;
-
-		/* "ADDRESS TYPE NAME", and for a module a tab and its name */
-		symbols->address = strtoull(symbols->line, &at, 16);
-		if (strlen(at) < 4 || !strchr("tTwW", at[1]))
-			continue;
-		name = at + 3;
-		at = name + strcspn(name, "\t\n");
-		symbols->in_module = *at == '\t';
-		symbols->name = name;
-		*at = '\0';
-		return true;
-	}
+	while (fgets(symbols->line, sizeof(symbols->line), symbols->file))
+		if (kallsyms_parse(symbols->line, &symbols->symbol) && symbols->symbol.is_code)
+			return true;
 	return false;
 }
 
@@ -46,16 +31,17 @@ static int find_kernel(struct kernel_area *area, bool exact, struct pmukit_error
 	if (ret)
 		return ret;
 	area->end = UINT64_MAX;
-	while (kallsyms_next(&symbols) && !symbols.in_module) {
-		if (!area->name[0] &&
-		    (!strcmp(symbols.name, "_text") || !strcmp(symbols.name, "_stext"))) {
-			snprintf(area->name, sizeof(area->name), KERNEL_NAME "%s", symbols.name);
-			area->start = symbols.address;
+	while (kallsyms_next(&symbols) && !symbols.symbol.in_module) {
+		if (!area->name[0] && (!strcmp(symbols.symbol.name, "_text") ||
+				       !strcmp(symbols.symbol.name, "_stext"))) {
+			snprintf(area->name, sizeof(area->name), KERNEL_NAME "%s",
+				 symbols.symbol.name);
+			area->start = symbols.symbol.address;
 			if (!exact)
 				break;
 		}
 		if (exact)
-			area->end = symbols.address + sysconf(_SC_PAGESIZE);
+			area->end = symbols.symbol.address + sysconf(_SC_PAGESIZE);
 	}
 	kallsyms_close(&symbols);
 	return 0;
@@ -120,11 +106,7 @@ int kernel_find_areas(struct kernel_areas *areas, bool exact, struct pmukit_erro
 void kernel_describe(const struct kernel_areas *areas, struct writer *writer)
 {
 	struct writer_origin origin = { .pid = -1 };
-	struct build_id id;
 
-	if (build_id_of_kernel(&id))
-		writer_add_build_id(writer, KERNEL_NAME, PERF_RECORD_MISC_KERNEL, id.bytes,
-				    id.size);
 	/* The kernel first, as perf writes them. */
 	for (int modules = 0; modules < 2; modules++) {
 		array_for_each(area, areas) {

@@ -7,14 +7,15 @@
 
 #include "base/array.h"
 #include "perfdata/writer.h"
+#include "symbols/kallsyms.h"
+
+#define KERNEL_NAME "[kernel.kallsyms]"
 
 /* A walk through the code symbols of /proc/kallsyms. Hidden addresses are 0. */
 struct kallsyms {
 	FILE *file;
 	char line[1024];
-	u64 address;
-	const char *name;
-	bool in_module;
+	struct kallsyms_symbol symbol;
 };
 
 int kallsyms_open(struct kallsyms *symbols, struct pmukit_error *err);
@@ -40,6 +41,8 @@ struct kernel_areas {
  */
 int kernel_find_areas(struct kernel_areas *areas, bool exact, struct pmukit_error *err);
 void kernel_describe(const struct kernel_areas *areas, struct writer *writer);
+/* The BPF programs that are loaded, if this user may list them. */
+void kernel_describe_bpf(struct writer *writer);
 
 /* Fill @dir with kallsyms, modules, and a kcore that holds only @areas. */
 int kcore_copy(int dir, const struct kernel_areas *areas, struct pmukit_error *err);

@@ -3,21 +3,8 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "record/doctor.h"
-
-#define KIB(n) ((u64)(n) << 10)
-
-/* perf's defaults. Without privilege a data and an AUX ring fit in perf_event_mlock_kb. */
-#define DATA_SIZE(privileged) ((privileged) ? KIB(512) : KIB(256))
-#define AUX_SIZE(privileged)  ((privileged) ? KIB(4096) : KIB(128))
-
-/*
- * The SPE driver hands trace over at the watermark, by default half the ring. A lower one leaves
- * more room for a slow reader, and less to lose if it is killed. It would cost ETM a gap each time.
- */
-#define SPE_WATERMARK KIB(256)
 
 void plan_note(const struct plan *plan, const char *format, ...)
 {
@@ -47,12 +34,27 @@ bool plan_follows_command(const struct plan *plan)
 	return !plan_is_system_wide(plan) && !names_tasks(plan->options);
 }
 
+bool plan_inherits(const struct plan *plan)
+{
+	return !plan->options->no_inherit && !plan->per_thread && !plan->options->threads.nr &&
+	       !plan_is_system_wide(plan);
+}
+
 bool plan_sees_kernel(const struct plan *plan)
 {
 	array_for_each(event, &plan->events)
 		if (!event->attr.perf.exclude_kernel)
 			return true;
 	return false;
+}
+
+bool plan_tracks_data(const struct plan *plan)
+{
+	/* SPE gives data addresses, which mean little without the mappings that they lie in. */
+	array_for_each(event, &plan->events)
+		if (event->trace == RECORD_SPE && event->has_aux)
+			return true;
+	return plan->options->data_mappings;
 }
 
 bool plan_takes_samples(const struct plan *plan)
@@ -71,6 +73,11 @@ u64 plan_midr(const struct plan *plan, int cpu)
 			   "devices/system/cpu/cpu%d/regs/identification/midr_el1", cpu))
 		return 0;
 	return midr;
+}
+
+bool plan_has_clock(const struct plan *plan, const struct pmukit_pmu *pmu)
+{
+	return pmu_stamps_in_ns(pmu) || !plan->conditions->lacks_clock;
 }
 
 int plan_add_info(struct plan *plan, const u64 *words, size_t nr, struct pmukit_error *err)
@@ -167,8 +174,31 @@ static int check_company(const struct plan *plan, const struct plan_event *event
 	return 0;
 }
 
-static int add_event(struct plan *plan, struct pmukit_event *source, struct pmukit_error *err)
+/* As in perf, one name is for every event, and in a list an empty name is for no cgroup. */
+static int choose_cgroup(const struct plan *plan, struct plan_event *event, size_t index,
+			 struct pmukit_error *err)
 {
+	const char *name = plan->options->cgroups;
+	size_t nr_names = 1;
+
+	if (!name)
+		return 0;
+	for (const char *at = plan->options->cgroups; (at = strchr(at, ',')); at++)
+		if (nr_names++ == index)
+			name = at + 1;
+	if (nr_names > 1 && nr_names != plan->parsed->list.nr)
+		return error_set(err, EINVAL,
+				 "-G takes one cgroup, or one for each of the %zu events",
+				 plan->parsed->list.nr);
+	if (!strcspn(name, ","))
+		return 0;
+	event->cgroup = strndup(name, strcspn(name, ","));
+	return event->cgroup ? 0 : error_nomem(err);
+}
+
+static int add_event(struct plan *plan, size_t index, struct pmukit_error *err)
+{
+	struct pmukit_event *source = pmukit_events_at(plan->parsed, index);
 	struct plan_event *event;
 	struct cpus cpus = plan->wanted;
 	int ret;
@@ -193,6 +223,9 @@ static int add_event(struct plan *plan, struct pmukit_event *source, struct pmuk
 	ret = check_event(plan, event, err) ?: check_company(plan, event, err);
 	if (ret)
 		return ret;
+	ret = choose_cgroup(plan, event, index, err);
+	if (ret)
+		return ret;
 
 	if (event->trace == RECORD_SPE)
 		return plan_spe_event(plan, event, err);
@@ -203,15 +236,13 @@ static int add_event(struct plan *plan, struct pmukit_event *source, struct pmuk
 
 static int add_events(struct plan *plan, struct pmukit_error *err)
 {
-	struct pmukit_event *source;
-
 	plan->parsed = pmukit_events_parse(plan->sysfs, plan->options->events, err);
 	if (!plan->parsed) {
 		doctor_explain_missing(plan->sysfs, plan->options->events, err);
 		return -EINVAL;
 	}
-	for (size_t i = 0; (source = pmukit_events_at(plan->parsed, i)); i++) {
-		int ret = add_event(plan, source, err);
+	for (size_t i = 0; i < plan->parsed->list.nr; i++) {
+		int ret = add_event(plan, i, err);
 
 		if (ret)
 			return ret;
@@ -246,8 +277,8 @@ static int add_tracking(struct plan *plan, struct pmukit_error *err)
 		.task = 1,
 		.mmap = 1,
 		.mmap2 = 1,
-		.mmap_data = plan->options->data_mappings,
-		.build_id = 1,
+		.mmap_data = plan_tracks_data(plan),
+		.build_id = !plan->conditions->lacks_build_ids,
 	};
 	return 0;
 }
@@ -260,14 +291,17 @@ static void finish_attr(const struct plan *plan, struct plan_event *event, u64 s
 	bool from_option;
 
 	attr->sample_type |= sample_type;
-	attr->read_format = PERF_FORMAT_ID | PERF_FORMAT_LOST;
+	attr->read_format = PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_ID |
+			    (plan->conditions->lacks_lost_counts ? 0 : PERF_FORMAT_LOST);
 	attr->sample_id_all = 1;
 	attr->disabled = 1;
-	attr->enable_on_exec = plan_follows_command(plan);
-	attr->inherit = !options->no_inherit && !options->per_thread && !options->threads.nr &&
-			!plan_is_system_wide(plan);
+	attr->enable_on_exec = plan_follows_command(plan) && !(event->source && options->delay_ms);
+	attr->inherit = plan_inherits(plan);
 	if (!event->source) {
 		attr->context_switch = plan->tracer && sample_type & PERF_SAMPLE_TIME;
+		attr->sample_type |= plan->stops_at_switch ? PERF_SAMPLE_READ : 0;
+		/* BPF code has no mapping. This bit is older than build IDs in mappings. */
+		attr->ksymbol = attr->build_id && plan_sees_kernel(plan);
 		return;
 	}
 
@@ -286,54 +320,12 @@ static void finish_attrs(struct plan *plan)
 	u64 sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_IDENTIFIER |
 			  PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
 
-	array_for_each(event, &plan->events)
-		if (event->has_aux && !plan->tracer)
-			plan->tracer = event;
 	/* perf stops at the first context packet of per-thread SPE whose records have times. */
-	if (plan->tracer && plan->tracer->trace == RECORD_SPE && plan->options->per_thread &&
+	if (plan->tracer && plan->tracer->trace == RECORD_SPE && plan->per_thread &&
 	    !plan->options->timestamps)
 		sample_type &= ~(u64)PERF_SAMPLE_TIME;
 	array_for_each(event, &plan->events)
 		finish_attr(plan, event, sample_type);
-}
-
-static u64 ring_size(u64 bytes, u64 least_pages)
-{
-	u64 size = least_pages * sysconf(_SC_PAGESIZE);
-
-	while (size < bytes)
-		size *= 2;
-	return size;
-}
-
-static int size_rings(struct plan *plan, struct pmukit_error *err)
-{
-	const struct record_options *options = plan->options;
-	u64 aux_size = options->aux_size ?: options->snapshot_size;
-
-	plan->data_size = ring_size(options->data_size ?: DATA_SIZE(options->privileged), 1);
-	if (!plan->tracer) {
-		if (options->snapshot || options->filter)
-			return error_set(err, EINVAL, "%s needs an event that writes trace",
-					 options->snapshot ? "-S" : "--filter");
-		return 0;
-	}
-	/* The SPE driver refuses a single page. */
-	plan->aux_size = ring_size(aux_size ?: AUX_SIZE(options->privileged),
-				   plan->tracer->trace == RECORD_SPE ? 2 : 1);
-	array_for_each(event, &plan->events)
-		if (event->trace == RECORD_SPE && !options->snapshot &&
-		    !event->attr.perf.aux_watermark)
-			event->attr.perf.aux_watermark = min(plan->aux_size / 2, SPE_WATERMARK);
-	if (options->snapshot)
-		plan->snapshot_size = options->snapshot_size ?: plan->aux_size;
-	if (plan->snapshot_size > plan->aux_size)
-		return error_set(err, EINVAL,
-				 "a snapshot of %" PRIu64
-				 " bytes does not fit in an AUX ring of %" PRIu64
-				 "; raise -m or lower -S",
-				 plan->snapshot_size, plan->aux_size);
-	return 0;
 }
 
 static int resolve_filters(struct plan *plan, struct pmukit_error *err)
@@ -356,20 +348,28 @@ static int resolve_filters(struct plan *plan, struct pmukit_error *err)
 	if (plan->filters.names_file && plan_is_system_wide(plan))
 		return error_set(err, EOPNOTSUPP,
 				 "a filter on a file needs a command, -p or -t, not -a or -C");
-	return 0;
+	return plan->tracer->trace == RECORD_ETM ? plan_etm_filters(plan, err) : 0;
 }
 
-int plan_make(struct plan *plan, const struct record_options *options, struct pmukit_sysfs *sysfs,
+int plan_make(struct plan *plan, const struct record_options *options,
+	      const struct conditions *conditions, struct pmukit_sysfs *sysfs,
 	      struct pmukit_error *err)
 {
 	int ret;
 
-	*plan = (struct plan){ .options = options, .sysfs = sysfs };
+	*plan = (struct plan){ .options = options,
+			       .conditions = conditions,
+			       .sysfs = sysfs,
+			       .per_thread = options->per_thread };
 	ret = choose_cpus(plan, err) ?: add_events(plan, err) ?: add_tracking(plan, err);
 	if (ret)
 		return ret;
+	array_for_each(event, &plan->events)
+		if (event->has_aux && !plan->tracer)
+			plan->tracer = event;
+	plan_attribution(plan);
 	finish_attrs(plan);
-	ret = size_rings(plan, err);
+	ret = plan_rings(plan, err);
 	if (ret || !plan->tracer)
 		return ret;
 	ret = resolve_filters(plan, err);
@@ -381,6 +381,8 @@ int plan_make(struct plan *plan, const struct record_options *options, struct pm
 
 void plan_free(struct plan *plan)
 {
+	array_for_each(event, &plan->events)
+		free(event->cgroup);
 	array_free(&plan->events);
 	array_free(&plan->info);
 	pmukit_events_free(plan->parsed);

@@ -10,6 +10,9 @@
 #define ETMCCER_TIMESTAMP    BIT(22)
 #define ETMCCER_RETURN_STACK BIT(23)
 
+/* The value of ts_source for the counter behind perf's clock. */
+#define VIRTUAL_COUNTER 1
+
 /* A CPU's block of metadata, with its ID registers filled in. */
 struct tracer {
 	u64 magic;
@@ -226,6 +229,62 @@ static int choose_sink(struct pmukit_event *event, struct pmukit_error *err)
 	return ret < 0 ? ret : 0;
 }
 
+/* Whether @event names a TRBE by its ID; or it names no sink, and the default for @cpu is one. */
+static bool uses_trbe(const struct pmukit_event *event, int cpu)
+{
+	u64 wanted = event_value(event, "sinkid"), id;
+	bool found = pmu_has_file(event->pmu, "sinks/trbe%d", cpu);
+	struct names sinks = {};
+
+	if (wanted && !pmu_list(event->pmu, &sinks, NULL, "sinks"))
+		array_for_each(name, &sinks)
+			if (!pmu_read_u64(event->pmu, &id, NULL, "sinks/%s", *name) && id == wanted)
+				found = !strncmp(*name, "trbe", strlen("trbe"));
+	names_free(&sinks);
+	return found;
+}
+
+/* Of the real sinks only TRBE has an interrupt. A test PMU's all do, unless it says otherwise. */
+static void classify_sinks(const struct plan *plan, struct plan_event *event)
+{
+	const struct pmukit_pmu *pmu = event->source->pmu;
+	bool interrupts = pmukit_pmu_cap(pmu, "simulated") &&
+			  strcmp(pmukit_pmu_cap(pmu, "watermark") ?: "", "0") != 0;
+	bool drains = !interrupts && !plan->options->snapshot && !plan->options->no_drain;
+
+	cpus_for_each(cpu, &event->cpus) {
+		if (uses_trbe(event->source, cpu))
+			event->uses_whole_pages = true;
+		else
+			event->needs_drain = drains;
+		/* A sink that is named is the same for every CPU. */
+		if (event_value(event->source, "sinkid"))
+			break;
+	}
+}
+
+static bool stamps_with_our_counter(const struct plan_event *event)
+{
+	cpus_for_each(cpu, &event->cpus)
+		if (optional_register(event->source->pmu, cpu, "ts_source", 0) != VIRTUAL_COUNTER)
+			return false;
+	return true;
+}
+
+/* "contextid" names CONTEXTIDR_EL1 unless the kernel is at EL2, and the driver then needs that. */
+static int check_exception_level(const struct pmukit_event *event, struct pmukit_error *err)
+{
+	const struct pmukit_pmu *pmu = event->pmu;
+
+	if (!event_value(event, "contextid2") || !pmu_field(pmu, "contextid1") ||
+	    strcmp(usual_name(pmu, "contextid1"), "contextid") != 0)
+		return 0;
+	return error_set(
+		err, EOPNOTSUPP,
+		"%s: contextid2 needs a kernel that runs at EL2, and this one does not; use contextid",
+		pmu->name);
+}
+
 static int offer(struct pmukit_event *event, const char *field, bool wanted,
 		 struct pmukit_error *err)
 {
@@ -238,6 +297,7 @@ int plan_etm_event(struct plan *plan, struct plan_event *event, struct pmukit_er
 {
 	/* A ring for each CPU mixes threads: context IDs tell them apart, and times order them. */
 	bool per_cpu = !plan->options->per_thread;
+	bool ids_work = !plan_why_no_context_ids(plan, RECORD_ETM);
 	struct pmukit_event *source = event->source;
 	int ret;
 
@@ -245,10 +305,37 @@ int plan_etm_event(struct plan *plan, struct plan_event *event, struct pmukit_er
 	event->attr.perf.sample_period = 1;
 	ret = keep_traced_cpus(plan, event, err) ?: choose_sink(source, err);
 	ret = ret ?: offer(source, "timestamp", per_cpu || plan->options->timestamps, err);
-	ret = ret ?: offer(source, "contextid", per_cpu, err);
+	ret = ret ?: offer(source, "contextid", per_cpu && ids_work, err);
 	cpus_for_each(cpu, &event->cpus)
 		ret = ret ?: check_tracer(plan, source, cpu, err);
-	return ret;
+	if (ret)
+		return ret;
+	classify_sinks(plan, event);
+	event->has_times = event_value(source, "timestamp") && stamps_with_our_counter(event) &&
+			   plan_has_clock(plan, source->pmu);
+	event->has_thread_ids = ids_work && (event_value(source, "contextid") ||
+					     event_value(source, "contextid1") ||
+					     event_value(source, "contextid2"));
+	return check_exception_level(source, err);
+}
+
+/* The driver takes any eight filters, and fails in silence at each start if they do not fit. */
+int plan_etm_filters(const struct plan *plan, struct pmukit_error *err)
+{
+	const struct pmukit_pmu *pmu = plan->tracer->source->pmu;
+	unsigned int needed = plan->filters.nr + plan->filters.nr_ranges;
+
+	cpus_for_each(cpu, &plan->tracer->cpus) {
+		u64 pairs = optional_register(pmu, cpu, "nr_addr_cmp", needed);
+
+		if (needed > 2 * pairs)
+			return error_set(
+				err, E2BIG,
+				"%s: the tracer of CPU %d has %" PRIu64
+				" address comparators, and the filters need %u (two for a range); give fewer, or one range that spans several functions",
+				pmu->name, cpu, 2 * pairs, needed);
+	}
+	return 0;
 }
 
 /* The driver does not publish the register that it programs, so work it out as the driver does. */

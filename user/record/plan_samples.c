@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Setting up events that take ordinary samples: their rate, and what each sample holds. */
-#include "record/doctor_machine.h"
+#include "record/machine.h"
 #include "record/plan.h"
 
 #define DEFAULT_FREQUENCY 4000

@@ -32,6 +32,11 @@ int plan_spe_event(struct plan *plan, struct plan_event *event, struct pmukit_er
 	if (event_value(source, "pa_enable"))
 		attr->sample_type |= PERF_SAMPLE_PHYS_ADDR;
 	event->has_aux = !event_value(source, "discard");
+	event->uses_whole_pages = true;
+	event->has_times = event_value(source, "ts_enable") && plan_has_clock(plan, source->pmu);
+	/* The driver gives context packets to whoever may profile the kernel. */
+	event->has_thread_ids = plan->conditions->may_profile_kernel &&
+				!plan_why_no_context_ids(plan, RECORD_SPE);
 	return 0;
 }
 

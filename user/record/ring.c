@@ -75,6 +75,50 @@ static void copy_out(void *to, const u8 *base, u64 ring_size, u64 from, u64 size
 	memcpy((u8 *)to + parts[0].iov_len, parts[1].iov_base, parts[1].iov_len);
 }
 
+/*
+ * The CoreSight driver reports a failure to start just as it does a full ring: with an empty record
+ * that is marked as truncated. The kernel may have seen the tail from before the last drain.
+ */
+static bool failed_to_start(const struct ring *ring, const struct perfdata_aux *aux)
+{
+	return ring->is_coresight && !aux->size &&
+	       (aux->flags & PERF_AUX_FLAG_OVERWRITE ||
+		aux->offset - ring->older_tail < ring->aux_size / 2);
+}
+
+static bool count_trace(struct ring *ring, struct record_totals *totals,
+			const struct perfdata_aux *aux)
+{
+	ring->reported += aux->size;
+	ring->largest_record = max(ring->largest_record, aux->size);
+	totals->collisions += !!(aux->flags & PERF_AUX_FLAG_COLLISION);
+	totals->partial_records += !!(aux->flags & PERF_AUX_FLAG_PARTIAL);
+	if (!(aux->flags & PERF_AUX_FLAG_TRUNCATED))
+		return false;
+	if (failed_to_start(ring, aux))
+		totals->failed_starts++;
+	else
+		totals->truncations++;
+	return true;
+}
+
+static void follow_switch(struct ring *ring, const struct perf_event_header *header, u64 at)
+{
+	bool leaves = header->type == PERF_RECORD_EXIT ||
+		      header->misc & PERF_RECORD_MISC_SWITCH_OUT;
+	struct {
+		u32 pid, tid;
+		u64 time;
+		u32 cpu, spare;
+		u64 id;
+	} trailer;
+
+	copy_out(&trailer, ring->data, ring->data_size, at + header->size - sizeof(trailer),
+		 sizeof(trailer));
+	ring->running_tid = leaves ? 0 : (pid_t)trailer.tid;
+	ring->running_cpu = trailer.cpu;
+}
+
 /* Keep count of the record at @at. True if it means that the tracers may have been disabled. */
 static bool inspect(struct ring *ring, const struct ring_sink *sink,
 		    const struct perf_event_header *header, u64 at)
@@ -90,6 +134,10 @@ static bool inspect(struct ring *ring, const struct ring_sink *sink,
 
 	sink->totals->samples += header->type == PERF_RECORD_SAMPLE;
 	sink->totals->throttles += header->type == PERF_RECORD_THROTTLE;
+	if (ring->is_coresight &&
+	    (header->type == PERF_RECORD_ITRACE_START || header->type == PERF_RECORD_EXIT ||
+	     header->type == PERF_RECORD_SWITCH || header->type == PERF_RECORD_SWITCH_CPU_WIDE))
+		follow_switch(ring, header, at);
 	if (header->type != PERF_RECORD_AUX && header->type != PERF_RECORD_LOST &&
 	    header->type != PERF_RECORD_MMAP2)
 		return false;
@@ -97,27 +145,31 @@ static bool inspect(struct ring *ring, const struct ring_sink *sink,
 		 min(header->size - sizeof(*header), sizeof(body)));
 
 	if (header->type == PERF_RECORD_MMAP2) {
-		if (!(header->misc & PERF_RECORD_MISC_MMAP_BUILD_ID))
-			build_ids_list(sink->build_ids, sink->writer, &body.map, body.path);
+		build_ids_add(sink->build_ids, sink->writer, header->misc, &body.map, body.path);
 		return false;
 	}
 	if (header->type == PERF_RECORD_LOST) {
 		sink->totals->lost_records += body.lost.count;
 		ring->reports_lost = true;
+		ring->running_tid = -1;
 		return true;
 	}
-	ring->reported += body.aux.size;
-	sink->totals->truncations += !!(body.aux.flags & PERF_AUX_FLAG_TRUNCATED);
-	sink->totals->collisions += !!(body.aux.flags & PERF_AUX_FLAG_COLLISION);
-	sink->totals->partial_records += !!(body.aux.flags & PERF_AUX_FLAG_PARTIAL);
-	return body.aux.flags & PERF_AUX_FLAG_TRUNCATED;
+	return count_trace(ring, sink->totals, &body.aux);
+}
+
+static void write_records(const struct ring *ring, struct writer *writer, u64 from, u64 to,
+			  bool may_pack)
+{
+	struct iovec parts[2];
+
+	find_parts(parts, ring->data, ring->data_size, from, to - from);
+	writer_ring(writer, parts, may_pack);
 }
 
 static u64 drain_data(struct ring *ring, const struct ring_sink *sink, bool *stopped)
 {
 	u64 head = load_head(&ring->control->data_head);
-	u64 tail = ring->control->data_tail;
-	struct iovec parts[2];
+	u64 tail = ring->control->data_tail, written = tail;
 
 	for (u64 at = tail; at < head;) {
 		/* Records are aligned, so a header never wraps. */
@@ -125,11 +177,14 @@ static u64 drain_data(struct ring *ring, const struct ring_sink *sink, bool *sto
 			(const void *)(ring->data + (at & (ring->data_size - 1)));
 
 		*stopped |= inspect(ring, sink, header, at);
+		if (!writer_may_pack(header->type)) {
+			write_records(ring, sink->writer, written, at, true);
+			written = at + header->size;
+			write_records(ring, sink->writer, at, written, false);
+		}
 		at += header->size;
 	}
-	find_parts(parts, ring->data, ring->data_size, tail, head - tail);
-	writer_raw(sink->writer, parts[0].iov_base, parts[0].iov_len);
-	writer_raw(sink->writer, parts[1].iov_base, parts[1].iov_len);
+	write_records(ring, sink->writer, written, head, true);
 	store_tail(&ring->control->data_tail, head);
 	return head - tail;
 }
@@ -150,6 +205,8 @@ static void write_trace(struct ring *ring, const struct ring_sink *sink, u64 hea
 
 static void restart(const struct ring *ring)
 {
+	if (!ring->is_tracing)
+		return;
 	array_for_each(fd, &ring->tracers)
 		ioctl(*fd, PERF_EVENT_IOC_ENABLE, 0);
 }
@@ -178,6 +235,7 @@ bool ring_drain(struct ring *ring, const struct ring_sink *sink, bool trace)
 	bool stopped = false;
 	u64 records = drain_data(ring, sink, &stopped);
 
+	ring->older_tail = tail;
 	if (head != tail) {
 		write_trace(ring, sink, head, min(head - tail, ring->aux_size));
 		/* A ring can fill up with no record to say so. */
@@ -196,9 +254,9 @@ void ring_revive(struct ring *ring)
 	ring->may_have_stopped = false;
 }
 
-void ring_forget_tracers(struct ring *ring)
+u64 ring_unread_trace(const struct ring *ring)
 {
-	ring->tracers.nr = 0;
+	return ring->aux ? load_head(&ring->control->aux_head) - ring->where.offset : 0;
 }
 
 /*

@@ -16,8 +16,14 @@ struct ring {
 	struct perfdata_auxtrace where; /* its offset is how far the trace has been read */
 	ARRAY(int) tracers; /* the descriptors of the events that fill @aux */
 
+	bool is_tracing; /* the recorder wants the tracers on, so it may restart them */
 	bool may_have_stopped;
 	bool restarted_empty; /* the last restart brought no trace */
+	bool is_coresight;
+	u64 older_tail; /* how far the trace had been read before the last drain */
+	pid_t running_tid; /* as the switch records have it; 0 for none, -1 if unknown */
+	u32 running_cpu;
+	u64 largest_record; /* of trace, since the sink's timer last looked */
 
 	/* Since the last snapshot: the sizes of the AUX records, and whether some went missing. */
 	u64 reported;
@@ -40,8 +46,7 @@ void ring_free(struct ring *ring);
 bool ring_drain(struct ring *ring, const struct ring_sink *sink, bool trace);
 /* Call now and then: restarts the tracers if they may have stopped unnoticed. */
 void ring_revive(struct ring *ring);
-/* The tracers are to stay off. */
-void ring_forget_tracers(struct ring *ring);
+u64 ring_unread_trace(const struct ring *ring);
 
 /* Copy up to @size of the latest trace that no snapshot has. The tracers must be disabled. */
 void ring_snapshot(struct ring *ring, const struct ring_sink *sink, enum record_trace trace,

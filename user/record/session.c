@@ -6,9 +6,13 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "record/cgroup.h"
 #include "record/doctor.h"
 
 #define NOT_A_COUNTER (-1)
+
+/* A failure that perf_event_open() never gives, and that needs no more explaining. */
+#define NO_CGROUP (-ENXIO)
 
 /* A thread and a CPU, either of which may be -1, and the ring that their events share. */
 struct place {
@@ -18,43 +22,26 @@ struct place {
 	int ring_fd; /* -1 until there is a ring; then it is the session's last */
 };
 
-static struct plan_event *tracking_event(const struct plan *plan)
+/* Many threads on many CPUs take more descriptors than the usual limits allow. */
+static int raise_file_limit(const struct plan *plan, size_t nr_threads, struct pmukit_error *err)
 {
-	return &plan->events.items[plan->events.nr - 1];
-}
-
-static bool kernel_knows(const union event_attr *attr)
-{
-	union event_attr copy = *attr;
-	int fd = attr_open(&copy, NULL, 0, -1, -1, NULL);
-
-	if (fd >= 0)
-		close(fd);
-	return fd != -EINVAL;
-}
-
-/* Counts of lost records came with Linux 6.0, and build IDs in mappings with 5.12. */
-static void suit_old_kernel(struct plan *plan)
-{
-	union event_attr *tracking = &tracking_event(plan)->attr;
-
-	if (kernel_knows(tracking))
-		return;
-	array_for_each(event, &plan->events)
-		event->attr.perf.read_format &= ~(u64)PERF_FORMAT_LOST;
-	if (!kernel_knows(tracking))
-		tracking->perf.build_id = 0;
-}
-
-/* Many threads on many CPUs take more descriptors than the usual soft limit allows. */
-static void raise_file_limit(void)
-{
+	rlim_t needed = RECORD_SPARE_FILES;
 	struct rlimit limit;
 
+	array_for_each(event, &plan->events)
+		needed += nr_threads * (plan->per_thread ? 1 : cpus_count(&event->cpus));
 	if (getrlimit(RLIMIT_NOFILE, &limit))
-		return;
-	limit.rlim_cur = limit.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &limit);
+		return 0;
+	limit.rlim_cur = max(limit.rlim_max, needed);
+	if (!setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_cur, limit.rlim_cur }) ||
+	    needed <= limit.rlim_max)
+		return 0;
+	return error_set(
+		err, EMFILE,
+		"the recording needs %" PRIu64
+		" open files, one for each event, thread and CPU, and the hard limit is %" PRIu64
+		"; raise 'ulimit -n', or record fewer with -C, -t, --per-thread or -a",
+		(u64)needed, (u64)limit.rlim_max);
 }
 
 static bool user_chose_modes(const struct pmukit_event *event)
@@ -91,17 +78,33 @@ static int leader_fd(const struct session *session, const struct place *place,
 	return -1;
 }
 
+static int open_at(union event_attr *attr, const struct plan_event *event,
+		   const struct place *place, int group, struct pmukit_error *err)
+{
+	const struct pmukit_pmu *pmu = event->source ? event->source->pmu : NULL;
+	int cgroup, fd;
+
+	if (!event->cgroup)
+		return attr_open(attr, pmu, place->tid, place->cpu, group, err);
+	cgroup = cgroup_open(event->cgroup, err);
+	if (cgroup < 0)
+		return NO_CGROUP;
+	fd = attr_open_with(attr, pmu, cgroup, place->cpu, group, PERF_FLAG_PID_CGROUP, err);
+	close(cgroup);
+	return fd;
+}
+
 /* The modifier P asks for as much precision as the PMU has. A failure leaves @attr as it was. */
-static int open_precisely(union event_attr *attr, const struct pmukit_event *event,
+static int open_precisely(union event_attr *attr, const struct plan_event *event,
 			  const struct place *place, int group, struct pmukit_error *err)
 {
+	bool may_lower = event->source && event->source->options.max_precise;
 	union event_attr tried = *attr;
-	int fd = attr_open(&tried, event ? event->pmu : NULL, place->tid, place->cpu, group, err);
+	int fd = open_at(&tried, event, place, group, err);
 
-	while ((fd == -EINVAL || fd == -EOPNOTSUPP) && event && event->options.max_precise &&
-	       tried.perf.precise_ip) {
+	while ((fd == -EINVAL || fd == -EOPNOTSUPP) && may_lower && tried.perf.precise_ip) {
 		tried.perf.precise_ip--;
-		fd = attr_open(&tried, event->pmu, place->tid, place->cpu, group, err);
+		fd = open_at(&tried, event, place, group, err);
 	}
 	if (fd >= 0)
 		*attr = tried;
@@ -113,7 +116,7 @@ static int open_event(struct session *session, const struct place *place, struct
 {
 	const struct pmukit_event *source = event->source;
 	int group = leader_fd(session, place, source);
-	int fd = open_precisely(&event->attr, source, place, group, err);
+	int fd = open_precisely(&event->attr, event, place, group, err);
 	union event_attr lesser = event->attr;
 	const char *change;
 
@@ -121,7 +124,7 @@ static int open_event(struct session *session, const struct place *place, struct
 		return fd;
 	change = ask_for_less(source, event->trace, fd, &lesser.perf);
 	if (change)
-		fd = open_precisely(&lesser, source, place, group, err);
+		fd = open_precisely(&lesser, event, place, group, err);
 	if (fd >= 0) {
 		event->attr = lesser;
 		plan_note(session->plan, "%s: recording %s", source->name, change);
@@ -130,7 +133,12 @@ static int open_event(struct session *session, const struct place *place, struct
 			err, -fd,
 			"%s cannot record these branch stacks: they need a hardware event, such as cycles, of a CPU with a branch recorder (BRBE or LBR), which virtual machines seldom have",
 			source->name);
-	} else if (fd != -ESRCH) {
+	} else if (fd == -ENOENT && event->cgroup) {
+		error_set(
+			err, ENOENT,
+			"cannot record %s in the cgroup '%s': the event may not exist, or the cgroup lacks the perf_event controller until one is added to the top cgroup.subtree_control",
+			source->name, event->cgroup);
+	} else if (fd != -ESRCH && fd != NO_CGROUP) {
 		doctor_explain(source, DOCTOR_OPEN, err);
 	}
 	return fd;
@@ -149,7 +157,7 @@ static int add_counter(struct session *session, const struct place *place, struc
 	if (fd < 0)
 		return fd;
 	counter = &session->counters.items[session->counters.nr++];
-	*counter = (struct counter){ .event = event, .fd = fd };
+	*counter = (struct counter){ .event = event, .cpu = place->cpu, .fd = fd };
 	if (ioctl(fd, PERF_EVENT_IOC_ID, &counter->id))
 		return error_errno(err, "cannot read an event's ID");
 	if (event->has_aux && filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter))
@@ -158,9 +166,10 @@ static int add_counter(struct session *session, const struct place *place, struc
 	return 0;
 }
 
-static int cannot_map(const struct session *session, const struct counter *counter,
-		      const char *kind, u64 size, int code, struct pmukit_error *err)
+static int cannot_map(struct session *session, const struct counter *counter, const char *kind,
+		      u64 size, int code, struct pmukit_error *err)
 {
+	session->over_locked_limit = code == EPERM;
 	error_raise(err, code, true, "cannot map %s ring of %" PRIu64 " KiB", kind, size >> 10);
 	doctor_explain(counter->event->source ?: session->plan->events.items[0].source, DOCTOR_MAP,
 		       err);
@@ -179,6 +188,8 @@ static int add_ring(struct session *session, struct place *place, const struct c
 	ring->where.ring = session->rings.nr - 1;
 	ring->where.tid = place->tid;
 	ring->where.cpu = place->cpu;
+	ring->is_coresight = counter->event->trace == RECORD_ETM;
+	ring->is_tracing = counter->event->attr.perf.enable_on_exec;
 	place->ring_fd = counter->fd;
 
 	ret = ring_map(ring, counter->fd, plan->data_size);
@@ -278,8 +289,8 @@ static int open_cpu(struct session *session, int cpu, const struct pids *threads
 	return 0;
 }
 
-int session_open(struct session *session, struct plan *plan, const struct pids *threads,
-		 struct pmukit_error *err)
+static int open_all(struct session *session, struct plan *plan, const struct pids *threads,
+		    struct pmukit_error *err)
 {
 	int ret = 0;
 
@@ -287,10 +298,7 @@ int session_open(struct session *session, struct plan *plan, const struct pids *
 	session->epoll = epoll_create1(EPOLL_CLOEXEC);
 	if (session->epoll < 0)
 		return error_errno(err, "cannot wait for events");
-	raise_file_limit();
-	suit_old_kernel(plan);
-
-	if (plan->options->per_thread)
+	if (plan->per_thread)
 		ret = open_cpu(session, -1, threads, err);
 	else
 		cpus_for_each(cpu, &plan->online)
@@ -298,6 +306,36 @@ int session_open(struct session *session, struct plan *plan, const struct pids *
 	if (!ret && !session->rings.nr)
 		return error_set(err, ESRCH, "the target ended before it could be recorded");
 	return ret;
+}
+
+int session_open(struct session *session, struct plan *plan, const struct pids *threads,
+		 struct pmukit_error *err)
+{
+	int ret = raise_file_limit(plan, threads->nr, err);
+	bool shrunk = false;
+
+	if (ret)
+		return ret;
+	/* The allowance is shared with this user's other recordings, so only trying can tell. */
+	while ((ret = open_all(session, plan, threads, err)) && session->over_locked_limit &&
+	       plan_shrink_rings(plan)) {
+		session_close(session);
+		shrunk = true;
+	}
+	if (ret)
+		return ret;
+	if (shrunk)
+		plan_note(
+			plan,
+			"locked memory is short, so each ring takes only %" PRIu64
+			" KiB of records and %" PRIu64
+			" KiB of trace; raise 'ulimit -l' or the sysctl kernel.perf_event_mlock_kb",
+			plan->data_size >> 10, plan->aux_size >> 10);
+	if (plan->per_thread && threads->nr > 1 && plan->tracer && plan->tracer->needs_drain)
+		plan_note(
+			plan,
+			"with --per-thread, a shared sink loses the trace of threads that run at once; leave that option out");
+	return 0;
 }
 
 void session_close(struct session *session)
@@ -320,8 +358,17 @@ static bool is_among(const struct counter *counter, unsigned int which)
 	return which & (counter->event->has_aux ? SESSION_TRACERS : SESSION_OTHERS);
 }
 
+static void set_tracing(struct session *session, unsigned int which, bool on)
+{
+	if (!(which & SESSION_TRACERS))
+		return;
+	array_for_each(ring, &session->rings)
+		ring->is_tracing = on;
+}
+
 int session_enable(struct session *session, unsigned int which, struct pmukit_error *err)
 {
+	set_tracing(session, which, true);
 	array_for_each(counter, &session->counters)
 		if (is_among(counter, which) && ioctl(counter->fd, PERF_EVENT_IOC_ENABLE, 0))
 			return error_errno(err, "cannot enable an event");
@@ -330,10 +377,21 @@ int session_enable(struct session *session, unsigned int which, struct pmukit_er
 
 void session_disable(struct session *session, unsigned int which)
 {
+	set_tracing(session, which, false);
 	/* This fails only if the PMU has gone, and then the event is off already. */
 	array_for_each(counter, &session->counters)
 		if (is_among(counter, which))
 			ioctl(counter->fd, PERF_EVENT_IOC_DISABLE, 0);
+}
+
+void session_drain(struct session *session, const struct ring_sink *sink)
+{
+	bool any = false;
+
+	array_for_each(ring, &session->rings)
+		any |= ring_drain(ring, sink, !session->plan->snapshot_size);
+	if (any)
+		writer_finished_round(sink->writer);
 }
 
 int session_wake_on(struct session *session, int fd, struct pmukit_error *err)
@@ -358,18 +416,44 @@ bool session_wait(struct session *session, int milliseconds)
 	return woken;
 }
 
+struct counter_values {
+	u64 count, running_ns, id;
+	u64 lost; /* stays 0 on a kernel that does not count them */
+};
+
+/* They include those of the inherited copies. */
+static struct counter_values read_values(const struct counter *counter)
+{
+	u64 format = counter->event->attr.perf.read_format & ~(u64)PERF_FORMAT_LOST;
+	struct counter_values values = {};
+
+	if (format != (PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_ID) ||
+	    read(counter->fd, &values, sizeof(values)) < 0)
+		return (struct counter_values){};
+	return values;
+}
+
 u64 session_lost_records(const struct session *session)
 {
 	u64 lost = 0;
 
-	array_for_each(counter, &session->counters) {
-		struct {
-			u64 count, id, lost;
-		} values;
-
-		if (counter->event->attr.perf.read_format == (PERF_FORMAT_ID | PERF_FORMAT_LOST) &&
-		    read(counter->fd, &values, sizeof(values)) == sizeof(values))
-			lost += values.lost;
-	}
+	array_for_each(counter, &session->counters)
+		lost += read_values(counter).lost;
 	return lost;
+}
+
+/* The tracking event is never disabled, so it has run for as long as its target has. */
+struct session_times session_times(const struct session *session)
+{
+	const struct plan_event *tracer = session->plan->tracer;
+	struct session_times times = {};
+
+	array_for_each(counter, &session->counters) {
+		if (counter->event == tracer)
+			times.traced_ns += read_values(counter).running_ns;
+		else if (!counter->event->source &&
+			 (counter->cpu < 0 || cpus_has(&tracer->cpus, counter->cpu)))
+			times.running_ns += read_values(counter).running_ns;
+	}
+	return times;
 }

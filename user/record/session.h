@@ -9,6 +9,7 @@
 /* One of the plan's events, on one CPU or thread. */
 struct counter {
 	const struct plan_event *event;
+	int cpu; /* or -1 */
 	int fd;
 	u64 id;
 };
@@ -18,6 +19,7 @@ struct session {
 	ARRAY(struct counter) counters;
 	ARRAY(struct ring) rings;
 	int epoll;
+	bool over_locked_limit; /* that is why a ring could not be mapped */
 	size_t nr_watched; /* 0 once every target has ended */
 };
 
@@ -29,7 +31,7 @@ enum session_events {
 
 /*
  * Open the events, disabled, for each of @threads; -1 stands for all. An attribute that the kernel
- * will only take in a lesser form is changed in @plan.
+ * will only take in a lesser form is changed in @plan, and so are rings that are too large.
  * Close the session even after a failure.
  */
 int session_open(struct session *session, struct plan *plan, const struct pids *threads,
@@ -40,6 +42,9 @@ void session_close(struct session *session);
 int session_enable(struct session *session, unsigned int which, struct pmukit_error *err);
 void session_disable(struct session *session, unsigned int which);
 
+/* Copy what the rings hold; of a snapshot's rings, only the records. */
+void session_drain(struct session *session, const struct ring_sink *sink);
+
 /* Have session_wait() end when @fd can be read. */
 int session_wake_on(struct session *session, int fd, struct pmukit_error *err);
 /* Sleep until a ring wants draining or a target ends. True if that descriptor can be read. */
@@ -47,5 +52,13 @@ bool session_wait(struct session *session, int milliseconds);
 
 /* The records that found no room, including those the kernel has had no room to report. */
 u64 session_lost_records(const struct session *session);
+
+/* Summed over the CPUs that have a tracer: how long the targets have run, and been traced. */
+struct session_times {
+	u64 running_ns;
+	u64 traced_ns;
+};
+
+struct session_times session_times(const struct session *session);
 
 #endif /* RECORD_SESSION_H */

@@ -137,6 +137,16 @@ static const char *parse_mapping(char *line, struct perfdata_mmap2 *map)
 	return *at ? at : "//anon";
 }
 
+/* With a build ID to tell the two apart, a file that was replaced can go by its own name. */
+static void drop_deleted_mark(char *line)
+{
+	static const char mark[] = " (deleted)";
+	size_t length = strlen(line);
+
+	if (length > strlen(mark) && !strcmp(line + length - strlen(mark), mark))
+		line[length - strlen(mark)] = '\0';
+}
+
 static void describe_mapping(const struct plan *plan, const struct ring_sink *sink, pid_t pid,
 			     char *line)
 {
@@ -147,7 +157,7 @@ static void describe_mapping(const struct plan *plan, const struct ring_sink *si
 	const struct build_id *id;
 
 	if (!(map.prot & PROT_EXEC)) {
-		if (!plan->options->data_mappings)
+		if (!plan_tracks_data(plan))
 			return;
 		misc |= PERF_RECORD_MISC_MMAP_DATA;
 	}
@@ -159,6 +169,8 @@ static void describe_mapping(const struct plan *plan, const struct ring_sink *si
 		map.build_id_size = id->size;
 		memset(map.spare, 0, sizeof(map.spare));
 		memcpy(map.build_id, id->bytes, sizeof(map.build_id));
+		drop_deleted_mark(line);
+		build_ids_add(sink->build_ids, sink->writer, misc, &map, path);
 	}
 	writer_mmap2(sink->writer, &origin, misc, &map, path);
 }

@@ -65,6 +65,9 @@ void event_restore_bits(const struct pmukit_event *event, union event_attr *attr
  */
 int attr_open(union event_attr *attr, const struct pmukit_pmu *pmu, pid_t pid, int cpu,
 	      int group_fd, struct pmukit_error *err);
+/* Likewise, with the system call's PERF_FLAG_* @flags. */
+int attr_open_with(union event_attr *attr, const struct pmukit_pmu *pmu, pid_t pid, int cpu,
+		   int group_fd, unsigned long flags, struct pmukit_error *err);
 
 /*
  * "pmu/field=value,.../modifiers" for people: as pmukit_event_string(), but without what a

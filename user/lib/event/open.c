@@ -26,14 +26,14 @@ static int explain_too_big(const union event_attr *attr, const struct pmukit_pmu
 		name, attr_word_name(word), kernel_size);
 }
 
-int attr_open(union event_attr *attr, const struct pmukit_pmu *pmu, pid_t pid, int cpu,
-	      int group_fd, struct pmukit_error *err)
+int attr_open_with(union event_attr *attr, const struct pmukit_pmu *pmu, pid_t pid, int cpu,
+		   int group_fd, unsigned long flags, struct pmukit_error *err)
 {
 	u32 size = attr_min_size(attr), kernel_size;
 	long fd;
 
 	attr->perf.size = size;
-	fd = syscall(SYS_perf_event_open, attr, pid, cpu, group_fd, PERF_FLAG_FD_CLOEXEC);
+	fd = syscall(SYS_perf_event_open, attr, pid, cpu, group_fd, flags | PERF_FLAG_FD_CLOEXEC);
 	if (fd >= 0)
 		return (int)fd;
 	/* The kernel answers an attribute that is too big with the size of its own. */
@@ -44,6 +44,12 @@ int attr_open(union event_attr *attr, const struct pmukit_pmu *pmu, pid_t pid, i
 	if (!pmu)
 		return error_errno(err, "cannot open an event");
 	return error_errno(err, "cannot open an event of PMU '%s'", pmu->name);
+}
+
+int attr_open(union event_attr *attr, const struct pmukit_pmu *pmu, pid_t pid, int cpu,
+	      int group_fd, struct pmukit_error *err)
+{
+	return attr_open_with(attr, pmu, pid, cpu, group_fd, 0, err);
 }
 
 int pmukit_event_open(struct pmukit_event *event, pid_t pid, int cpu, int group_fd,

@@ -57,6 +57,9 @@ enum perfdata_feature {
 	FEATURE_TOTAL_MEM = 10, /* u64 KiB */
 	FEATURE_CMDLINE = 11, /* u32 count, strings */
 	FEATURE_EVENT_DESC = 12, /* u32 count, u32 attr size; each: attr, u32 IDs, name, u64 IDs */
+	FEATURE_NUMA_TOPOLOGY =
+		14, /* u32 count; each: u32 node, u64 total and free KiB, CPU list */
+	FEATURE_BRANCH_STACK = 15, /* only its presence counts */
 	FEATURE_PMU_MAPPINGS = 16, /* u32 count; each: u32 type, name */
 	FEATURE_AUXTRACE = 18, /* u64 count; each: the section of a struct perfdata_auxtrace */
 	FEATURE_DIR_FORMAT = 24, /* u64 version */
@@ -65,7 +68,8 @@ enum perfdata_feature {
 	FEATURE_PMU_CAPS = 31, /* u32 count; each: u32 caps, a name and value for each, PMU name */
 	/* simpleperf's own */
 	FEATURE_SIMPLEPERF_FILES = 132, /* the symbols that were hit, as protobuf messages */
-	FEATURE_SIMPLEPERF_MAPS = 134, /* records of what ran before a system-wide recording began */
+	FEATURE_SIMPLEPERF_MAPS =
+		134, /* records of what ran before a system-wide recording began */
 	FEATURE_BITS = 256,
 };
 
@@ -75,6 +79,12 @@ enum perfdata_feature {
  * capability can clash, since a file name holds no slash.
  */
 #define PERFDATA_FORMAT_CAP "format/"
+
+/*
+ * Likewise on a trace PMU: the recorder ran inside a PID namespace. The records then have that
+ * namespace's thread IDs, and any context IDs in the trace have the host's.
+ */
+#define PERFDATA_PID_NAMESPACE_CAP "record/pid_namespace"
 
 /* Records made by the tool. They have no sample_id trailer, and take effect at once. */
 enum perfdata_record_type {
@@ -138,6 +148,12 @@ struct perfdata_lost {
 	u64 id, count;
 };
 
+struct perfdata_ksymbol { /* and a name */
+	u64 start;
+	u32 size;
+	u16 kind, flags;
+};
+
 struct perfdata_aux {
 	u64 offset; /* with PERF_AUX_FLAG_OVERWRITE, of the end of the data */
 	u64 size;
@@ -167,6 +183,21 @@ struct perfdata_auxtrace {
 	s32 tid; /* -1 for any */
 	s32 cpu; /* -1 for a ring that follows a thread */
 	u32 spare;
+};
+
+struct perfdata_auxtrace_error { /* and a message of under 64 bytes */
+	u32 type; /* 1 */
+	u32 code;
+	s32 cpu, pid, tid;
+	u32 format; /* 1 */
+	u64 ip;
+	u64 time;
+};
+
+/* Our codes for time that was not recorded. In place of @ip is its length, in ns of CPU time. */
+enum perfdata_untraced {
+	PERFDATA_UNTRACED_DRAIN = 0x100, /* every tracer was stopped, to drain a sink */
+	PERFDATA_UNTRACED_CPU, /* @cpu came online during the recording */
 };
 
 struct perfdata_time_conv {

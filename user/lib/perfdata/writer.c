@@ -3,9 +3,13 @@
 #include "perfdata/writer_internal.h"
 
 #include <unistd.h>
+#include <zstd.h>
 
 /* Smaller writes are gathered; larger ones go from the caller's memory to the kernel. */
 #define GATHER_SIZE 32768
+
+/* This much goes into one compressed record, which then always fits in 64 KiB. */
+#define PACK_SIZE ((size_t)32768)
 
 #define IDS_PER_RECORD 8000
 
@@ -41,6 +45,8 @@ void writer_free(struct writer *w)
 		array_free(&w->features[i]);
 	array_free(&w->pmu_name);
 	array_free(&w->pending);
+	array_free(&w->unpacked);
+	ZSTD_freeCCtx(w->packer);
 	free(w);
 }
 
@@ -90,7 +96,7 @@ static void write_out(struct writer *w, const void *data, size_t size)
 	w->pending.nr = 0;
 }
 
-static void put(struct writer *w, const void *data, size_t size)
+static void put_now(struct writer *w, const void *data, size_t size)
 {
 	if (w->failure.code)
 		return;
@@ -99,6 +105,58 @@ static void put(struct writer *w, const void *data, size_t size)
 		write_out(w, data, size);
 	else
 		writer_append(w, &w->pending, data, size);
+}
+
+void writer_compress(struct writer *w, int level)
+{
+	/* Version, type (zstd), level, ratio, and the size of a reader's buffer. */
+	u32 feature[] = { 0, 1, level, 0, 4 * PACK_SIZE };
+
+	w->packer = ZSTD_createCCtx();
+	if (!w->packer) {
+		error_nomem(&w->failure);
+		return;
+	}
+	ZSTD_CCtx_setParameter(w->packer, ZSTD_c_compressionLevel, level);
+	writer_set_feature(w, FEATURE_COMPRESSED, feature, sizeof(feature));
+}
+
+/* The records form one zstd stream. Their type is the older of two, which every perf reads. */
+static void pack(struct writer *w)
+{
+	u8 packed[ZSTD_COMPRESSBOUND(PACK_SIZE)];
+	ZSTD_inBuffer in = { w->unpacked.items, w->unpacked.nr, 0 };
+	ZSTD_outBuffer out = { packed, sizeof(packed), 0 };
+	struct perf_event_header header = { .type = PERFDATA_COMPRESSED };
+
+	if (!w->unpacked.nr)
+		return;
+	w->unpacked.nr = 0;
+	if (ZSTD_compressStream2(w->packer, &out, &in, ZSTD_e_flush) && !w->failure.code)
+		error_set(&w->failure, ENOMEM, "cannot compress %s", w->name);
+	header.size = sizeof(header) + out.pos;
+	put_now(w, &header, sizeof(header));
+	put_now(w, packed, out.pos);
+}
+
+static void put(struct writer *w, const void *data, size_t size)
+{
+	pack(w);
+	put_now(w, data, size);
+}
+
+static void put_packed(struct writer *w, const void *data, size_t size)
+{
+	if (!w->packer) {
+		put_now(w, data, size);
+		return;
+	}
+	for (size_t done = 0, step; done < size && !w->failure.code; done += step) {
+		step = min(size - done, PACK_SIZE - w->unpacked.nr);
+		writer_append(w, &w->unpacked, (const u8 *)data + done, step);
+		if (w->unpacked.nr == PACK_SIZE)
+			pack(w);
+	}
 }
 
 static void put_at(struct writer *w, u64 offset, const void *data, size_t size)
@@ -115,17 +173,18 @@ static void put_record(struct writer *w, u32 type, u16 misc, const struct iovec 
 	size_t body = parts[0].iov_len + parts[1].iov_len;
 	size_t size = sizeof(struct perf_event_header) + ALIGN(body, sizeof(u64)) + trailer_size;
 	struct perf_event_header header = { .type = type, .misc = misc, .size = size };
+	typeof(put) *put_part = writer_may_pack(type) ? put_packed : put;
 
 	if (size > UINT16_MAX && !w->failure.code)
 		error_set(
 			&w->failure, E2BIG,
 			"cannot write %s: a record of type %u needs %zu bytes, and the limit is %u",
 			w->name, type, size, UINT16_MAX);
-	put(w, &header, sizeof(header));
-	put(w, parts[0].iov_base, parts[0].iov_len);
-	put(w, parts[1].iov_base, parts[1].iov_len);
-	put(w, zeros, -body % sizeof(u64));
-	put(w, trailer, trailer_size);
+	put_part(w, &header, sizeof(header));
+	put_part(w, parts[0].iov_base, parts[0].iov_len);
+	put_part(w, parts[1].iov_base, parts[1].iov_len);
+	put_part(w, zeros, -body % sizeof(u64));
+	put_part(w, trailer, trailer_size);
 }
 
 static void put_feature_records(struct writer *w)
@@ -213,6 +272,15 @@ void writer_raw(struct writer *w, const void *data, size_t size)
 	put(w, data, size);
 }
 
+void writer_ring(struct writer *w, const struct iovec parts[2], bool may_pack)
+{
+	typeof(put) *put_part = may_pack ? put_packed : put;
+
+	start(w);
+	put_part(w, parts[0].iov_base, parts[0].iov_len);
+	put_part(w, parts[1].iov_base, parts[1].iov_len);
+}
+
 static u64 pair(u32 first, u32 second)
 {
 	u32 halves[] = { first, second };
@@ -277,6 +345,7 @@ void writer_auxtrace(struct writer *w, const struct perfdata_auxtrace *where,
 	record.reference = w->last_buffer;
 
 	start(w);
+	pack(w);
 	w->last_buffer = w->size;
 	w->nr_buffers++;
 	writer_record(w, PERFDATA_AUXTRACE, 0, &record, sizeof(record), NULL, NULL);
@@ -357,6 +426,7 @@ static int status(const struct writer *w, struct pmukit_error *err)
 int writer_flush(struct writer *w, struct pmukit_error *err)
 {
 	start(w);
+	pack(w);
 	write_out(w, NULL, 0);
 	return status(w, err);
 }

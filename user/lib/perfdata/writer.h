@@ -51,6 +51,10 @@ void writer_set_string(struct writer *w, enum perfdata_feature feature, const ch
 void writer_set_kernel(struct writer *w, const char *release, const void *vdso, size_t size);
 void writer_set_cpus(struct writer *w, u32 available, u32 online);
 void writer_set_cmdline(struct writer *w, char *const *argv);
+/* A NUMA node, without which perf c2c reads nothing. @cpus is a list such as "0-3,8". */
+void writer_add_node(struct writer *w, u32 node, u64 total_kib, u64 free_kib, const char *cpus);
+/* From now on, pack the kernel's records with zstd at @level. Trace is not packed. */
+void writer_compress(struct writer *w, int level);
 
 /* At any time. @cpumode is PERF_RECORD_MISC_USER or _KERNEL. */
 void writer_add_build_id(struct writer *w, const char *path, u16 cpumode, const u8 *id,
@@ -66,8 +70,17 @@ struct writer_origin {
 	u64 id;
 };
 
-/* Bytes as they are, such as whole records from a ring. */
+/* Bytes as they are. */
 void writer_raw(struct writer *w, const void *data, size_t size);
+/* Whole kernel records in two parts, as a ring has them. They are compressed if @may_pack. */
+void writer_ring(struct writer *w, const struct iovec parts[2], bool may_pack);
+
+/* perf looks for the records that describe CoreSight trace only outside compressed ones. */
+static inline bool writer_may_pack(u32 type)
+{
+	return type < PERFDATA_ATTR && type != PERF_RECORD_AUX &&
+	       type != PERF_RECORD_AUX_OUTPUT_HW_ID;
+}
 
 /*
  * Any record: @body, then @name unless it is NULL, padding to a multiple of 8, and the trailer
@@ -106,6 +119,9 @@ void writer_auxtrace_info(struct writer *w, enum perfdata_auxtrace_kind kind, co
  */
 void writer_auxtrace(struct writer *w, const struct perfdata_auxtrace *where,
 		     const struct iovec *parts, size_t nr_parts);
+/* Say that @ns of CPU time went unrecorded, on @cpu or with -1 on all. perf shows @message. */
+void writer_untraced(struct writer *w, enum perfdata_untraced why, int cpu, u64 ns,
+		     const char *message);
 void writer_finished_round(struct writer *w);
 
 #endif /* PERFDATA_WRITER_H */

@@ -142,6 +142,17 @@ void writer_set_cmdline(struct writer *w, char *const *argv)
 	}
 }
 
+void writer_add_node(struct writer *w, u32 node, u64 total_kib, u64 free_kib, const char *cpus)
+{
+	struct bytes *nodes = &w->features[FEATURE_NUMA_TOPOLOGY];
+	u64 memory[] = { total_kib, free_kib };
+
+	count_item(w, nodes, 0);
+	append_u32(w, nodes, node);
+	writer_append(w, nodes, memory, sizeof(memory));
+	append_string(w, nodes, cpus);
+}
+
 void writer_add_build_id(struct writer *w, const char *path, u16 cpumode, const u8 *id, size_t size)
 {
 	struct perfdata_build_id entry = { .pid = -1, .size = min(size, sizeof(entry.id)) };

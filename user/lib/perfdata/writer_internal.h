@@ -23,6 +23,8 @@ struct writer {
 
 	struct bytes pending;
 	u64 size; /* with @pending */
+	struct ZSTD_CCtx_s *packer; /* or NULL */
+	struct bytes unpacked; /* records that wait for it */
 
 	ARRAY(struct writer_event) events;
 	size_t attr_size;

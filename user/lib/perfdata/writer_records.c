@@ -60,3 +60,13 @@ void writer_finished_round(struct writer *w)
 {
 	writer_record(w, PERFDATA_FINISHED_ROUND, 0, NULL, 0, NULL, NULL);
 }
+
+void writer_untraced(struct writer *w, enum perfdata_untraced why, int cpu, u64 ns,
+		     const char *message)
+{
+	struct perfdata_auxtrace_error body = {
+		.type = 1, .code = why, .cpu = cpu, .pid = -1, .tid = -1, .format = 1, .ip = ns
+	};
+
+	writer_record(w, PERFDATA_AUXTRACE_ERROR, 0, &body, sizeof(body), message, NULL);
+}

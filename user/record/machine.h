@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* What the doctor can learn from sysfs and procfs. A file that is absent tells it nothing. */
-#ifndef RECORD_DOCTOR_MACHINE_H
-#define RECORD_DOCTOR_MACHINE_H
+/* What sysfs and procfs say of the machine. A file that is absent says nothing. */
+#ifndef RECORD_MACHINE_H
+#define RECORD_MACHINE_H
 
 #include "event/sysfs.h"
 
@@ -15,7 +15,9 @@ struct machine {
 /* What this user may do. */
 struct rights {
 	int paranoid; /* perf_event_paranoid, or -1 if it cannot be read */
+	/* Capabilities count only in the first user namespace. */
 	bool monitors; /* has CAP_PERFMON or CAP_SYS_ADMIN */
+	bool locks_memory; /* has CAP_IPC_LOCK */
 	u64 ring_kib; /* lockable on each CPU; UINT64_MAX if there is no limit */
 	u64 mlock_kib; /* perf_event_mlock_kb */
 	u64 rlimit_kib; /* ulimit -l */
@@ -29,6 +31,11 @@ void machine_online_cpus(const struct machine *machine, struct cpus *cpus);
 /* Whether the sysfs is the running kernel's, so that its PMUs can be tried. */
 bool machine_is_live(const struct machine *machine);
 bool machine_is_arm(const struct machine *machine);
+/* Whether the kernel's configuration is there, and lacks CONFIG_PID_IN_CONTEXTIDR. */
+bool machine_lacks_context_ids(const struct machine *machine);
+bool machine_in_pid_namespace(const struct machine *machine);
+/* Whether thread @tid, or with 0 this one, is in a PID namespace below that of procfs. */
+bool machine_task_is_nested(const struct machine *machine, pid_t tid);
 bool machine_uses_kpti(const struct machine *machine);
 /* Whether a device on @bus has @text in its name or modalias. */
 bool machine_has_device(const struct machine *machine, const char *bus, const char *text);
@@ -40,4 +47,4 @@ bool machine_lacks_spe(const struct machine *machine, char *name);
 /* Whether another process runs a recorder whose arguments mention @pmu. */
 bool machine_has_recorder(const struct machine *machine, const char *pmu, char *name);
 
-#endif /* RECORD_DOCTOR_MACHINE_H */
+#endif /* RECORD_MACHINE_H */

@@ -1,11 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The options that make the stand-ins as awkward as real machines, as unmodified perf meets them.
-# shellcheck source=selftests/guest/live.sh
-. "$(dirname "$0")/../guest/live.sh"
-
-FLOWS=$(command -v flows)
-PAGE=$(getconf PAGESIZE)
+# shellcheck source=selftests/arm/awkward.sh
+. "$(dirname "$0")/awkward.sh"
 
 # "SIZE FLAGS" for each AUX record.
 aux_records() {
@@ -76,26 +73,6 @@ test_etm_with_another_clock_and_no_context() {
 	perf report -D >packets 2>/dev/null
 	expect_eq "$(grep -o 'CID=0x[0-9a-f]*' packets | sort -u)" CID=0x00000000
 	expect_match "$(grep -m1 I_TIMESTAMP packets)" '0x1[0-9a-f]{10}'
-}
-
-# Only wander lies between the first sched_setaffinity() and the pipe() of restarts.
-test_aux_pause() {
-	local events=cs_etm/aux-action=start-paused/u options
-
-	events+=,syscalls:sys_enter_sched_setaffinity/aux-action=resume/
-	events+=,syscalls:sys_enter_pipe2/aux-action=pause/
-	for options in option=watermark={1,0}; do
-		load_model etm "$options"
-		perf_record -e "{$events}" --per-thread flows indirect,wander,restarts,loop 9
-		expect_eq "fib $(rows branch --symbol fib | grep -c return)" "$(grep fib printed)"
-		expect_eq "$(traced_functions | grep -Ewo 'mark|tick|loop')" '' "traced while paused"
-		rmmod test_pmu
-	done
-	load_model etm
-	taskset 2 pmukit record -q --per-thread \
-		-e '{cs_etm/aux-action=start-paused/u,cpu-migrations/aux-action=resume,period=1/}' \
-		flows indirect,wander 9 >printed
-	expect_eq "$(traced_functions | grep -Ewo 'fib|mark')" fib
 }
 
 run_tests

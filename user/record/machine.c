@@ -5,15 +5,21 @@
 #include <linux/capability.h>
 #include <linux/magic.h>
 #include <stdio.h>
+#include <sys/utsname.h>
 #include <sys/vfs.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "base/file.h"
 #include "base/text.h"
-#include "record/doctor_machine.h"
+#include "record/machine.h"
 
 #define MIDR_FILE     "devices/system/cpu/cpu%d/regs/identification/midr_el1"
 #define MAX_PROC_FILE (1 << 20)
+
+/* The first namespaces have fixed numbers. */
+#define FIRST_USER_NAMESPACE "user:[4026531837]"
+#define FIRST_PID_NAMESPACE  "pid:[4026531836]"
 
 static char *read_proc(const struct machine *machine, const char *folder, const char *file,
 		       size_t *size)
@@ -56,6 +62,66 @@ void machine_online_cpus(const struct machine *machine, struct cpus *cpus)
 	sysfs_read_cpus(machine->sysfs, cpus, NULL, SYSFS_ONLINE_CPUS);
 }
 
+static bool is_outside(const struct machine *machine, const char *kind, const char *namespace)
+{
+	char path[PATH_MAX], ours[64] = "";
+
+	snprintf(path, sizeof(path), "%s/self/ns/%s", machine->proc, kind);
+	return readlink(path, ours, sizeof(ours) - 1) > 0 && strcmp(ours, namespace) != 0;
+}
+
+bool machine_in_pid_namespace(const struct machine *machine)
+{
+	return is_outside(machine, "pid", FIRST_PID_NAMESPACE);
+}
+
+/* The line has an ID for each namespace, with a tab before each. */
+bool machine_task_is_nested(const struct machine *machine, pid_t tid)
+{
+	static const char label[] = "\nNSpid:\t";
+	char folder[16] = "self", *status, *ids;
+	bool nested;
+
+	if (tid)
+		snprintf(folder, sizeof(folder), "%d", tid);
+	status = read_proc(machine, folder, "status", NULL);
+	ids = status ? strstr(status, label) : NULL;
+	if (ids)
+		ids += strlen(label);
+	nested = ids && ids[strcspn(ids, "\t\n")] == '\t';
+	free(status);
+	return nested;
+}
+
+/* zlib reads a plain file as well. */
+static gzFile open_kernel_config(const struct machine *machine)
+{
+	struct utsname names;
+	char path[PATH_MAX];
+	gzFile config;
+
+	snprintf(path, sizeof(path), "%s/config.gz", machine->proc);
+	config = gzopen(path, "re");
+	if (config || !machine_is_live(machine) || uname(&names))
+		return config;
+	snprintf(path, sizeof(path), "/boot/config-%s", names.release);
+	return gzopen(path, "re");
+}
+
+bool machine_lacks_context_ids(const struct machine *machine)
+{
+	gzFile config = open_kernel_config(machine);
+	bool lacks = false;
+	char line[256];
+
+	if (!config)
+		return false;
+	while (!lacks && gzgets(config, line, sizeof(line)))
+		lacks = !strcmp(text_trim(line), "# CONFIG_PID_IN_CONTEXTIDR is not set");
+	gzclose(config);
+	return lacks;
+}
+
 void machine_rights(const struct machine *machine, struct rights *rights)
 {
 	long long paranoid = -1, caps = 0, mlock = 0, rlimit = -1;
@@ -66,15 +132,18 @@ void machine_rights(const struct machine *machine, struct rights *rights)
 	read_proc_number(machine, "self/status", "CapEff:", 16, &caps);
 	read_proc_number(machine, "self/limits", "Max locked memory", 10, &rlimit);
 	machine_online_cpus(machine, &online);
+	if (is_outside(machine, "user", FIRST_USER_NAMESPACE))
+		caps = 0;
 	*rights = (struct rights){
 		.paranoid = (int)paranoid,
 		.monitors = caps & (BIT(CAP_PERFMON) | BIT(CAP_SYS_ADMIN)),
+		.locks_memory = caps & BIT(CAP_IPC_LOCK),
 		.ring_kib = UINT64_MAX,
 		.mlock_kib = max(mlock, 0),
 		.rlimit_kib = max(rlimit, 0) / 1024,
 	};
 	/* The kernel charges rings to perf_event_mlock_kb for each CPU, then to the rlimit. */
-	if (paranoid >= 0 && rlimit >= 0 && !(caps & BIT(CAP_IPC_LOCK)))
+	if (paranoid >= 0 && rlimit >= 0 && !rights->locks_memory)
 		rights->ring_kib = rights->mlock_kib +
 				   rights->rlimit_kib / (cpus_count(&online) ?: 1);
 }
