@@ -15,7 +15,11 @@ struct variable_walk {
 size_t body_index(const struct body *body, u64 address)
 {
 	size_t low = 0, high = body->code.nr;
+	size_t guess = high ? (address - body->code.items[0].address) / sizeof(u32) : 0;
 
+	/* Most functions are in one part. */
+	if (guess < high && body->code.items[guess].address == address)
+		return guess;
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
@@ -57,6 +61,12 @@ static bool read_code(struct body *body)
 	return ok && body->entry < body->code.nr;
 }
 
+static bool may_use(u32 bits, unsigned int reg)
+{
+	return RT(bits) == reg || RN(bits) == reg || RM(bits) == reg || RT2(bits) == reg;
+}
+
+/* A register keeps its type, so that need only be given at the ends, and where it is used. */
 static void add_typed(struct variable_walk *walk, u64 start, u64 end, struct typed_register typed)
 {
 	struct body *body = walk->body;
@@ -64,8 +74,12 @@ static void add_typed(struct variable_walk *walk, u64 start, u64 end, struct typ
 	for (size_t i = body_index(body, start); i < body->code.nr; i++) {
 		struct instruction *instruction = &body->code.items[i];
 
-		if (instruction->address >= end || ++walk->steps > STEPS_MAX ||
-		    !array_reserve(&body->typed, 1))
+		if (instruction->address >= end || ++walk->steps > STEPS_MAX)
+			return;
+		if (instruction->address != start && instruction->address != end - sizeof(u32) &&
+		    !may_use(instruction->bits, typed.reg))
+			continue;
+		if (!array_reserve(&body->typed, 1))
 			return;
 		typed.next = instruction->typed;
 		body->typed.items[body->typed.nr++] = typed;

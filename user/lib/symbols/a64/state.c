@@ -38,8 +38,10 @@ bool state_merge(struct state *state, const struct state *other)
 		*state = *other;
 		return true;
 	}
-	for (size_t i = 0; i < NR_REGISTERS; i++)
-		changed |= value_merge(&state->registers[i], other->registers[i]);
+	for (size_t i = 0; i < NR_REGISTERS; i++) {
+		if (!value_covers(&state->registers[i], &other->registers[i]))
+			changed |= value_merge(&state->registers[i], other->registers[i]);
+	}
 	for (size_t i = 0; i < state->nr_spills; i++) {
 		const struct spill *theirs = find_spill(other, state->spills[i].offset);
 
@@ -69,22 +71,21 @@ static void spill(struct state *state, s64 offset, struct value value)
  * A register can be two things at once: a struct and its first member, or a base class and the
  * whole object. The compiler may use it for any part of the larger one, so that one is kept.
  */
-static bool says_more(struct debug *debug, struct value old, struct value new)
+static bool says_more(struct debug *debug, const struct value *old, struct type *new)
 {
-	if (old.kind == VALUE_STATIC)
-		return old.at.stride;
-	if (old.kind != VALUE_POINTER)
+	if (old->kind == VALUE_STATIC)
+		return old->at.stride;
+	if (old->kind != VALUE_POINTER || old->type == new)
 		return true;
-	if (old.type->kind != TYPE_ARRAY && !type_has_members(old.type))
+	if (old->type->kind != TYPE_ARRAY && !type_has_members(old->type))
 		return true;
-	if (!type_complete(debug, new.type)->size)
+	if (!type_complete(debug, new)->size)
 		return false;
-	type_complete(debug, old.type);
-	if (old.at.offset < 0 || ((u64)old.at.offset >= old.type->size && !old.type->is_open_ended))
+	type_complete(debug, old->type);
+	if (old->at.offset < 0 ||
+	    ((u64)old->at.offset >= old->type->size && !old->type->is_open_ended))
 		return true;
-	if (!type_has_members(new.type))
-		return old.at.stride;
-	return new.type->size >= old.type->size || old.at.stride;
+	return old->at.stride || (type_has_members(new) && new->size >= old->type->size);
 }
 
 static void apply_variables(const struct step *step)
@@ -94,10 +95,9 @@ static void apply_variables(const struct step *step)
 	for (u32 at = step->instruction->typed; at; at = body->typed.items[at - 1].next) {
 		const struct typed_register *typed = &body->typed.items[at - 1];
 		struct value *value = &step->state->registers[typed->reg];
-		struct value pointer = value_pointer(typed->type, typed->offset);
 
-		if (typed->reg != A64_SP && says_more(body->debug, *value, pointer))
-			*value = pointer;
+		if (typed->reg != A64_SP && says_more(body->debug, value, typed->type))
+			*value = value_pointer(typed->type, typed->offset);
 	}
 }
 

@@ -6,6 +6,9 @@
 
 static u64 gcd(u64 a, u64 b)
 {
+	/* Division is slow, and nearly all strides are 0 or 1. */
+	if (a <= 1 || b <= 1)
+		return a == 1 || b == 1 ? 1 : a | b;
 	while (b) {
 		u64 rest = a % b;
 

@@ -36,6 +36,16 @@ static inline struct value value_pointer(struct type *type, s64 offset)
 	return type ? (struct value){ VALUE_POINTER, type, { .offset = offset } } : UNKNOWN_VALUE;
 }
 
+/* A quick test for the commonest merges, which change nothing. */
+static inline bool value_covers(const struct value *value, const struct value *other)
+{
+	if (value->kind == VALUE_NUMBER && value->at.stride == 1 && value->at.is_rough)
+		return true;
+	return value->kind == other->kind && value->type == other->type &&
+	       value->at.offset == other->at.offset && value->at.stride == other->at.stride &&
+	       value->at.is_rough == other->at.is_rough;
+}
+
 struct value value_add(struct value a, struct value b);
 struct value value_multiply(struct value value, s64 factor);
 /* Widen @value so that it also covers @other, as where two paths meet. True if it changed. */
