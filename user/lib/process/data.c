@@ -111,7 +111,7 @@ struct data_region process_find_region(const struct process_table *table, s32 pi
 	return region;
 }
 
-struct data_name region_name_data(const struct data_region *region, u64 address)
+struct data_name region_name_data(const struct data_region *region, u64 address, bool with_member)
 {
 	const struct symbol *symbol = NULL;
 
@@ -120,6 +120,8 @@ struct data_name region_name_data(const struct data_region *region, u64 address)
 		symbol = image_find_symbol(region->program, address);
 	if (!symbol || !symbol->is_data)
 		return (struct data_name){ .object = region->name };
+	if (!with_member)
+		return (struct data_name){ .object = symbol_name(symbol) };
 	return (struct data_name){ symbol_name(symbol),
 				   image_data_member(region->program, symbol, address) };
 }
@@ -130,5 +132,5 @@ struct data_name process_find_data(const struct process_table *table, s32 pid, u
 	struct data_region region = process_find_region(table, pid, time,
 							untagged_address(address));
 
-	return region_name_data(&region, untagged_address(address));
+	return region_name_data(&region, untagged_address(address), true);
 }

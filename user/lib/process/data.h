@@ -24,8 +24,8 @@ struct data_region {
 
 struct data_region process_find_region(const struct process_table *table, s32 pid, u64 time,
 				       u64 address);
-/* @address is within @region. Naming a member takes the program's lock. */
-struct data_name region_name_data(const struct data_region *region, u64 address);
+/* @address is within @region. Naming a member reads debug data, under the program's lock. */
+struct data_name region_name_data(const struct data_region *region, u64 address, bool with_member);
 /* Both of those. The top byte of a user address may be a tag. */
 struct data_name process_find_data(const struct process_table *table, s32 pid, u64 time,
 				   u64 address);

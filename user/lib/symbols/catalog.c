@@ -43,9 +43,12 @@ void catalog_free(struct catalog *catalog)
 	builds_free(catalog);
 }
 
+/* Every mapping meets several prefixes, and nearly all differ within two letters. */
 static bool starts_with(const char *text, const char *prefix)
 {
-	return !strncmp(text, prefix, strlen(prefix));
+	for (; *prefix && *text == *prefix; prefix++)
+		text++;
+	return !*prefix;
 }
 
 static bool ends_with(const char *text, const char *suffix)

@@ -2,6 +2,8 @@
 #include <libiberty/demangle.h>
 #include <setjmp.h>
 
+#undef ARRAY_SIZE /* libiberty has its own */
+
 #include "base/array.h"
 #include "symbols/demangle.h"
 

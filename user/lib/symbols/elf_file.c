@@ -237,22 +237,30 @@ bool build_id_of_file(const char *path, struct build_id *id)
 	return id->size;
 }
 
+/* /sys/kernel/notes holds bare notes. With two headers before them, they are an ELF file. */
 bool build_id_of_kernel(struct build_id *id)
 {
-	size_t size, at = 0;
+	size_t size = 0;
 	char *notes = file_read(AT_FDCWD, "/sys/kernel/notes", NOTES_MAX, &size, NULL);
-	Elf64_Nhdr note;
+	struct {
+		Elf64_Ehdr file;
+		Elf64_Phdr notes;
+	} headers = {
+		.file = { .e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB,
+				       EV_CURRENT },
+			  .e_phoff = sizeof(Elf64_Ehdr),
+			  .e_phentsize = sizeof(Elf64_Phdr),
+			  .e_phnum = 1 },
+		.notes = { .p_type = PT_NOTE, .p_offset = sizeof(headers), .p_filesz = size },
+	};
+	struct bytes bytes = {};
+	struct elf_file file;
 
-	*id = (struct build_id){};
-	while (notes && at + sizeof(note) <= size) {
-		const char *name = notes + at + sizeof(note);
-
-		memcpy(&note, notes + at, sizeof(note));
-		at += sizeof(note) + ALIGN((u64)note.n_namesz, 4) + ALIGN((u64)note.n_descsz, 4);
-		if (at <= size && note.n_type == NT_GNU_BUILD_ID && note.n_namesz == 4 &&
-		    !strcmp(name, "GNU"))
-			set_build_id(id, name + 4, note.n_descsz);
-	}
+	if (size && bytes_append(&bytes, &headers, sizeof(headers)))
+		bytes_append(&bytes, notes, size);
 	free(notes);
+	open_memory(&file, bytes);
+	*id = file.id;
+	elf_file_close(&file);
 	return id->size;
 }

@@ -68,6 +68,7 @@ enum image_cause {
 	IMAGE_CAUSE_NO_KERNEL_CODE, /* only names: kallsyms, a .ko or a BPF program */
 	IMAGE_CAUSE_STRIPPED, /* an address had no name, and there is no full symbol table */
 	IMAGE_CAUSE_NO_DEBUG_DATA, /* lines, inlined functions or types were asked for */
+	IMAGE_CAUSE_NO_TYPES, /* it has debug data, but no AArch64 code to follow types through */
 	IMAGE_CAUSE_UNREADABLE_DEBUG_DATA, /* damaged, too large or compressed in an unknown way */
 	NR_IMAGE_CAUSES
 };

@@ -221,26 +221,40 @@ bool image_access_uses_sp(struct image *image, u64 address)
 	       a64_decode_memory(get_le32(bytes), &memory) && memory.base == A64_SP;
 }
 
+static struct function *function_with_accesses(struct debug *debug, u64 address)
+{
+	struct image *image = debug->image;
+	struct function *function = NULL;
+
+	image_load_part(image, IMAGE_PART_SYMBOLS);
+	pthread_mutex_lock(&image->lock);
+	if (image->elf.header.e_machine != EM_AARCH64)
+		problem_set(image, IMAGE_PART_DEBUG, IMAGE_CAUSE_NO_TYPES,
+			    "%s is not AArch64 code, which alone is searched for types",
+			    image->path);
+	else if (image->elf.lacks_code)
+		problem_set(image, IMAGE_PART_DEBUG, IMAGE_CAUSE_NO_TYPES,
+			    "only a debug file was found for %s, and types need its code too",
+			    image->path);
+	else
+		function = debug_function(debug, address, &(struct span){});
+	if (function && !function->has_accesses)
+		read_accesses(debug, function);
+	pthread_mutex_unlock(&image->lock);
+	return function;
+}
+
 struct access image_access(struct image *image, u64 address)
 {
 	struct debug *debug = image_holder(image, IMAGE_PART_DEBUG)->debug;
+	const struct function *function = debug ? function_with_accesses(debug, address) : NULL;
 	const struct access_entry *entry = NULL;
-	struct function *function = NULL;
-	struct span unused = {};
 
-	flag_set(&image->asked_for_code);
-	if (debug && image_elf_machine(image) == EM_AARCH64) {
-		image_load_part(debug->image, IMAGE_PART_SYMBOLS);
-		pthread_mutex_lock(&debug->image->lock);
-		function = debug_function(debug, address, &unused);
-		if (function && !function->has_accesses)
-			read_accesses(debug, function);
-		pthread_mutex_unlock(&debug->image->lock);
-	}
 	if (function)
-		entry = array_find_range(&function->accesses, address, &unused);
+		entry = array_find_range(&function->accesses, address, &(struct span){});
 	if (entry)
 		return entry->access;
-	return (struct access){ .kind = image_access_uses_sp(image, address) ? ACCESS_STACK :
-									       ACCESS_UNKNOWN };
+	if (image_access_uses_sp(image, address))
+		return (struct access){ .kind = ACCESS_STACK };
+	return (struct access){ .kind = ACCESS_UNKNOWN };
 }
