@@ -7,43 +7,32 @@ ALL_FILES = $(shell find $(SOURCE_FOLDERS) -type f \( -name '*.[ch]' ! -name '*.
 FILES ?= $(ALL_FILES)
 LINTED := $(BUILD)/lint
 
-CHECKPATCH_IGNORES := SPDX_LICENSE_TAG,FILE_PATH_CHANGES,LINUX_VERSION_CODE,CONSTANT_COMPARISON
-# clang-format owns the layout, and the two disagree about these.
-CHECKPATCH_IGNORES := $(CHECKPATCH_IGNORES),CODE_INDENT,LEADING_SPACE,SPACING,OPEN_BRACE
-CHECKPATCH_IGNORES := $(CHECKPATCH_IGNORES),SUSPECT_CODE_INDENT,TABSTOP,POINTER_LOCATION,SPLIT_STRING
-# Advice to use what Linux 6.1 lacks.
-CHECKPATCH_IGNORES := $(CHECKPATCH_IGNORES),ALLOC_WITH_SIZEOF
-# Advice to use what only the kernel has.
-USER_IGNORES := LINE_SPACING,PREFER_DEFINED_ATTRIBUTE_MACRO,NEW_TYPEDEFS,VOLATILE,STRCPY,STRNCPY,STRLCPY
-USER_IGNORES := $(USER_IGNORES),SSCANF_TO_KSTRTO,NAKED_SSCANF,COMPLEX_MACRO,ARRAY_SIZE,MINMAX
-USER_IGNORES := $(USER_IGNORES),PREFER_FALLTHROUGH,USE_NEGATIVE_ERRNO,ENOSYS,SYMBOLIC_PERMS
-
-define check_style
-$(call say,LINT,$<)
-@mkdir -p $(@D)
-$(Q)clang-format --dry-run -Werror $<
-$(Q)$(KERNEL_TOOLS)/scripts/checkpatch.pl --no-tree --terse --no-summary --show-types \
-	--ignore $(CHECKPATCH_IGNORES)$(if $(filter kmod/%,$<),,$(comma)$(USER_IGNORES)) -f $<
-endef
+EVERY_FILE := $(filter file,$(origin FILES))
 comma := ,
 
 lint_flags = $(USER_CPPFLAGS) $(WARNINGS) \
-	$(if $(filter selftests/%,$<),$(TEST_CPPFLAGS) $(TEST_WARNINGS))
+	$(if $(filter selftests/%,$<),$(TEST_CPPFLAGS) $(TEST_WARNINGS)) \
+	$(if $(filter selftests/perf_core/%,$<),$(PERF_CORE_CPPFLAGS))
 # In tests, these checks find only the harness's macros.
 HARNESS_CHECKS := -clang-analyzer-*,-bugprone-suspicious-semicolon
 tidy_flags = $(if $(filter selftests/%,$<),--checks='$(HARNESS_CHECKS)') \
 	--header-filter='^(\./)?(user|include|selftests)/'
 
-$(LINTED)/%.h.ok: %.h .clang-format
-	$(check_style)
-	@touch $@
+# Style is checked a folder at a time. A choice of FILES leaves no record, since it is not all of one.
+STYLE_STAMP := $(if $(EVERY_FILE),style.ok,style.chosen)
 
-$(LINTED)/kmod/%.c.ok: kmod/%.c .clang-format
-	$(check_style)
-	@touch $@
+define style_rule
+$(LINTED)/$(1)$(STYLE_STAMP): $(foreach file,$(2),$(if $(filter $(1),$(dir $(file))),$(file)))
+	$$(call say,STYLE,$(1))
+	@mkdir -p $$(@D)
+	$(Q)selftests/lint/style $$(KERNEL_TOOLS)/scripts/checkpatch.pl $$?
+	$(if $(EVERY_FILE),@touch $$@)
+lint-files: $(LINTED)/$(1)$(STYLE_STAMP)
+endef
 
-$(LINTED)/%.c.ok: %.c .clang-format .clang-tidy
-	$(check_style)
+$(LINTED)/%.c.ok: %.c .clang-tidy
+	$(call say,LINT,$<)
+	@mkdir -p $(@D)
 	$(Q)$(CC) $(lint_flags) -Werror -fsyntax-only -MMD -MP -MT $@ -MF $@.d $<
 	$(Q)clang-tidy --quiet $(tidy_flags) $< -- $(lint_flags) -w \
 		-Xclang -analyzer-config -Xclang max-nodes=20000 2>$@.log || { cat $@.log; exit 1; }
@@ -63,14 +52,20 @@ lint-module-%: deps-guest
 		$(if $(findstring 6.1,$*),C=1 CHECK='sparse -Wsparse-error')
 
 .PHONY: lint lint-files
-lint-files: $(FILES:%=$(LINTED)/%.ok)
+
+# Finding the files takes a moment, so other targets go without.
+ifneq ($(filter lint-files,$(MAKECMDGOALS)),)
+LINT_FILES := $(FILES)
+C_FILES := $(filter %.c %.h,$(LINT_FILES))
+$(foreach folder,$(sort $(dir $(C_FILES))),$(eval $(call style_rule,$(folder),$(C_FILES))))
+lint-files: $(patsubst %,$(LINTED)/%.ok,$(filter-out %.h kmod/%.c,$(LINT_FILES)))
+-include $(shell find $(LINTED) -name '*.ok.d' 2>/dev/null)
+endif
 
 lint: deps-lint ## style, static analysis and warnings as errors [FILES='a.c b.sh']
 	$(Q)$(PROVIDE) kernel-tools >/dev/null
-	$(Q)$(MAKE) -k -Otarget lint-files $(if $(filter file,$(origin FILES)),lint-dts) \
-		$(if $(filter kmod/%,$(FILES)),lint-module-arm64 lint-module-arm64-6.1)
-
--include $(shell find $(LINTED) -name '*.ok.d' 2>/dev/null)
+	$(Q)$(MAKE) -k -Otarget $(if $(filter kmod/%,$(FILES)),lint-series lint-module-arm64-6.1) \
+		lint-files $(if $(EVERY_FILE),lint-dts)
 
 .PHONY: lint-workflow
 lint-workflow: ## check the manual's CI workflow with actionlint, which Debian lacks
