@@ -119,13 +119,11 @@ static inline const char *tpmu_overflow_lacks(const struct perf_event_attr *attr
 	perf_sample_save_brstack(data, event, stack)
 #endif
 
-#ifdef PERF_PMU_CAP_AUX_PAUSE
-#define perf_event_aux_paused(event) READ_ONCE((event)->hw.aux_paused)
-#else
-#define PERF_PMU_CAP_AUX_PAUSE	     0
-#define PERF_EF_PAUSE		     0
-#define PERF_EF_RESUME		     0
-#define perf_event_aux_paused(event) ((void)(event), false)
+#ifndef PERF_PMU_CAP_AUX_PAUSE
+#define TPMU_COMPAT_NO_AUX_PAUSE
+#define PERF_PMU_CAP_AUX_PAUSE 0
+#define PERF_EF_PAUSE	       0
+#define PERF_EF_RESUME	       0
 #endif
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0)

@@ -34,9 +34,18 @@ static enum hrtimer_restart tick(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
+static bool is_paused(struct perf_event *event)
+{
+#ifdef TPMU_COMPAT_NO_AUX_PAUSE
+	return false;
+#else
+	return READ_ONCE(event->hw.aux_paused);
+#endif
+}
+
 static void start_output(struct tpmu_event *ev)
 {
-	if (ev->output != TPMU_IDLE || !ev->trace || perf_event_aux_paused(ev->event))
+	if (ev->output != TPMU_IDLE || !ev->trace || is_paused(ev->event))
 		return;
 	ev->truncated = false;
 	if (!tpmu_aux_open(ev))
@@ -73,7 +82,7 @@ static void follow_pause(struct irq_work *work)
 
 	if (READ_ONCE(ev->cpu) != smp_processor_id())
 		return;
-	if (perf_event_aux_paused(ev->event))
+	if (is_paused(ev->event))
 		stop_output(ev);
 	else
 		start_output(ev);
