@@ -37,7 +37,7 @@ TEST_F_TIMEOUT(module, loaded_bytes_are_limited, 300)
 
 TEST_F_TIMEOUT(module, fields_and_pmus_are_limited, 300)
 {
-	static char specs[TEST_PMU_MAX_ITEMS + 1][TEST_PMU_MAX_NAME + 16];
+	static char specs[TEST_PMU_MAX_FIELDS + 1][TEST_PMU_MAX_NAME + 16];
 	const char *formats[ARRAY_SIZE(specs) + 1] = {};
 	char name[16] = "wide";
 	struct pmukit_sim_description description = { .size = sizeof(description),
@@ -51,11 +51,11 @@ TEST_F_TIMEOUT(module, fields_and_pmus_are_limited, 300)
 	}
 	EXPECT_REFUSAL(E2BIG, "at most 320",
 		       pmukit_sim_create(self->sim, &description, &self->err));
-	formats[TEST_PMU_MAX_ITEMS] = NULL;
+	formats[TEST_PMU_MAX_FIELDS] = NULL;
 	ASSERT_DONE(pmukit_sim_create(self->sim, &description, &self->err));
 	ASSERT_EQ(0, close(rig_event("wide/config=1/", 0, -1, 0)));
 	ASSERT_DONE(pmukit_sim_seen(self->sim, name, &event, &self->err));
-	EXPECT_EQ(TEST_PMU_MAX_ITEMS, event->nr_fields);
+	EXPECT_EQ(TEST_PMU_MAX_FIELDS, event->nr_fields);
 
 	formats[1] = NULL;
 	for (int i = 2; i < TEST_PMU_MAX_PMUS; i++) {
