@@ -29,7 +29,7 @@ static const u8 *fresh_noise(struct worker *worker)
 
 static int create(struct worker *worker, struct pmukit_sim *sim)
 {
-	static const char *const models[] = { "generic", "spe", "etm" };
+	static const char *const models[] = { "generic", "spe", "etm", "core", "uncore" };
 	static const char *const cpus[] = { NULL, NULL, "0", "1" };
 	static const char *const formats[] = {
 		"wide=config2:0-63",
@@ -47,6 +47,7 @@ static int create(struct worker *worker, struct pmukit_sim *sim)
 	description.aliases = formats + 3;
 	description.seed = random_next(&worker->random);
 	description.scramble = one_in(worker, 2);
+	description.counters = one_in(worker, 2) ? 0 : roll(worker, 3);
 	description.strict = one_in(worker, 2);
 	endanger(worker, 300);
 	return pmukit_sim_create(sim, &description, NULL);
@@ -80,7 +81,7 @@ static int set_fault(struct worker *worker, struct pmukit_sim *sim)
 {
 	struct pmukit_sim_fault fault = { .size = sizeof(fault) };
 
-	fault.kind = 1 + roll(worker, PMUKIT_SIM_REFUSE_BUFFER);
+	fault.kind = 1 + roll(worker, PMUKIT_SIM_NEVER_SCHEDULE);
 	fault.seed = random_next(&worker->random);
 	if (one_in(worker, 2))
 		fault.at = 1 + roll(worker, 4);
@@ -105,6 +106,8 @@ static int look(struct worker *worker, struct pmukit_sim *sim)
 	status = pmukit_sim_list(sim, &first, NULL);
 	pmukit_sim_seen(sim, any_pmu(worker), &event, NULL);
 	check_visible(event);
+	pmukit_sim_seen_before(sim, any_pmu(worker), roll(worker, 300), &event, NULL);
+	check_visible(event);
 	if (!pmukit_sim_watch(sim, one_in(worker, 2) ? NULL : any_pmu(worker), NULL)) {
 		pmukit_sim_next(sim, (int)roll(worker, 100), &event, NULL);
 		check_visible(event);
@@ -114,6 +117,10 @@ static int look(struct worker *worker, struct pmukit_sim *sim)
 
 static int destroy(struct worker *worker, struct pmukit_sim *sim)
 {
+	struct pmukit_sim_fault unplug = { .size = sizeof(unplug), .kind = PMUKIT_SIM_UNPLUG };
+
+	if (one_in(worker, 3))
+		return pmukit_sim_fault(sim, passing_pmu(worker), &unplug, NULL);
 	return pmukit_sim_destroy(sim, passing_pmu(worker), NULL);
 }
 
@@ -134,7 +141,8 @@ bool control_something(struct worker *worker)
 
 static void put_random_attributes(struct worker *worker, struct request *request, int depth)
 {
-	static const char *const texts[] = { "spe", "a=config:1", "trcidr0", "0-1", "=", "" };
+	static const char *const texts[] = { "spe", "a=config:1", "trcidr0", "0-1", "=",
+					     "",    "tag=1:2",	  "a/b=c",   ",:" };
 
 	while (!one_in(worker, 3)) {
 		u16 type = roll(worker, TEST_PMU_A_MAX + 2);
@@ -146,7 +154,8 @@ static void put_random_attributes(struct worker *worker, struct request *request
 			nest = request_begin_nest(request, type);
 			put_random_attributes(worker, request, depth + 1);
 			request_end_nest(request, nest);
-		} else if (type < TEST_PMU_A_SEED) {
+		} else if (type < TEST_PMU_A_SEED || type == TEST_PMU_A_EVENT_RATE ||
+			   type == TEST_PMU_A_FILE || type == TEST_PMU_A_TERMS) {
 			request_put_string(request, type, pick(worker, texts));
 		} else if (one_in(worker, 2)) {
 			request_put_u32(request, type, roll(worker, 8));
@@ -159,7 +168,7 @@ static void put_random_attributes(struct worker *worker, struct request *request
 bool garble_a_request(struct worker *worker)
 {
 	struct pmukit_sim *sim = pmukit_sim_open(NULL);
-	u8 command = roll(worker, TEST_PMU_CMD_FAULT + 2);
+	u8 command = roll(worker, TEST_PMU_CMD_ADD + 2);
 	struct request request = request_new(command, NLM_F_ACK, passing_pmu(worker));
 	size_t named = request.bytes.nr;
 	bool accepted = false;

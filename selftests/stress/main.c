@@ -2,11 +2,12 @@
 /*
  * stress SEED SECONDS RELOADS: sets workers against the module in rounds. After each round the
  * byte counters must balance and the module must unload. The seed fixes each worker's choices,
- * but not how the workers interleave.
+ * but not how the workers interleave. $ONLY, a regular expression, chooses among the workers.
  */
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <regex.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -83,6 +84,9 @@ static const struct role {
 	{ "trace", trace_something, false, false },
 	{ "trace, failing allocations", trace_something, false, true },
 	{ "trace, unprivileged", trace_something, true, false },
+	{ "count", count_something, false, false },
+	{ "count, failing allocations", count_something, false, true },
+	{ "count, unprivileged", count_something, true, false },
 	{ "control", control_something, false, false },
 	{ "control, failing allocations", control_something, false, true },
 	{ "control, unprivileged", control_something, true, false },
@@ -90,6 +94,19 @@ static const struct role {
 	{ "CPU hotplug", toggle_a_cpu, false, false },
 	{ "reload while in use", try_to_reload, false, true },
 };
+
+static bool is_chosen(const struct role *role)
+{
+	const char *only = getenv("ONLY");
+	regex_t pattern;
+	bool chosen;
+
+	if (regcomp(&pattern, only ?: "", REG_EXTENDED | REG_NOSUB))
+		errx(2, "'%s' is not a regular expression", only);
+	chosen = !regexec(&pattern, role->name, 0, NULL, 0);
+	regfree(&pattern);
+	return chosen;
+}
 
 /* Shared with the workers. */
 struct totals {
@@ -103,6 +120,8 @@ static void work(size_t index, struct worker *worker, struct totals *totals)
 {
 	const struct role *role = &roles[index];
 
+	if (!is_chosen(role))
+		_exit(0);
 	worker->fail_nth = -1;
 	if (role->allocations_fail)
 		worker->fail_nth = open("/proc/thread-self/fail-nth", O_WRONLY | O_CLOEXEC);
@@ -195,8 +214,14 @@ static void report(const struct totals *totals)
 	       " delivered + %" PRIu64 " dropped\n",
 	       totals->reloads, totals->faults, totals->produced, totals->delivered,
 	       totals->dropped);
-	if (!totals->delivered)
-		errx(1, "no trace flowed, so little was tested; run for longer");
+	for (size_t i = 0; i < ARRAY_SIZE(roles); i++) {
+		if (!totals->tried[i] || roles[i].unprivileged || roles[i].allocations_fail)
+			continue;
+		if (roles[i].act == count_something && !totals->accepted[i])
+			errx(1, "nothing was counted, so little was tested; run for longer");
+		if (roles[i].act == trace_something && !totals->delivered)
+			errx(1, "no trace flowed, so little was tested; run for longer");
+	}
 }
 
 int main(int argc, char **argv)

@@ -11,8 +11,8 @@ $(BUILD)/stress: $(call objects,selftests/stress/*.c selftests/guest/rig.c) $(BU
 	$(link)
 
 .PHONY: stress
-stress: deps-guest ## abuse the module in the debug guest [SEED=1] [SECONDS=1200] [RELOADS=200] [GUEST=]
+stress: deps-guest ## abuse the module in the debug guest [SEED=1] [SECONDS=1200] [RELOADS=200] [GUEST=] [ONLY=REGEX]
 	$(Q)$(call static_make,$(call arch_of,$(STRESS_GUEST))) $(STRESS_BUILD)/stress
-	$(Q)selftests/vm/run --guest $(STRESS_GUEST) --copy $(STRESS_BUILD)/stress \
+	$(Q)selftests/vm/run --guest $(STRESS_GUEST) --no-pmu --copy $(STRESS_BUILD)/stress \
 		--copy selftests/stress/run --timeout $$(($(STRESS_SECONDS) + 10 * $(RELOADS) + 900)) \
-		-- ./run $(SEED) $(STRESS_SECONDS) $(RELOADS)
+		-- env ONLY='$(ONLY)' ./run $(SEED) $(STRESS_SECONDS) $(RELOADS)

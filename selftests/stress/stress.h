@@ -36,6 +36,7 @@ void make_safe(struct worker *worker);
 
 /* Each does one action, and returns whether the kernel accepted it. */
 bool trace_something(struct worker *worker);
+bool count_something(struct worker *worker);
 bool control_something(struct worker *worker);
 bool garble_a_request(struct worker *worker);
 
