@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Whom conform blames, on layouts made by hand so that a misplaced value hits a known victim. */
+#include "conform/layout.h"
 #include "conform/tool.h"
 #include "conform/verdict.h"
 #include "kselftest_harness.h"
+#include "selftests/random.h"
 
 /* In the order of their names. "both" overlaps "flag". */
 enum {
@@ -80,6 +82,89 @@ TEST(the_culprit_is_blamed_and_not_its_victim)
 			array_free(&seen[run].events);
 		}
 	}
+}
+
+static struct pmukit_pmu *pmu_of(const struct clone_list *formats)
+{
+	struct pmukit_pmu *pmu = pmu_new("p", 0);
+
+	array_for_each(item, formats) {
+		char name[] = { **item, '\0' };
+
+		pmu_add_field(pmu, name, *item + 2, NULL);
+	}
+	return pmu;
+}
+
+/* The bits of @one's value that @other shares. */
+static u64 overlap(const struct format *one, const struct format *other)
+{
+	union event_attr attr = {};
+
+	attr.words[other->word] = other->mask;
+	return format_get(one, &attr);
+}
+
+static bool is_one_run(u64 mask)
+{
+	return !((mask + (mask & -mask)) & mask);
+}
+
+TEST(every_rung_keeps_widths_and_overlaps)
+{
+	for (u64 seed = 0, random = 0; seed < 300; seed++) {
+		struct clone_list formats = {};
+		struct observation own = {};
+
+		for (char name = 'a'; name < 'i'; name++) {
+			u64 low = random_below(&random, 64);
+			u64 high = low + random_below(&random, min(64 - low, 12));
+
+			clone_list_set(&formats, "%c=config%" PRIu64 ":%" PRIu64 "-%" PRIu64, name,
+				       random_below(&random, 3), low, high);
+		}
+		own.pmu = pmu_of(&formats);
+		array_add(&own.events)->values[0] = 1;
+		for (enum rung rung = 0; rung < NR_RUNGS; rung++) {
+			const struct pmu_field *old = own.pmu->fields.items, *new;
+			struct pmukit_pmu *moved;
+
+			clone_list_free(&formats);
+			ASSERT_TRUE(layout_for_rung(&formats, &own, rung));
+			moved = pmu_of(&formats);
+			new = moved->fields.items;
+			ASSERT_EQ(8, moved->fields.nr);
+			for (size_t i = 0; i < 8 * 8; i++)
+				ASSERT_EQ(overlap(&old[i / 8].format, &old[i % 8].format),
+					  overlap(&new[i / 8].format, &new[i % 8].format));
+			ASSERT_EQ(rung == RUNG_WITHIN_WORD || rung == RUNG_SPLIT,
+				  old->format.word == new->format.word);
+			ASSERT_TRUE(rung == RUNG_SPLIT || is_one_run(new->format.mask));
+			ASSERT_EQ(rung == RUNG_CONFIG4, new->format.word == ATTR_CONFIG4);
+			pmu_free(moved);
+		}
+		clone_list_free(&formats);
+		pmu_free((struct pmukit_pmu *)own.pmu);
+		array_free(&own.events);
+	}
+}
+
+TEST(a_lone_field_moves_and_splits_and_raw_aliases_follow)
+{
+	struct clone_list list = {};
+	struct observation own = {};
+
+	clone_list_set(&list, "a=config:0-7");
+	own.pmu = pmu_of(&list);
+	ASSERT_TRUE(layout_for_rung(&list, &own, RUNG_WITHIN_WORD));
+	EXPECT_STREQ("a=config:1-8", list.items[0]);
+	ASSERT_TRUE(layout_for_rung(&list, &own, RUNG_SPLIT));
+	EXPECT_STREQ("a=config:1-4,6-9", list.items[0]);
+	clone_list_set(&list, "a=config=0x11,period=5");
+	ASSERT_TRUE(layout_name_alias_fields(&list, own.pmu));
+	EXPECT_STREQ("a=a=0x11,period=5", list.items[0]);
+	clone_list_free(&list);
+	pmu_free((struct pmukit_pmu *)own.pmu);
 }
 
 TEST(a_tool_gives_its_status_and_the_end_of_its_output)
