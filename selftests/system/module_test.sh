@@ -59,6 +59,7 @@ test_the_guide_runs() {
 	"$SELFTESTS/vm/run" --copy guide -- bash -e -o pipefail guide >out 2>&1 || fail "$(<out)"
 	expect_match "$(<out)" 'mode +0x41'
 	expect_match "$(<out)" 'open 2 by pid [0-9]+, refused with EINVAL \(bits .*\): mode=0x0 stray:config1=0x1'
+	expect_match "$(<out)" '1000 +still/tag=3/'
 	expect_match "$(<out)" 'records +1000'
 	expect_match "$(<out)" '[Tt]runcated'
 	expect_match "$(<out)" '(are|resource) busy'
