@@ -81,7 +81,8 @@ run_case() {
 		if declare -F teardown >/dev/null; then
 			trap teardown EXIT
 		fi
-		export PERF_BUILDID_DIR=$test_dir/cache
+		# A guest's own cache is thrown away with it, and is slow to fill.
+		[[ ${TEST_PMU_KO:-} ]] || export PERF_BUILDID_DIR=$test_dir/cache
 		cd "$test_dir/work"
 		"${@:2}"
 	) 9>&1 >"$test_dir/log" 2>&1 </dev/null

@@ -16,7 +16,8 @@ load_awkward() {
 		"pmu=name=cs_etm;model=etm;option=awkward=1${1:+;$1}"
 	sysctl -q kernel.perf_event_paranoid=2
 	ulimit -l 0
-	chmod 777 . ..
+	chmod 777 .
+	export PERF_BUILDID_DIR=$PWD/cache
 }
 
 # expect_hot_functions PREFIX...: with no option but -e, of a program that the command starts.

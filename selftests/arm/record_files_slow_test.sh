@@ -12,7 +12,7 @@ test_perf_c2c_mem_and_build_ids() {
 	perf buildid-list --with-hits >listed
 	expect_match "$(sort -k2 listed)" '/spinner.*kernel.kallsyms'
 	# perf archive packs these links, and the folders that they lead to.
-	sed -E "s|^(..)([0-9a-f]*) .*|$PERF_BUILDID_DIR/.build-id/\1/\2/|" listed | xargs ls >kept
+	sed -E "s|^(..)([0-9a-f]*) .*|$HOME/.debug/.build-id/\1/\2/|" listed | xargs ls >kept
 	expect_eq "$(grep -x '[a-z]\+' kept | sort | xargs)" 'elf kallsyms'
 }
 

@@ -52,6 +52,14 @@ test_cgroup() {
 	expect_failure 1 "no cgroup 'absent'" pmukit record -e cpu-clock -G absent true
 }
 
+test_branch_stacks() {
+	load_module
+	pmukit sim create core --model core
+	pmukit record -g -b -e core//u -c 100000 spinner 100
+	expect_match "$(perf report --header-only)" 'contains samples with branch stack'
+	expect_match "$(perf script -G -F brstacksym | grep -m1 main_work)" 'main_work[^/]*/main_work'
+}
+
 test_bpf_programs() {
 	load-bpf before pmukit record -q -e cpu-clock load-bpf during true
 	expect_eq "$(grep -ao 'bpf_prog_[0-9a-f]*_[a-z]*' perf.data | cut -d_ -f4 | uniq | xargs)" \

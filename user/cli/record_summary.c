@@ -46,7 +46,8 @@ static const char *plural(u64 count)
 	return count == 1 ? "" : "s";
 }
 
-static bool show_untraced_time(const struct record_result *result)
+static bool show_untraced_time(const struct record_options *options,
+			       const struct record_result *result)
 {
 	const struct record_totals *totals = &result->totals;
 	unsigned int nr_cpus = cpus_count(&result->missed_cpus);
@@ -59,10 +60,13 @@ static bool show_untraced_time(const struct record_result *result)
 	if (totals->untraced_ns && totals->trace_bytes)
 		cli_warn(
 			"not traced: %.1f ms (%.1f%%) of CPU time, in %" PRIu64
-			" stop%s to drain a sink that has no interrupt; keep the program on one CPU with taskset, or use a larger AUX ring (-m)",
+			" stop%s to drain a sink that has no interrupt; %s, or use a larger AUX ring (-m)",
 			(double)totals->untraced_ns / NS_PER_MS,
 			100.0 * (double)totals->untraced_ns / (double)totals->running_ns,
-			totals->drains, plural(totals->drains));
+			totals->drains, plural(totals->drains),
+			options->all_cpus || options->cpus ?
+				"record one program in place of whole CPUs" :
+				"keep the program on one CPU with taskset");
 	if (nr_cpus && cpus_print(&result->missed_cpus, &cpus))
 		cli_warn(
 			"not recorded: CPU %s came online during the recording; keep CPUs online while recording",
@@ -127,7 +131,7 @@ void record_show_result(const struct record_options *options, const struct recor
 	bool lossy = show_losses(result);
 	struct bytes contents = {};
 
-	lossy |= show_untraced_time(result);
+	lossy |= show_untraced_time(options, result);
 	if (!complete) {
 		cli_warn("%s is cut short, but the %s in it can be decoded", output,
 			 size_text(totals->file_bytes).text);

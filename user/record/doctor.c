@@ -288,7 +288,8 @@ static void try_recording(struct exam *exam, const char *pmu, const struct cpus 
 	struct record_result result;
 	struct pmukit_error err;
 
-	if (!exam->may_try || exam->blocked || !machine_is_live(&exam->machine))
+	if (!exam->may_try || exam->blocked || !machine_is_live(&exam->machine) ||
+	    access(TRIAL_PROGRAM, X_OK))
 		return;
 	if (trial_record(pmu, traced, options, &result, &err))
 		blocker(exam, "trial", "if that does not help, " REPORT_CURE,

@@ -109,7 +109,7 @@ static void explain_map(struct exam *exam, const struct pmukit_event *event, int
 		exam_sinks(exam, event->pmu);
 	if (pmu_is_etm(event->pmu) && !exam->blocked)
 		blocker(exam, "no-sink",
-			"choose another with @SINK, and load coresight-funnel and coresight-replicator",
+			"choose another with @SINK or other CPUs with -C, and load coresight-funnel and coresight-replicator",
 			"the sink may be busy, or have no path from this CPU");
 	blocker(exam, "memory", "choose smaller rings with -m",
 		"memory for the rings may be short");

@@ -54,7 +54,7 @@ static int open_events(struct recorder *r, struct pmukit_error *err)
 
 	ret = ret ?: session_open(&r->session, &r->plan, by_name ? &named : &single, err);
 	array_free(&named);
-	return ret ?: session_wake_on(&r->session, r->signals.fd, err);
+	return ret ?: session_watch(&r->session, r->signals.fd, false, err);
 }
 
 static int describe_kernel(struct recorder *r, struct pmukit_error *err)

@@ -45,9 +45,9 @@ void session_disable(struct session *session, unsigned int which);
 /* Copy what the rings hold; of a snapshot's rings, only the records. */
 void session_drain(struct session *session, const struct ring_sink *sink);
 
-/* Have session_wait() end when @fd can be read. */
-int session_wake_on(struct session *session, int fd, struct pmukit_error *err);
-/* Sleep until a ring wants draining or a target ends. True if that descriptor can be read. */
+/* Have session_wait() end when @fd can be read. A counter is watched until its target ends. */
+int session_watch(struct session *session, int fd, bool is_counter, struct pmukit_error *err);
+/* Sleep until a ring wants draining or a target ends. True if what woke it is no counter. */
 bool session_wait(struct session *session, int milliseconds);
 
 /* The records that found no room, including those the kernel has had no room to report. */

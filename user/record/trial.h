@@ -5,6 +5,8 @@
 
 #include "record/record.h"
 
+#define TRIAL_PROGRAM "/proc/self/exe"
+
 /* Spend about this much CPU time on loads, stores and branches. */
 void trial_workload(u64 milliseconds);
 
