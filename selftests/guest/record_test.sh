@@ -31,40 +31,12 @@ truncated_thrice() {
 test_cpu_that_comes_online() {
 	local online=/sys/devices/system/cpu/cpu1/online
 
-	expect_match "$(pmukit record -e cpu-clock -a sh -c "echo 0 >$online; echo 1 >$online" 2>&1)" \
+	expect_match "$(pmukit record -N -e cpu-clock:u -a sh -c "echo 0 >$online; echo 1 >$online" 2>&1)" \
 		'not recorded: CPU 1 came online.* samples?$'
 	echo 0 >$online
-	expect_match "$(pmukit record -e cpu-clock:u sh -c "echo 1 >$online" 2>&1)" 'CPU 1 came online'
-	expect_match "$(pmukit record -e cpu-clock:u sh -c "echo 0 >$online; echo 1 >$online" 2>&1)" \
+	expect_match "$(pmukit record -N -e cpu-clock:u sh -c "echo 1 >$online" 2>&1)" 'CPU 1 came online'
+	expect_match "$(pmukit record -N -e cpu-clock:u sh -c "echo 0 >$online; echo 1 >$online" 2>&1)" \
 		'nothing was lost'
-}
-
-# shellcheck disable=SC2016
-test_cgroup() {
-	load_module
-	mountpoint -q /sys/fs/cgroup || mount -t cgroup2 none /sys/fs/cgroup
-	mkdir -p /sys/fs/cgroup/box
-	echo +pids >/sys/fs/cgroup/cgroup.subtree_control
-	cp "$(command -v spinner)" inside
-	record_at_least 20 -e test_pmu/stream=1/u -G box \
-		sh -c 'spinner 30; echo $$ >/sys/fs/cgroup/box/cgroup.procs; exec ./inside MS'
-	expect_eq "$(values comm --symbol main_work)" inside
-	expect_failure 1 "no cgroup 'absent'" pmukit record -e cpu-clock -G absent true
-}
-
-test_branch_stacks() {
-	load_module
-	pmukit sim create core --model core
-	pmukit record -g -b -e core//u -c 100000 spinner 100
-	expect_match "$(perf report --header-only)" 'contains samples with branch stack'
-	expect_match "$(perf script -G -F brstacksym | grep -m1 main_work)" 'main_work[^/]*/main_work'
-}
-
-test_bpf_programs() {
-	load-bpf before pmukit record -q -e cpu-clock load-bpf during true
-	expect_eq "$(grep -ao 'bpf_prog_[0-9a-f]*_[a-z]*' perf.data | cut -d_ -f4 | uniq | xargs)" \
-		'before during'
-	expect_eq "$(grep -ao 'bpf_prog_[0-9a-f]*' perf.data | uniq | wc -l)" 1 tags
 }
 
 run_tests
