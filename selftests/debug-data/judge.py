@@ -110,6 +110,15 @@ def is_right(truth, offset, name, member):
     )
 
 
+def is_common_start(truth, offset, name, member):
+    """Programs cast between structs that start alike. The member is then the same in both."""
+    path, answer = member.split("."), lookup(name)
+    return any(
+        at < answer.sizeof and has_member(kind, at, path) and has_member(answer, at, path)
+        for kind, at in parts(truth, offset)
+    )
+
+
 class Objects:
     """The program's live objects, by address."""
 
@@ -178,9 +187,11 @@ def main():
         counts["member"] += bool(member)
         truth, offset = objects.find(address)
         counts["checked"] += bool(truth)
-        if truth and not is_right(truth, offset, name, member):
-            counts["wrong"] += 1
-            misses[f"wrong {pc:x}: {name} {member}, but is {truth} +{offset}"] += 1
+        if not truth or is_right(truth, offset, name, member):
+            continue
+        verdict = "cast" if is_common_start(truth, offset, name, member) else "wrong"
+        counts[verdict] += 1
+        misses[f"{verdict} {pc:x}: {name} {member}, but is {truth} +{offset}"] += 1
     with open(PROGRAM + ".misses", "w") as out:
         out.writelines(f"{count} {text}\n" for text, count in misses.most_common())
     named, wrong = counts["named"] / counts["sampled"], counts["wrong"] / counts["checked"]
@@ -188,6 +199,7 @@ def main():
         f"{os.path.basename(PROGRAM)}: of {counts['sampled']} accesses, {named:.1%} named",
         f"({counts['member'] / counts['sampled']:.1%} with a member);",
         f"of {counts['checked']} checked, {wrong:.2%} wrong",
+        f"and {counts['cast'] / counts['checked']:.2%} through a cast",
     )
     gdb.execute(f"quit {int(named < 0.7 or wrong >= 0.01)}")
 

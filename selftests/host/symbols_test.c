@@ -88,11 +88,8 @@ TEST(two_streams_unpack_whole_and_not_when_cut_or_too_large)
 }
 
 /* "/lib/a.so", whose code is at address 0x5000 and offset 0x4000, has "draw" from 0x5010 to 0x5030. */
-static const char simpleperf_file[] = "size"
-				      "\x0a\x09/lib/a.so\x10\x02\x18\x80\xa0\x01"
-				      "\x22\x0c\x08\x90\xa0\x01\x10\x20\x1a\x04"
-				      "draw"
-				      "\x32\x04\x08\x80\x80\x01";
+static const char simpleperf_file[] =
+	"size\x0a\x09/lib/a.so\x10\x02\x18\x80\xa0\x01\x22\x0c\x08\x90\xa0\x01\x10\x20\x1a\004draw\x32\x04\x08\x80\x80\x01";
 
 static const char *name_at(const struct process_table *table, u64 address)
 {

@@ -92,12 +92,13 @@ struct data_region process_find_region(const struct process_table *table, s32 pi
 	struct data_region region = { .name = name_of(answer.mapping),
 				      .addresses = answer.addresses,
 				      .times = answer.times };
-	struct image *image = answer.mapping ? answer.mapping->image : NULL;
+	const struct mapping *mapping = answer.mapping;
 	u64 own;
 
-	if (image && (image->kind == IMAGE_KIND_KERNEL || image->kind == IMAGE_KIND_MODULE)) {
-		if (mapping_image_address(answer.mapping, address, &own)) {
-			region.program = image;
+	if (mapping && (mapping->image->kind == IMAGE_KIND_KERNEL ||
+			mapping->image->kind == IMAGE_KIND_MODULE)) {
+		if (mapping_image_address(mapping, address, &own)) {
+			region.program = mapping->image;
 			region.bias = address - own;
 		}
 		return region;

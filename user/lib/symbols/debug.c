@@ -11,6 +11,9 @@
 #include "base/radix.h"
 #include "symbols/types.h"
 
+/* Damaged DIEs can all name one long list of ranges. */
+#define RANGES_MAX (1 << 24)
+
 #ifndef ELFCOMPRESS_ZSTD
 #define ELFCOMPRESS_ZSTD 2
 #endif
@@ -192,17 +195,20 @@ static bool add_range(struct code_ranges *ranges, struct code_range range)
 	return true;
 }
 
-bool debug_add_ranges(const struct debug *debug, Dwarf_Die *die, struct code_ranges *ranges,
-		      size_t index)
+bool debug_add_ranges(struct debug *debug, Dwarf_Die *die, struct code_ranges *ranges, size_t index)
 {
 	Dwarf_Addr base, start, end;
 	ptrdiff_t next = 0;
 	bool any = false;
 
 	while ((next = dwarf_ranges(die, next, &base, &start, &end)) > 0) {
+		if (ranges->nr >= RANGES_MAX)
+			break;
 		if (debug_is_code(debug, start, end))
 			any |= add_range(ranges, (struct code_range){ start, end, index });
 	}
+	if (next)
+		debug_damaged(debug);
 	return any;
 }
 

@@ -78,7 +78,7 @@ __printf(2, 3) const char *debug_text(struct debug *debug, const char *format, .
 /* False for what a linker discarded, which it leaves at or near address 0. */
 bool debug_is_code(const struct debug *debug, u64 start, u64 end);
 /* Add the code of @die to @ranges. Returns false if it has none. */
-bool debug_add_ranges(const struct debug *debug, Dwarf_Die *die, struct code_ranges *ranges,
+bool debug_add_ranges(struct debug *debug, Dwarf_Die *die, struct code_ranges *ranges,
 		      size_t index);
 /* Sort @ranges and trim them, so that they do not overlap. */
 void ranges_finish(struct code_ranges *ranges);

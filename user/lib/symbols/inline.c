@@ -48,7 +48,7 @@ void inline_free(struct debug *debug)
 
 static const struct symbol *function_named(struct debug *debug, const char *text)
 {
-	const char *key = intern(&debug->image->names, text);
+	const char *key = intern(&debug->image->names, text ?: "[unknown]");
 	struct function_name *name = key ? map_get(&debug->function_names, &key) : NULL;
 
 	if (name && !name->symbol) {
@@ -64,17 +64,13 @@ static const char *name_of(struct debug *debug, Dwarf_Die *die, u64 start)
 {
 	const struct symbol *symbol = NULL;
 	Dwarf_Attribute attribute;
-	const char *name;
 
 	if (dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute) ||
 	    dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attribute))
-		name = dwarf_formstring(&attribute);
-	else if (dwarf_tag(die) == DW_TAG_subprogram && !die_is_c(die) &&
-		 (symbol = array_find_range(&debug->image->symbols, start, &(struct span){})))
-		name = symbol->raw_name;
-	else
-		name = dwarf_diename(die);
-	return name ?: "[unknown]";
+		return dwarf_formstring(&attribute);
+	if (dwarf_tag(die) == DW_TAG_subprogram && !die_is_c(die))
+		symbol = array_find_range(&debug->image->symbols, start, &(struct span){});
+	return symbol ? symbol->raw_name : dwarf_diename(die);
 }
 
 static const struct inline_frame *add_frame(struct frame_walk *walk, Dwarf_Die *die,

@@ -129,7 +129,7 @@ static void read_move(struct jit *jit, struct part body)
 						  NULL;
 	struct function function;
 
-	if (!loaded)
+	if (!loaded || loaded->function >= jit->functions.nr)
 		return;
 	function = jit->functions.items[loaded->function];
 	function.moved_by = move->address - function.start;

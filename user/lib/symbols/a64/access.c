@@ -177,7 +177,7 @@ static bool follow_all(struct flow *flow)
 	return false;
 }
 
-static void find_accesses(struct flow *flow, struct function *function)
+static bool find_accesses(struct flow *flow, struct function *function)
 {
 	struct state state;
 
@@ -185,7 +185,7 @@ static void find_accesses(struct flow *flow, struct function *function)
 	state.registers[A64_SP] = (struct value){ .kind = VALUE_STACK };
 	pass_on(flow, flow->body.entry, &state);
 	if (!follow_all(flow))
-		return;
+		return false;
 	/* What is left is entered in some other way, as an exception's landing pad is. */
 	state_reset(&state);
 	array_for_each(block, &flow->blocks) {
@@ -193,11 +193,12 @@ static void find_accesses(struct flow *flow, struct function *function)
 			pass_on(flow, block->first, &state);
 	}
 	if (!follow_all(flow))
-		return;
+		return false;
 	array_for_each(block, &flow->blocks) {
 		if (block->state.is_reached)
 			follow(flow, block, function);
 	}
+	return true;
 }
 
 static void read_accesses(struct debug *debug, struct function *function)
@@ -205,8 +206,11 @@ static void read_accesses(struct debug *debug, struct function *function)
 	struct flow flow = {};
 
 	function->has_accesses = true;
-	if (body_read(&flow.body, debug, &function->die) && find_blocks(&flow))
-		find_accesses(&flow, function);
+	if (!body_read(&flow.body, debug, &function->die) || !find_blocks(&flow) ||
+	    !find_accesses(&flow, function))
+		problem_set(debug->image, IMAGE_PART_DEBUG, IMAGE_CAUSE_NO_TYPES,
+			    "%s has a function that is too large to follow types through",
+			    debug->image->path);
 	array_free(&flow.blocks);
 	body_free(&flow.body);
 }

@@ -3,7 +3,9 @@
 #include "symbols/a64/body.h"
 
 /* The ranges of all a function's variables, counted in instructions. Later ones are left out. */
-#define STEPS_MAX (1 << 22)
+#define STEPS_MAX (1 << 24)
+/* Each access to the stack looks through all of these. */
+#define STACK_VARIABLES_MAX (1 << 12)
 
 struct variable_walk {
 	struct body *body;
@@ -89,7 +91,8 @@ static void add_typed(struct variable_walk *walk, u64 start, u64 end, struct typ
 
 static void add_on_stack(struct variable_walk *walk, struct stack_variable variable)
 {
-	if (++walk->steps <= STEPS_MAX && array_reserve(&walk->body->variables, 1))
+	if (walk->body->variables.nr < STACK_VARIABLES_MAX &&
+	    array_reserve(&walk->body->variables, 1))
 		walk->body->variables.items[walk->body->variables.nr++] = variable;
 }
 
