@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Decoding Arm SPE and CoreSight ETM trace into rows, from a recording or from a live ring.
+ * Decoding Arm SPE, CoreSight ETM and ordinary samples into rows, from a recording or a live ring.
  *
  * One thread at a time may use a trace; separate traces share nothing. Damaged trace is no error:
  * it is skipped, and counted in the totals. <pmukit/error.h> says how calls fail; any of them can
@@ -31,6 +31,7 @@ enum pmukit_row_kind {
 	PMUKIT_ROW_RANGE, /* ETM: instructions that ran one after another */
 	PMUKIT_ROW_EXCEPTION, /* ETM: the address is the preferred return address */
 	PMUKIT_ROW_GAP, /* ETM: trace is missing here */
+	PMUKIT_ROW_SAMPLE, /* an ordinary sample: only with PMUKIT_TRACE_SAMPLES */
 };
 
 enum pmukit_operation {
@@ -76,6 +77,9 @@ struct pmukit_row {
 	uint64_t va, pa, target, prev_target;
 	uint64_t source;
 	int32_t total_latency, issue_latency, translation_latency;
+
+	/* An ordinary sample has this, and may have @operation, @va, @pa and @total_latency. */
+	uint64_t period;
 };
 
 struct pmukit_trace_options {
@@ -87,13 +91,16 @@ struct pmukit_trace_options {
 
 #define PMUKIT_TRACE_RAW_SPE 1 /* the input is bare SPE bytes */
 #define PMUKIT_TRACE_OPENCSD 2 /* leave all ETM trace to OpenCSD */
+/* If there is no Arm trace, the rows are the ordinary samples of the first event that has any. */
+#define PMUKIT_TRACE_SAMPLES 4
+#define PMUKIT_TRACE_STACKS  8 /* follow calls, for pmukit_trace_location() */
 
 /**
  * pmukit_trace_open() - open a perf.data file or directory, or an OpenCSD snapshot directory
  * @path: "-" reads standard input to its end
  * @options: may be NULL; not needed after the call
  *
- * The file must not shrink while it is open. A recording with no Arm trace opens, and has no rows.
+ * The file must not shrink while it is open. A recording with nothing to decode opens, and has no rows.
  * EINVAL: it is no recording, or its metadata is unusable. E2BIG: @options sets a member or flag
  * that this version lacks. Otherwise it fails as open() and mmap() do.
  * Release the result with pmukit_trace_close(), which accepts NULL.
@@ -147,6 +154,23 @@ int pmukit_trace_next(struct pmukit_trace *trace, const struct pmukit_row **row,
 /* The function that holds the latest row's address, demangled; or NULL. Lasts as @comm does. */
 const char *pmukit_trace_symbol(const struct pmukit_trace *trace);
 
+/* Code, as it is in every process and on every machine. What is not known is NULL. */
+struct pmukit_location {
+	const char *program; /* a path at which its build was recorded */
+	const char *build_id; /* in lower-case hex */
+	const char *symbol; /* demangled */
+	uint64_t address; /* as objdump and addr2line have it; or PMUKIT_UNKNOWN */
+};
+
+/**
+ * pmukit_trace_location() - where the latest row is, and who called it
+ * @depth: 0 for the row itself, 1 for the instruction that called its function, and so on
+ *
+ * The result lasts until the next call on @trace. It is NULL for a gap, and past the outermost caller
+ * that the recording shows. Only ETM trace and call chains show any, with PMUKIT_TRACE_STACKS.
+ */
+const struct pmukit_location *pmukit_trace_location(struct pmukit_trace *trace, size_t depth);
+
 struct pmukit_loss {
 	const char *reason; /* as in "pmukit info --json", such as "truncated" or "no_sync" */
 	const char *subject; /* such as the path of a missing program; or NULL */
@@ -160,7 +184,7 @@ struct pmukit_loss {
 /* The three kinds of bytes add up to all that was decoded so far. */
 struct pmukit_totals {
 	uint64_t decoded_bytes, padding_bytes, undecodable_bytes;
-	uint64_t records; /* SPE */
+	uint64_t records; /* SPE records, or ordinary samples */
 	uint64_t ranges, instructions; /* ETM */
 	int32_t simulated; /* non-zero if a test PMU made the recording */
 };

@@ -5,10 +5,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "report/columns.h"
 #include "report/contents.h"
+#include "report/listing.h"
 #include "report/overview.h"
-#include "trace/recording.h"
+#include "report/views.h"
 
 static int discard(void *arg, const void *text, size_t size)
 {
@@ -17,27 +17,33 @@ static int discard(void *arg, const void *text, size_t size)
 
 static void check_sum(const struct trace *trace, int ret)
 {
-	const struct trace_summary *summary = trace_summary(trace);
+	const struct trace_summary *summary = &trace->summary;
 	const struct tally *tally = &summary->tally;
 
-	assert(ret || tally->decoded + tally->padding + tally->undecodable == summary->trace_bytes);
+	assert(ret ||
+	       tally->decoded + tally->padding + tally->undecodable == trace->input.trace_bytes);
 }
 
 static void decode(struct trace *trace)
 {
-	const struct trace_summary *summary = trace_summary(trace);
-	struct columns columns;
+	const struct trace_summary *summary = &trace->summary;
+	static const struct writer *const writers[] = { &text_writer, &csv_writer, &jsonl_writer };
+	const struct text_sink output = { .write = discard };
+	struct table *table;
 	struct bytes lines = {};
 	u64 records;
 
 	check_sum(trace, contents_survey(trace, NULL));
 	records = summary->tally.records;
-	for (size_t i = 0; i < trace_recording(trace)->file.events.nr; i++)
+	for (size_t i = 0; i < trace->input.recording.file.events.nr; i++)
 		free(contents_event(trace, i));
-	columns_choose(&columns, summary->kind, summary->trace_bytes % 3, NULL, NULL);
-	check_sum(trace, columns_print(&columns, trace, discard, NULL));
+	table = listing_table(trace, NULL, LISTING_WITH_LOCATIONS, NULL);
+	check_sum(trace,
+		  table_write(table, writers[trace->input.file.size % 3], NULL, &output, NULL));
+	table_free(table);
 	assert(records == summary->tally.records);
-	check_sum(trace, trace_dump(trace, &(struct trace_printer){ .write = discard }, NULL));
+	check_sum(trace, trace_dump(trace, &output, NULL));
+	table_free(tree_table(&(struct trace_list){ &trace, 1, 1 }, SIZE_MAX, NULL));
 	overview_warnings(&lines, trace);
 	array_free(&lines);
 }
@@ -67,7 +73,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	assert(written == size);
 	walk(data, size);
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	trace = trace_open(path, &(struct trace_options){ .workers = 1 }, NULL);
+	trace = trace_open(path, &(struct trace_options){ .source.samples = true, .workers = 1 },
+			   NULL);
 	if (trace)
 		decode(trace);
 	trace_close(trace);

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "trace/trace.h"
+#include "profile/trace.h"
 
 #define SEPARATOR "\n--next file--\n"
 
@@ -40,10 +40,10 @@ static void write_files(const u8 *data, const u8 *end)
 
 static void check_sum(const struct trace *trace, u64 *ranges)
 {
-	const struct trace_summary *summary = trace_summary(trace);
+	const struct trace_summary *summary = &trace->summary;
 	const struct tally *tally = &summary->tally;
 
-	if (tally->decoded + tally->padding + tally->undecodable != summary->trace_bytes)
+	if (tally->decoded + tally->padding + tally->undecodable != trace->input.trace_bytes)
 		abort();
 	*ranges = tally->ranges;
 }
@@ -51,10 +51,9 @@ static void check_sum(const struct trace *trace, u64 *ranges)
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	const struct trace_options options = { .workers = 1 };
-	const struct trace_sink sink = {};
 	struct pmukit_error err = {};
 	struct trace_cursor *cursor;
-	struct trace_row rows[64];
+	struct sample rows[64];
 	struct trace *trace;
 	u64 counted, listed;
 
@@ -64,10 +63,10 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		abort();
 	if (!trace)
 		return 0;
-	if (trace_count(trace, &sink, &err))
+	if (trace_count(trace, NULL, 0, &err))
 		abort();
 	check_sum(trace, &counted);
-	cursor = trace_cursor_open(trace, &err);
+	cursor = trace_cursor_open(trace, NEED_STACKS | NEED_TARGETS, &err);
 	while (trace_cursor_read(cursor, rows, ARRAY_SIZE(rows), &err) > 0)
 		;
 	trace_cursor_close(cursor);

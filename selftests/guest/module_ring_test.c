@@ -112,8 +112,8 @@ static struct rig_samples sample_with(struct __test_metadata *_metadata, const c
 
 static bool are_alike(const struct spe_record *a, const struct spe_record *b)
 {
-	return spe_operation(a) == spe_operation(b) && a->total_lat == b->total_lat &&
-	       a->events == b->events && a->source == b->source;
+	return a->op_class == b->op_class && a->op_payload == b->op_payload &&
+	       a->total_lat == b->total_lat && a->events == b->events && a->source == b->source;
 }
 
 TEST_F(module, fields_steer_the_trace)
@@ -126,9 +126,11 @@ TEST_F(module, fields_steer_the_trace)
 	EXPECT_FALSE(all.items->has & SPE_HAS_TIMESTAMP);
 	EXPECT_LT(other.items[0].timestamp, other.items[1].timestamp);
 	EXPECT_FILTER("tag=0xff", true);
-	EXPECT_FILTER("load_filter", spe_operation(s) == SPE_OPERATION_LOAD);
-	EXPECT_FILTER("store_filter", spe_operation(s) == SPE_OPERATION_STORE);
-	EXPECT_FILTER("op_filter=4", spe_operation(s) == SPE_OPERATION_BRANCH);
+	EXPECT_FILTER("load_filter",
+		      s->op_class == SPE_CLASS_LDST && !(s->op_payload & SPE_LDST_STORE));
+	EXPECT_FILTER("store_filter",
+		      s->op_class == SPE_CLASS_LDST && s->op_payload & SPE_LDST_STORE);
+	EXPECT_FILTER("op_filter=4", s->op_class == SPE_CLASS_BRANCH);
 	EXPECT_FILTER("min_latency=25", s->total_lat >= 25);
 	EXPECT_FILTER("event_filter=0x108", (s->events & 0x108) == 0x108);
 	if (rig_nr_words() > 3)

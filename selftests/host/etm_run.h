@@ -67,13 +67,21 @@ static inline struct seen seen_range(const struct trace_range *range, u64 target
 	};
 }
 
-static inline int run_count(void *arg, const struct etm_tally *tally)
+static inline void run_count(struct etm_run *run, const struct etm_tally *tally)
 {
 	struct seen key = seen_range(&tally->range, tally->target, tally->scope);
-	struct seen_count *entry = map_get(&((struct etm_run *)arg)->counts, &key);
+	struct seen_count *entry = map_get(&run->counts, &key);
 
 	entry->count += tally->count;
-	return 0;
+}
+
+static inline void run_drain(struct etm_run *run, struct etm_blocks *blocks)
+{
+	struct etm_tally tally;
+
+	for (size_t at = 0; etm_blocks_take(blocks, &at, &tally);)
+		run_count(run, &tally);
+	etm_blocks_free(blocks);
 }
 
 static inline void run_note(struct etm_run *run, const struct etm_event *event)
@@ -112,7 +120,7 @@ static inline void etm_run(struct etm_run *run, const struct etm_stream *stream)
 		run->opencsd_bytes += step.opencsd_bytes;
 		/* As a full cache would. */
 		if (!more || steps % 16 == 0)
-			etm_blocks_drain(&blocks, run_count, run);
+			run_drain(run, &blocks);
 	}
 	etm_decoder_free(decoder);
 }

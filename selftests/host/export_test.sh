@@ -101,7 +101,6 @@ test_refusals() {
 	expect_failure 1 'overwrite the program' pmukit export perf.data --to bolt --binary app -o app
 	expect_failure 1 'cannot write' pmukit export perf.data --to bolt --binary app -o /dev/full
 	expect_failure 2 'choose a format' pmukit export perf.data
-	expect_failure 2 'at least one' pmukit export --to bolt
 	expect_failure 2 'only for' pmukit export perf.data --to bolt --first-segment
 }
 

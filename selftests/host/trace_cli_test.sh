@@ -68,7 +68,7 @@ test_filters() {
 
 test_wrong_usage() {
 	make_small
-	expect_failure 2 'INPUT is missing' pmukit info
+	expect_failure 2 'INPUT is missing' env -C / pmukit info
 	expect_failure 2 'one too many' pmukit dump perf.data perf.data
 	expect_failure 2 "SPE rows have no field 'start'; they have time, " pmukit decode perf.data --fields start
 	expect_failure 2 'list of fields is empty' pmukit decode perf.data --fields ,

@@ -4,12 +4,14 @@
 #include <stdio.h>
 
 #include "base/save.h"
-#include "trace/etm_plan.h"
+#include "profile/trace.h"
+#include "source/etm/plan.h"
 
 int main(int argc, char **argv)
 {
 	struct trace_options options = {};
 	struct pmukit_error error;
+	const struct etm_plan *plan;
 	struct trace *trace;
 	size_t number = 0;
 	char path[256];
@@ -19,9 +21,10 @@ int main(int argc, char **argv)
 	trace = trace_open(argv[1], &options, &error);
 	if (!trace)
 		errx(1, "%s", error.message);
-	if (trace_summary(trace)->kind != TRACE_ETM)
+	if (!trace_offers(trace, OFFERS_RANGES))
 		errx(1, "%s has no ETM trace", argv[1]);
-	array_for_each(chunk, &etm_plan_of(trace)->chunks) {
+	plan = trace->source.state;
+	array_for_each(chunk, &plan->buffers) {
 		const struct bytes bytes = { (u8 *)chunk->data, chunk->size, 0 };
 
 		snprintf(path, sizeof(path), "%s%03zu", argv[2], number++);

@@ -14,7 +14,17 @@ static void tell_of_omission(const char *program, const char *why)
 	cli_warn("left out %s: %s", program, why);
 }
 
-static void read_options(int argc, char **argv, struct input *input, struct export_options *export)
+static const char *format_named(const char *text)
+{
+	const char *names[16] = {};
+
+	for (size_t i = 0; i + 1 < ARRAY_SIZE(names); i++)
+		names[i] = export_format_name(i);
+	return names[cli_choice("--to", text, names)];
+}
+
+static void read_options(int argc, char **argv, struct input_request *input,
+			 struct export_options *export)
 {
 	static const struct option options[] = {
 		{ "to", required_argument, NULL, 't' },
@@ -29,7 +39,7 @@ static void read_options(int argc, char **argv, struct input *input, struct expo
 
 	while ((option = cli_option(argc, argv, "o:" INPUT_SHORTS, options)) != -1) {
 		if (option == 't')
-			export->to = cli_choice("--to", optarg, export_names);
+			export->format = format_named(optarg);
 		else if (option == 'b')
 			export->binary = optarg;
 		else if (option == 'o')
@@ -43,12 +53,10 @@ static void read_options(int argc, char **argv, struct input *input, struct expo
 
 static int check_usage(const struct export_options *export, char **paths)
 {
-	if (!*paths)
-		return cli_usage("name at least one recording");
-	if (export->to == NR_EXPORTS)
+	if (!export->format)
 		return cli_usage(
 			"choose a format with --to: bolt, autofdo, llvm-profgen, lcov, folded or perfetto");
-	if (export->first_segment && export->to != EXPORT_AUTOFDO)
+	if (export->first_segment && strcmp(export->format, "autofdo"))
 		return cli_usage("--first-segment is only for --to autofdo");
 	if (export->output && !*export->output)
 		return cli_usage("the path after -o is empty");
@@ -59,9 +67,9 @@ static int check_usage(const struct export_options *export, char **paths)
 	return STATUS_OK;
 }
 
-static int add_input(struct exporter *exporter, struct input *input, const char *path)
+static int add_input(struct exporter *exporter, struct input_request *input, const char *path)
 {
-	struct trace *trace = input_open(input, path);
+	struct trace *trace = input_open_trace(input, path);
 	struct pmukit_error err;
 	int status;
 
@@ -72,11 +80,12 @@ static int add_input(struct exporter *exporter, struct input *input, const char 
 	return status;
 }
 
-static int export_all(const struct export_options *export, struct input *input, char **paths)
+static int export_all(const struct export_options *export, struct input_request *input,
+		      char **paths)
 {
-	struct exporter *exporter = exporter_new(export);
 	struct pmukit_error err;
-	int status = exporter ? STATUS_OK : cli_error("out of memory");
+	struct exporter *exporter = exporter_new(export, &err);
+	int status = exporter ? STATUS_OK : cli_fail(&err);
 
 	for (char **path = paths; *path && !status; path++) {
 		status = add_input(exporter, input, *path);
@@ -92,15 +101,18 @@ static int export_all(const struct export_options *export, struct input *input, 
 static int run(int argc, char **argv)
 {
 	struct export_options export = {
-		.to = NR_EXPORTS,
 		.wrote = tell_of_file,
 		.skipped = tell_of_omission,
 	};
-	struct input input = {};
+	struct input_request input = {};
+	char **paths;
 	int status;
 
 	read_options(argc, argv, &input, &export);
-	status = check_usage(&export, argv + optind) ?: export_all(&export, &input, argv + optind);
+	paths = input_operands(&input, argc, argv);
+	status = check_usage(&export, paths);
+	if (!status)
+		status = export_all(&export, &input, paths);
 	input_free(&input);
 	return status;
 }
@@ -108,7 +120,7 @@ static int run(int argc, char **argv)
 const struct command export_command = {
 	.name = "export",
 	.summary = "write profiles for compilers, coverage, flame graphs and timelines",
-	.help = "Usage: pmukit export INPUT... --to FORMAT [--binary NAME] [-o PATH]\n"
+	.help = "Usage: pmukit export [INPUT...] --to FORMAT [--binary NAME] [-o PATH]\n"
 		"\n"
 		"Merge recordings into a profile for another tool. FORMAT is bolt, autofdo or\n"
 		"llvm-profgen, from ETM or from SPE branch records; or lcov, folded or perfetto,\n"

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* The options that choose rows. Each exits with STATUS_USAGE if its value is wrong. */
 #include <ctype.h>
-#include <strings.h>
 
 #include "base/text.h"
 #include "cli/input.h"
-#include "spe/packet.h"
 
 #define NS_PER_SEC 1000000000
 
@@ -58,7 +56,7 @@ static bool parse_time(const char *text, u64 *ns)
 	return !*end;
 }
 
-static void set_times(struct trace_filter *filter, char *text)
+static void set_times(struct filter *filter, char *text)
 {
 	const char *from = next_item(&text);
 	const char *to = next_item(&text);
@@ -75,37 +73,17 @@ static void set_times(struct trace_filter *filter, char *text)
 		exit(cli_usage("--time %s,%s ends before it starts", from, to));
 }
 
-static u64 parse_event(char *text)
+static u64 parse_event(const char *text)
 {
-	/* The one model whose bits all have names. */
-	const u64 midr = SPE_NEOVERSE_N1;
-	const char *names[64 + 1];
-	u64 masks[64], mask;
-	size_t nr = 0;
+	struct pmukit_error err;
+	u64 mask;
 
-	if (!strncasecmp(text, "0x", 2) && !text_to_u64(text, &mask))
-		return mask;
-	for (char *p = text; (p = strchr(p, '_'));)
-		*p = '-';
-	for (unsigned int bit = 0; bit < ARRAY_SIZE(masks); bit++) {
-		names[nr] = spe_event_name(bit, midr);
-		masks[nr] = BIT(bit);
-		nr += !!names[nr];
-	}
-	names[nr] = NULL;
-	/* What perf calls its samples of these events. */
-	if (!strcasecmp(text, "l1d-miss"))
-		return SPE_EV_L1D_REFILL;
-	if (!strcasecmp(text, "llc-miss"))
-		return SPE_EV_LLC_REFILL;
-	if (!strcasecmp(text, "tlb-miss"))
-		return SPE_EV_TLB_REFILL;
-	if (!strcasecmp(text, "branch-miss"))
-		return SPE_EV_MISPRED;
-	return masks[cli_choice("--event", text, names)];
+	if (source_event_mask(text, &mask, &err))
+		exit(cli_usage("--event: %s", err.message));
+	return mask;
 }
 
-void filter_option(struct trace_filter *filter, int option)
+void filter_option(struct filter *filter, int option)
 {
 	char *list = optarg;
 
@@ -120,20 +98,20 @@ void filter_option(struct trace_filter *filter, int option)
 		add_numbers(&filter->tids, "--tid", list);
 		break;
 	case OPTION_COMM:
-		add_or_exit(&filter->comms, optarg);
+		add_or_exit(&filter->comms, (struct pattern){ .text = optarg });
 		break;
 	case OPTION_DSO:
-		add_or_exit(&filter->programs, optarg);
+		add_or_exit(&filter->programs, (struct pattern){ .text = optarg });
 		break;
 	case OPTION_SYMBOL:
-		add_or_exit(&filter->symbols, optarg);
+		add_or_exit(&filter->symbols, (struct pattern){ .text = optarg });
 		break;
 	case OPTION_TIME:
 		set_times(filter, list);
 		break;
 	case OPTION_OP:
 		for (char *item; (item = next_item(&list));)
-			filter->operations |= BIT(cli_choice("--op", item, spe_operation_names));
+			filter->operations |= BIT(cli_choice("--op", item, operation_names));
 		break;
 	case OPTION_EVENT:
 		for (char *item; (item = next_item(&list));)

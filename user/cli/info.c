@@ -2,10 +2,8 @@
 #include "cli/commands.h"
 #include "cli/info.h"
 #include "cli/input.h"
-#include "etm/decoder.h"
 #include "report/contents.h"
 #include "report/overview.h"
-#include "trace/recording.h"
 
 /* For each cause, the text lists this many places. */
 #define PLACES_SHOWN 5
@@ -14,7 +12,7 @@
 
 static bool print_events(const struct trace *trace)
 {
-	const struct perfdata *file = &trace_recording(trace)->file;
+	const struct perfdata *file = &trace->input.recording.file;
 
 	for (size_t i = 0; i < min(file->events.nr, PERFDATA_MAX_DESCRIBED); i++) {
 		const char *name = file->events.items[i].name;
@@ -54,29 +52,29 @@ static void print_file(const struct recording *recording)
 	}
 }
 
-static void print_trace(const struct trace_summary *summary)
+static void print_trace(const struct trace *trace)
 {
-	const struct tally *tally = &summary->tally;
+	const struct tally *tally = &trace->summary.tally;
 
-	print_line("trace", "%s%s%s", contents_kind(summary),
-		   summary->simulated ? ", simulated" : "",
-		   summary->simulated && summary->kind == TRACE_SPE ?
+	print_line("trace", "%s%s%s", trace->source.type->name,
+		   trace->input.simulated ? ", simulated" : "",
+		   trace->input.simulated && trace_offers(trace, OFFERS_EVENTS) ?
 			   ": latencies and cache events come from a model" :
 			   "");
 	print_line("bytes",
 		   "%" PRIu64 " = %" PRIu64 " decoded + %" PRIu64 " padding + %" PRIu64
 		   " undecodable",
-		   summary->trace_bytes, tally->decoded, tally->padding, tally->undecodable);
-	if (summary->kind == TRACE_SPE)
+		   trace->input.trace_bytes, tally->decoded, tally->padding, tally->undecodable);
+	if (trace_offers(trace, OFFERS_EVENTS))
 		print_line("records", "%" PRIu64, tally->records);
-	if (summary->kind == TRACE_ETM) {
+	if (trace_offers(trace, OFFERS_RANGES)) {
 		print_line("ranges", "%" PRIu64, tally->ranges);
 		print_line("instructions", "%" PRIu64, tally->instructions);
 	}
-	if (contents_decoder(summary))
-		print_line("decoder", "%s%s%s", contents_decoder(summary),
+	if (source_decoder(tally))
+		print_line("decoder", "%s%s%s", source_decoder(tally),
 			   tally->opencsd_bytes ? " " : "",
-			   tally->opencsd_bytes ? etm_opencsd_version() : "");
+			   tally->opencsd_bytes ? source_opencsd_version() : "");
 }
 
 static void print_place(const struct loss *loss)
@@ -85,7 +83,7 @@ static void print_place(const struct loss *loss)
 
 	if (loss->key.cpu >= 0)
 		snprintf(cpu, sizeof(cpu), "CPU %d", loss->key.cpu);
-	if (loss->time != TRACE_NO_TIME)
+	if (loss->time != NO_TIME)
 		snprintf(time, sizeof(time), " at %" PRIu64 " ns", loss->time);
 	if (loss->bytes)
 		snprintf(bytes, sizeof(bytes), ", %" PRIu64 " byte%s", loss->bytes,
@@ -101,7 +99,7 @@ static void print_places(const struct trace_summary *summary, const struct loss 
 		const struct loss *loss = &summary->losses.items[i];
 
 		if (loss_compare_causes(loss, total) ||
-		    (loss->key.cpu < 0 && loss->time == TRACE_NO_TIME))
+		    (loss->key.cpu < 0 && loss->time == NO_TIME))
 			continue;
 		if (nr++ == PLACES_SHOWN) {
 			print_line("", "and in more places, which --json lists");
@@ -135,7 +133,7 @@ static void print_programs(const struct trace *trace)
 {
 	const struct image *image;
 
-	for (size_t i = 0; (image = process_image(trace_processes(trace), i)); i++) {
+	for (size_t i = 0; (image = process_image(trace->input.processes, i)); i++) {
 		if (image_status(image) == IMAGE_MISSING)
 			print_line("missing", "%s", image_path(image));
 		if (image_status(image) == IMAGE_WRONG)
@@ -148,18 +146,18 @@ static int print_text(const struct trace *trace)
 	struct bytes notes = {};
 	bool ok;
 
-	print_trace(trace_summary(trace));
+	print_trace(trace);
 	ok = print_events(trace);
-	print_file(trace_recording(trace));
+	print_file(&trace->input.recording);
 	print_programs(trace);
-	ok = ok && print_losses(trace_summary(trace)) && overview_notes(&notes, trace);
+	ok = ok && print_losses(&trace->summary) && overview_notes(&notes, trace);
 	if (ok && notes.nr)
 		fputs((char *)notes.items, stdout);
 	array_free(&notes);
 	return ok ? STATUS_OK : cli_error("out of memory");
 }
 
-static int info(const struct input *input, struct trace *trace, bool json)
+static int info(const struct input_request *input, struct trace *trace, bool json)
 {
 	struct pmukit_error err;
 	int ret = contents_survey(trace, &err);
@@ -180,7 +178,7 @@ static int run(int argc, char **argv)
 		INPUT_OPTIONS,
 		{},
 	};
-	struct input input = {};
+	struct input_request input = { .only_trace = true };
 	struct trace *trace;
 	int option, status;
 	bool json = false;
@@ -191,16 +189,17 @@ static int run(int argc, char **argv)
 		else
 			input_option(&input, option);
 	}
-	trace = input_open(&input, input_operand(argc, argv));
+	trace = input_open_trace(&input, input_operand(&input, argc, argv));
 	status = trace ? info(&input, trace, json) : STATUS_FAILED;
 	trace_close(trace);
+	input_free(&input);
 	return status;
 }
 
 const struct command info_command = {
 	.name = "info",
 	.summary = "say what a recording holds, and what was lost",
-	.help = "Usage: pmukit info INPUT [--json] [OPTION]...\n"
+	.help = "Usage: pmukit info [INPUT] [--json] [OPTION]...\n"
 		"\n"
 		"Say what a recording holds, and account for every byte of its trace: decoded,\n"
 		"padding, or lost, with the cause, CPU, time and cure.\n" INPUT_TEXT "\n"

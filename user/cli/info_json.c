@@ -2,10 +2,8 @@
 #include <json-c/json.h>
 
 #include "cli/info.h"
-#include "etm/decoder.h"
 #include "report/contents.h"
 #include "report/overview.h"
-#include "trace/recording.h"
 
 /* These take a NULL @object or @array, so that one check at the end covers a whole document. */
 static void add(struct json_object *object, const char *key, struct json_object *value)
@@ -42,7 +40,7 @@ static struct json_object *loss_list(const struct loss *losses, size_t nr)
 		add(item, "reason", cli_json_text(text->name));
 		add(item, "subject", cli_json_text(loss->key.subject));
 		add(item, "cpu", number_if(loss->key.cpu >= 0, loss->key.cpu));
-		add(item, "time", number_if(loss->time != TRACE_NO_TIME, loss->time));
+		add(item, "time", number_if(loss->time != NO_TIME, loss->time));
 		add(item, "count", number(loss->count));
 		add(item, "bytes", number(loss->bytes));
 		add(item, "message", cli_json_text(text->what));
@@ -57,11 +55,11 @@ static struct json_object *missing_binaries(const struct trace *trace)
 	struct json_object *list = json_object_new_array();
 	const struct image *image;
 
-	for (size_t i = 0; (image = process_image(trace_processes(trace), i)); i++) {
+	for (size_t i = 0; (image = process_image(trace->input.processes, i)); i++) {
 		enum image_status status = image_status(image);
 
 		if (status == IMAGE_MISSING || status == IMAGE_WRONG ||
-		    (status == IMAGE_NO_CODE && trace_summary(trace)->kind == TRACE_ETM))
+		    (status == IMAGE_NO_CODE && trace_offers(trace, OFFERS_RANGES)))
 			append(list, cli_json_text(image_path(image)));
 	}
 	return list;
@@ -69,7 +67,7 @@ static struct json_object *missing_binaries(const struct trace *trace)
 
 static struct json_object *events(const struct trace *trace)
 {
-	const struct perfdata *file = &trace_recording(trace)->file;
+	const struct perfdata *file = &trace->input.recording.file;
 	struct json_object *list = json_object_new_array();
 
 	for (size_t i = 0; i < min(file->events.nr, PERFDATA_MAX_DESCRIBED); i++) {
@@ -113,22 +111,22 @@ static struct json_object *notes(const struct trace *trace)
 
 struct json_object *info_json(const struct trace *trace)
 {
-	const struct trace_summary *summary = trace_summary(trace);
-	const struct recording *recording = trace_recording(trace);
+	const struct trace_summary *summary = &trace->summary;
+	const struct recording *recording = &trace->input.recording;
 	struct json_object *root = json_object_new_object();
 	const struct tally *tally = &summary->tally;
 
-	add(root, "kind", cli_json_text(contents_kind(summary)));
-	add(root, "simulated", json_object_new_boolean(summary->simulated));
-	add(root, "trace_bytes", number(summary->trace_bytes));
+	add(root, "kind", cli_json_text(trace->source.type->name));
+	add(root, "simulated", json_object_new_boolean(trace->input.simulated));
+	add(root, "trace_bytes", number(trace->input.trace_bytes));
 	add(root, "decoded_bytes", number(tally->decoded));
 	add(root, "padding_bytes", number(tally->padding));
 	add(root, "undecodable_bytes", number(tally->undecodable));
 	add(root, "records", number(tally->records));
 	add(root, "ranges", number(tally->ranges));
 	add(root, "instructions", number(tally->instructions));
-	add(root, "decoder", cli_json_text(contents_decoder(summary)));
-	add(root, "opencsd_version", cli_json_text(etm_opencsd_version()));
+	add(root, "decoder", cli_json_text(source_decoder(tally)));
+	add(root, "opencsd_version", cli_json_text(source_opencsd_version()));
 	add(root, "loss",
 	    loss_list(summary->losses.items, min(summary->losses.nr, CONTENTS_MAX_LOSSES)));
 	add(root, "loss_totals", loss_list(summary->totals.items, summary->totals.nr));

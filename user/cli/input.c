@@ -3,7 +3,9 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "cli/input.h"
+#include "profile/patterns.h"
 #include "report/overview.h"
 
 #define PROGRESS_DELAY_MS 200
@@ -67,55 +69,83 @@ static const char *existing_path(const char *option, bool directory)
 	return optarg;
 }
 
-void input_option(struct input *input, int option)
+static void add_path(struct input_request *input, char *path)
+{
+	if (!array_reserve(&input->paths, 2))
+		exit(cli_error("out of memory"));
+	input->paths.items[input->paths.nr++] = path;
+	input->paths.items[input->paths.nr] = NULL;
+}
+
+void input_option(struct input_request *input, int option)
 {
 	struct trace_options *options = &input->options;
 
 	switch (option) {
 	case OPTION_RAW:
 		cli_choice("--raw", optarg, (const char *const[]){ "spe", NULL });
-		options->raw_spe = true;
+		options->input.raw_spe = true;
 		break;
 	case OPTION_BUFFER:
-		options->buffer = optarg;
+		options->input.buffer = optarg;
 		break;
 	case OPTION_SYMFS:
-		options->search[IMAGE_SYMFS] = existing_path("--symfs", true);
+		options->input.search[IMAGE_SYMFS] = existing_path("--symfs", true);
 		break;
 	case OPTION_BUILDID_DIR:
-		options->search[IMAGE_BUILD_ID_DIR] = existing_path("--buildid-dir", true);
+		options->input.search[IMAGE_BUILD_ID_DIR] = existing_path("--buildid-dir", true);
 		break;
 	case OPTION_KALLSYMS:
-		options->search[IMAGE_KALLSYMS] = existing_path("--kallsyms", false);
+		options->input.search[IMAGE_KALLSYMS] = existing_path("--kallsyms", false);
 		break;
 	case OPTION_VMLINUX:
-		options->search[IMAGE_VMLINUX] = existing_path("--vmlinux", false);
+		options->input.search[IMAGE_VMLINUX] = existing_path("--vmlinux", false);
 		break;
 	case OPTION_OPENCSD:
-		options->opencsd = true;
+		options->source.opencsd = true;
 		break;
 	case OPTION_STRICT:
 		input->strict = true;
 		break;
+	case OPTION_FROM:
+		options->source.event = text_trim(optarg);
+		break;
+	case 'i':
+		add_path(input, optarg);
+		break;
 	case 'j':
-		options->workers = cli_number("-j", optarg, 1, TRACE_MAX_WORKERS);
+		options->workers = cli_number("-j", optarg, 1, MAX_WORKERS);
 		break;
 	default:
 		filter_option(&options->filter, option);
 	}
 }
 
-const char *input_operand(int argc, char **argv)
+char **input_operands(struct input_request *input, int argc, char **argv)
 {
-	if (optind == argc)
-		exit(cli_usage("INPUT is missing: give a recording, or - for standard input"));
-	if (optind + 1 < argc)
-		exit(cli_usage("only one INPUT is taken, so '%s' is one too many",
-			       argv[optind + 1]));
-	return argv[optind];
+	static char usual[] = "perf.data";
+
+	for (int i = optind; i < argc; i++)
+		add_path(input, argv[i]);
+	if (!input->paths.nr && access(usual, F_OK))
+		exit(cli_usage(
+			"INPUT is missing, and there is no %s here: give a recording, or - for standard input",
+			usual));
+	if (!input->paths.nr)
+		add_path(input, usual);
+	return input->paths.items;
 }
 
-struct trace *input_open(struct input *input, const char *path)
+const char *input_operand(struct input_request *input, int argc, char **argv)
+{
+	char **paths = input_operands(input, argc, argv);
+
+	if (paths[1])
+		exit(cli_usage("only one INPUT is taken, so '%s' is one too many", paths[1]));
+	return paths[0];
+}
+
+static struct trace *open_one(struct input_request *input, const char *path)
 {
 	struct pmukit_error err;
 	struct trace *trace;
@@ -124,35 +154,82 @@ struct trace *input_open(struct input *input, const char *path)
 	if (isatty(STDERR_FILENO) && !(input->streams && isatty(STDOUT_FILENO)))
 		input->options.progress = show_progress;
 	progress.next_ms = now_ms() + PROGRESS_DELAY_MS;
+	input->options.source.samples = !input->only_trace;
 	trace = trace_open(path, &input->options, &err);
 	if (!trace)
 		cli_fail(&err);
 	return trace;
 }
 
-static void warn_lines(struct bytes *lines)
+/* The traces' filters share their lists with the request's. */
+static bool choose_globs(struct input_request *input, struct trace *const *traces, size_t nr)
+{
+	struct pmukit_error err;
+
+	return !patterns_choose_globs(&input->options.filter, traces, nr, &err) || !cli_fail(&err);
+}
+
+struct trace *input_open_trace(struct input_request *input, const char *path)
+{
+	struct trace *trace = open_one(input, path);
+
+	if (!trace || choose_globs(input, &trace, 1))
+		return trace;
+	trace_close(trace);
+	return NULL;
+}
+
+bool input_open_all(struct input_request *input, char **paths)
+{
+	struct trace_list *traces = &input->traces;
+
+	for (; *paths; paths++) {
+		if (!array_reserve(traces, 1))
+			return !cli_error("out of memory");
+		input->options.number = traces->nr;
+		traces->items[traces->nr] = open_one(input, *paths);
+		if (!traces->items[traces->nr])
+			return false;
+		input->options.input.share_programs = traces->items[0]->input.processes;
+		traces->nr++;
+	}
+	return choose_globs(input, traces->items, traces->nr);
+}
+
+/* Each line starts with @name, unless that is NULL. */
+static void warn_lines(struct bytes *lines, const char *name)
 {
 	char *rest = (char *)lines->items;
 
 	for (char *line; (line = strsep(&rest, "\n")) && *line;)
-		cli_warn("%s", line);
+		cli_warn("%s%s%s", name ?: "", name ? ": " : "", line);
 	array_free(lines);
 }
 
-int input_status(const struct input *input, const struct trace *trace)
+int input_status(const struct input_request *input, const struct trace *trace)
 {
-	const struct trace_summary *summary = trace_summary(trace);
-	bool gone = !summary->trace_bytes && summary->kind != TRACE_NONE;
+	bool gone = trace->source.type->pmu && !trace->input.trace_bytes;
 
-	return summary->totals.nr && (input->strict || gone) ? STATUS_FAILED : STATUS_OK;
+	return trace->summary.totals.nr && (input->strict || gone) ? STATUS_FAILED : STATUS_OK;
 }
 
-int input_verdict(const struct input *input, const struct trace *trace, int ret,
-		  const struct pmukit_error *err)
+static int warn_about(const struct input_request *input, const struct trace *trace)
 {
-	const struct trace_summary *summary = trace_summary(trace);
 	struct bytes lines = {};
-	bool whole;
+	bool whole = overview_warnings(&lines, trace);
+
+	warn_lines(&lines, input->paths.nr > 1 ? trace->input.name : NULL);
+	if (!whole)
+		return cli_error("out of memory");
+	return trace_is_empty(trace) ? STATUS_FAILED : input_status(input, trace);
+}
+
+static int verdict(const struct input_request *input, struct trace *const *traces, size_t nr,
+		   int ret, const struct pmukit_error *err)
+{
+	int status = STATUS_OK;
+	struct bytes lines = {};
+	u64 passed = 0;
 
 	input_end_progress();
 	/* Whoever reads our output has seen enough, as "head" does. */
@@ -160,21 +237,34 @@ int input_verdict(const struct input *input, const struct trace *trace, int ret,
 		return STATUS_OK;
 	if (ret)
 		return cli_fail(err);
-	whole = overview_warnings(&lines, trace);
-	warn_lines(&lines);
-	if (!whole)
-		return cli_error("out of memory");
-	return summary->kind == TRACE_NONE ? STATUS_FAILED : input_status(input, trace);
+	for (size_t i = 0; i < nr; i++) {
+		status |= warn_about(input, traces[i]);
+		passed += traces[i]->summary.passed;
+	}
+	if (!passed && !trace_is_empty(traces[0])) {
+		patterns_suggest(&input->options.filter, traces, nr, &lines, NULL);
+		input_end_progress();
+		warn_lines(&lines, NULL);
+	}
+	return status;
 }
 
-void input_free(struct input *input)
+int input_verdict(const struct input_request *input, struct trace *trace, int ret,
+		  const struct pmukit_error *err)
 {
-	struct trace_filter *filter = &input->options.filter;
+	return verdict(input, &trace, 1, ret, err);
+}
 
-	array_free(&filter->cpus);
-	array_free(&filter->pids);
-	array_free(&filter->tids);
-	array_free(&filter->comms);
-	array_free(&filter->programs);
-	array_free(&filter->symbols);
+int input_verdict_of_all(const struct input_request *input, int ret, const struct pmukit_error *err)
+{
+	return verdict(input, input->traces.items, input->traces.nr, ret, err);
+}
+
+void input_free(struct input_request *input)
+{
+	while (input->traces.nr)
+		trace_close(input->traces.items[--input->traces.nr]);
+	array_free(&input->traces);
+	array_free(&input->paths);
+	filter_free(&input->options.filter);
 }

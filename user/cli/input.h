@@ -4,7 +4,7 @@
 #define CLI_INPUT_H
 
 #include "cli/cli.h"
-#include "trace/trace.h"
+#include "profile/trace.h"
 
 /* A command's own long options take values below these. */
 enum {
@@ -16,6 +16,7 @@ enum {
 	OPTION_VMLINUX,
 	OPTION_OPENCSD,
 	OPTION_STRICT,
+	OPTION_FROM,
 	OPTION_CPU,
 	OPTION_PID,
 	OPTION_TID,
@@ -28,10 +29,11 @@ enum {
 	OPTION_MIN_LATENCY,
 };
 
-#define INPUT_SHORTS "j:"
+#define INPUT_SHORTS "i:j:"
 
 /* clang-format off */
 #define INPUT_OPTIONS \
+	{ "input", required_argument, NULL, 'i' }, \
 	{ "raw", required_argument, NULL, OPTION_RAW }, \
 	{ "buffer", required_argument, NULL, OPTION_BUFFER }, \
 	{ "symfs", required_argument, NULL, OPTION_SYMFS }, \
@@ -43,6 +45,7 @@ enum {
 	{ "jobs", required_argument, NULL, 'j' }
 
 #define FILTER_OPTIONS \
+	{ "from", required_argument, NULL, OPTION_FROM }, \
 	{ "cpu", required_argument, NULL, OPTION_CPU }, \
 	{ "pid", required_argument, NULL, OPTION_PID }, \
 	{ "tid", required_argument, NULL, OPTION_TID }, \
@@ -57,9 +60,10 @@ enum {
 
 #define INPUT_TEXT                                                                   \
 	"INPUT is a perf.data file or directory, - for standard input, an OpenCSD\n" \
-	"snapshot directory, or bare bytes with --raw.\n"
+	"snapshot directory, or bare bytes with --raw. The default is perf.data.\n"
 
 #define INPUT_HELP                                                             \
+	"  -i, --input INPUT      as the operand\n"                            \
 	"      --raw spe          INPUT is bare SPE bytes\n"                   \
 	"      --buffer NAME      decode only this buffer of a snapshot\n"     \
 	"      --symfs DIR        look for programs under DIR\n"               \
@@ -70,51 +74,62 @@ enum {
 	"      --strict           exit with status 1 if any trace was lost\n"  \
 	"  -j, --jobs THREADS     decode with this many threads (default: all CPUs)\n"
 
-#define FILTER_HELP                                                                            \
-	"      --cpu LIST         only these CPUs, such as 0,4-7\n"                            \
-	"      --pid LIST         only these processes\n"                                      \
-	"      --tid LIST         only these threads\n"                                        \
-	"      --comm NAME        only threads of this name; may be repeated\n"                \
-	"      --time FROM,TO     only this span, ends included: ns, or seconds as in 1.5\n"   \
-	"      --dso NAME         only this program, by path or base name; may be repeated\n"  \
-	"      --symbol NAME      only this function; may be repeated\n"                       \
-	"      --op LIST          SPE: only load, store, branch or other\n"                    \
-	"      --event LIST       SPE: only records with all these events, as in l1d-refill\n" \
-	"      --min-latency N    SPE: only records with at least this total latency\n"
+#define FILTER_HELP                                                                               \
+	"      --from EVENT       read this event's samples (default: the trace, or the first)\n" \
+	"      --cpu LIST         only these CPUs, such as 0,4-7\n"                               \
+	"      --pid LIST         only these processes\n"                                         \
+	"      --tid LIST         only these threads\n"                                           \
+	"      --comm NAME        only threads of this name or glob; may be repeated\n"           \
+	"      --time FROM,TO     only this span, ends included: ns, or seconds as in 1.5\n"      \
+	"      --dso NAME         only this program, by path, base name or glob; likewise\n"      \
+	"      --symbol NAME      only this function, by name or glob; likewise\n"                \
+	"      --op LIST          only load, store, branch or other\n"                            \
+	"      --event LIST       SPE: only records with all these events, as in l1d-refill\n"    \
+	"      --min-latency N    only samples with at least this total latency\n"
 
 /* Start with it zeroed. */
-struct input {
+struct input_request {
 	struct trace_options options;
+	ARRAY(char *) paths;
+	struct trace_list traces; /* from input_open_all() */
 	bool strict;
+	bool only_trace; /* the command does not read ordinary samples */
 	bool streams; /* the command prints while it decodes */
 };
 
 /* Take an option that cli_option() returned and the command does not know; exits if it is bad. */
-void input_option(struct input *input, int option);
+void input_option(struct input_request *input, int option);
 
 /* Its part for FILTER_OPTIONS. */
-void filter_option(struct trace_filter *filter, int option);
+void filter_option(struct filter *filter, int option);
 
-/* The one operand; exits with STATUS_USAGE if there is none, or more. */
-const char *input_operand(int argc, char **argv);
+/* Those of -i and the operands, or else perf.data; then NULL. */
+char **input_operands(struct input_request *input, int argc, char **argv);
+/* Likewise, but exits with STATUS_USAGE if there are several. */
+const char *input_operand(struct input_request *input, int argc, char **argv);
 
-/* NULL after a message. */
-struct trace *input_open(struct input *input, const char *path);
+/* NULL after a message. The caller closes the trace. */
+struct trace *input_open_trace(struct input_request *input, const char *path);
+/* Open @paths into @input->traces, where they share their programs. False after a message. */
+bool input_open_all(struct input_request *input, char **paths);
 
 /*
  * End a pass that returned @ret, with its message in @err. Prints that, or else the line about
  * loss and the reason for an empty result. Returns the exit status; the trace stays open.
  */
-int input_verdict(const struct input *input, const struct trace *trace, int ret,
+int input_verdict(const struct input_request *input, struct trace *trace, int ret,
 		  const struct pmukit_error *err);
 
+/* Likewise for all of @input->traces. */
+int input_verdict_of_all(const struct input_request *input, int ret,
+			 const struct pmukit_error *err);
 /* For a command that tells of loss in its own way: the two other halves of input_verdict(). */
 void input_end_progress(void);
-int input_status(const struct input *input, const struct trace *trace);
+int input_status(const struct input_request *input, const struct trace *trace);
 
-void input_free(struct input *input);
+void input_free(struct input_request *input);
 
-/* A struct trace_printer's write(), to standard output. */
+/* A struct text_sink's write(), to standard output. */
 int input_write(void *arg, const void *text, size_t size);
 
 #endif /* CLI_INPUT_H */

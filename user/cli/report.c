@@ -12,26 +12,18 @@
 #define MAX_WIDTH 10000
 
 struct request {
-	struct input input;
+	struct input_request input;
 	struct report_options options;
 	const char *html;
 	bool has_format;
 };
 
-static void add_keys(struct keys *keys, char *list)
+static void add_keys(struct key_list *keys, const char *names)
 {
-	for (char *name; (name = strsep(&list, ","));) {
-		enum key key = key_named(name);
-		struct keys all = {};
+	struct pmukit_error err;
 
-		if (key != NR_KEYS) {
-			keys_add(keys, key);
-			continue;
-		}
-		for (key = 0; key < NR_KEYS; key++)
-			keys_add(&all, key);
-		exit(cli_usage("--by has no key '%s'; it has %s", name, all.names));
-	}
+	if (key_list_parse(keys, names, &err))
+		exit(cli_usage("--by: %s", err.message));
 }
 
 static u64 power_of_two(const char *option, u64 least, u64 most)
@@ -80,27 +72,29 @@ static void take_option(struct request *request, int option)
 		request->html = optarg;
 		break;
 	case 'P':
-		options->page_size = power_of_two("--page-size", BIT(8), BIT(40));
+		options->key_options.page_size = power_of_two("--page-size", BIT(8), BIT(40));
 		break;
 	case 'C':
-		options->line_size = power_of_two("--line-size", BIT(3), BIT(12));
+		options->key_options.line_size = power_of_two("--line-size", BIT(3), BIT(12));
 		break;
 	default:
 		input_option(&request->input, option);
 	}
 }
 
-static int check_request(const struct request *request)
+static int check_request(const struct request *request, char **paths)
 {
 	const struct report_options *options = &request->options;
 
-	if (options->view != VIEW_RANKING && (options->keys.key_bits || options->sort))
+	if (options->view != VIEW_RANKING && (options->keys.nr || options->sort))
 		return cli_usage("--by and --sort do not go with --call-tree or --last");
-	if (options->sort && options->keys.key_bits == BIT(KEY_CACHE_LINE))
+	if (options->sort && report_is_sharing(options))
 		return cli_usage(
 			"shared cache lines have one order; to sort, add a key: --by cacheline,symbol");
-	if (request->html && same_file(request->html, options->input))
-		return cli_usage("--html would overwrite the recording %s", options->input);
+	for (; request->html && *paths; paths++) {
+		if (same_file(request->html, *paths))
+			return cli_usage("--html would overwrite the recording %s", *paths);
+	}
 	return STATUS_OK;
 }
 
@@ -116,50 +110,53 @@ static size_t terminal_width(void)
 	return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) ? 0 : size.ws_col ?: 80;
 }
 
-static int write_page(struct trace *trace, const struct request *request, struct pmukit_error *err)
+static int write_page(const struct request *request, struct pmukit_error *err)
 {
 	struct bytes html = {};
-	int ret = report_page(trace, &request->options, &html, err);
+	int ret = report_page(&request->input.traces, &request->options, &html, err);
 
-	ret = ret ?: save_bytes(request->html, &html, err);
+	if (!ret)
+		ret = save_bytes(request->html, &html, err);
 	array_free(&html);
 	return ret;
 }
 
-static int print_table(struct trace *trace, const struct report_options *options,
+static int print_table(const struct trace_list *traces, const struct report_options *options,
 		       struct pmukit_error *err)
 {
-	struct table *table = report_table(trace, options, report_limit(options), err);
-	const struct trace_summary *summary = trace_summary(trace);
+	struct table *table = report_table(traces, options, report_limit(options), err);
 	int ret;
 
 	input_end_progress();
 	if (!table)
 		return -err->code;
-	ret = report_print(trace, table, options, stdout, err);
+	ret = report_print(traces, table, options, stdout, err);
 	/* Warnings come after the table, where they are seen. */
 	fflush(stdout);
-	if (options->format != REPORT_TEXT && !table->nr_rows && summary->rows_passed)
+	if (options->format != REPORT_TEXT && !table->nr_rows && traces->items[0]->summary.passed)
 		cli_warn("%s", table->why_empty);
-	if (options->format == REPORT_CSV && summary->simulated)
-		cli_warn("note: simulated trace: %s", summary_simulated(trace));
+	if (options->format == REPORT_CSV && summary_simulated(traces))
+		cli_warn("note: simulated trace: %s", summary_simulated(traces));
 	table_free(table);
 	return ret;
 }
 
-static int report(struct trace *trace, const struct request *request)
+static int report(const struct request *request, struct pmukit_error *err)
 {
-	struct pmukit_error err;
-	int ret = report_check(trace, &request->options, &err);
+	const struct trace_list *traces = &request->input.traces;
+	int ret = report_check(traces, &request->options, err);
 
-	if (!ret && trace_summary(trace)->kind == TRACE_NONE)
-		ret = trace_count(trace, &(struct trace_sink){}, &err);
-	else if (!ret && request->html)
-		ret = write_page(trace, request, &err);
-	if (!ret && trace_summary(trace)->kind != TRACE_NONE &&
-	    (!request->html || request->has_format))
-		ret = print_table(trace, &request->options, &err);
-	return input_verdict(&request->input, trace, ret, &err);
+	/* There is no table, but a pass finds what was lost. */
+	if (!ret && trace_is_empty(traces->items[0])) {
+		for (size_t i = 0; !ret && i < traces->nr; i++)
+			ret = trace_count(traces->items[i], NULL, 0, err);
+		return ret;
+	}
+	if (!ret && request->html)
+		ret = write_page(request, err);
+	if (!ret && (!request->html || request->has_format))
+		ret = print_table(traces, &request->options, err);
+	return ret;
 }
 
 static int run(int argc, char **argv)
@@ -178,23 +175,22 @@ static int run(int argc, char **argv)
 		FILTER_OPTIONS,
 		{},
 	};
-	struct request request = { .options = { .page_size = 4096, .line_size = 64 } };
-	struct trace *trace = NULL;
+	struct request request = { .options.key_options = KEY_DEFAULTS };
+	struct pmukit_error err;
+	char **paths;
 	int option, status;
 
 	while ((option = cli_option(argc, argv, "n:" INPUT_SHORTS, longs)) != -1)
 		take_option(&request, option);
-	request.options.input = input_operand(argc, argv);
+	paths = input_operands(&request.input, argc, argv);
 	request.options.width = terminal_width();
-	status = check_request(&request);
-	if (!request.options.keys.key_bits)
-		keys_add(&request.options.keys, KEY_SYMBOL);
-	if (status == STATUS_OK) {
-		trace = input_open(&request.input, request.options.input);
-		status = trace ? report(trace, &request) : STATUS_FAILED;
-	}
-	if (trace)
-		trace_close(trace);
+	status = check_request(&request, paths);
+	if (!request.options.keys.nr)
+		key_list_add(&request.options.keys, &symbol_key);
+	if (status == STATUS_OK && !input_open_all(&request.input, paths))
+		status = STATUS_FAILED;
+	if (status == STATUS_OK)
+		status = input_verdict_of_all(&request.input, report(&request, &err), &err);
 	input_free(&request.input);
 	return status;
 }
@@ -202,18 +198,18 @@ static int run(int argc, char **argv)
 const struct command report_command = {
 	.name = "report",
 	.summary = "rank a recording's hot code, slow loads, shared cache lines and calls",
-	.help = "Usage: pmukit report INPUT [--by KEY,...] [OPTION]...\n"
+	.help = "Usage: pmukit report [INPUT]... [--by KEY,...] [OPTION]...\n"
 		"\n"
-		"Print a summary of a recording and a table, by symbol unless told otherwise.\n"
-		"The keys are symbol, program, line, instruction, branch, target, thread, process\n"
-		"and cpu; and for SPE also operation, source, page and cacheline. On its own,\n"
-		"cacheline shows the lines that several threads touch and at least one writes.\n"
-		"\n"
+		"Print a summary of the recordings and a table, by symbol unless told otherwise.\n"
+		"The keys are symbol, program, build, line, instruction, branch, target, thread,\n"
+		"process, cpu and recording; and for memory accesses also operation, source, page\n"
+		"and cacheline. On its own, cacheline shows the lines that several threads touch\n"
+		"and at least one writes.\n" INPUT_TEXT "\n"
 		"Options:\n"
 		"      --by KEY,...       count by these keys\n"
 		"      --sort COLUMN      largest first by this CSV column, such as sum_lat\n"
 		"  -n, --limit N          show N rows, or all for 0 (default: 20; in CSV and JSON all)\n"
-		"      --call-tree        ETM: the call tree, with inclusive counts\n"
+		"      --call-tree        the call tree, with inclusive counts\n"
 		"      --last N           ETM: the last N branches before the trace ends\n"
 		"      --format FORMAT    text, csv or json\n"
 		"      --html FILE        write one self-contained page instead\n"

@@ -8,7 +8,8 @@
 
 #include "base/text.h"
 #include "cli/sim.h"
-#include "trace/etm_plan.h"
+#include "profile/trace.h"
+#include "source/etm/plan.h"
 
 #define MAX_REGISTERS 32
 
@@ -26,7 +27,7 @@ struct load {
 	ARRAY(size_t) breaks;
 	size_t longest; /* between two breaks */
 	ARRAY(struct tracer) tracers;
-	const struct etm_source *sources[CS_NR_IDS]; /* by trace ID; raw trace uses the first */
+	const struct etm_unit *sources[CS_NR_IDS]; /* by trace ID; raw trace uses the first */
 };
 
 struct loader {
@@ -85,7 +86,7 @@ static void set_register(struct tracer *tracer, const char *name, u64 value)
 	tracer->registers[tracer->nr_registers++] = (struct pmukit_sim_value){ name, value };
 }
 
-static void describe_source(struct tracer *tracer, const struct etm_source *source, u8 trace_id)
+static void describe_source(struct tracer *tracer, const struct etm_unit *source, u8 trace_id)
 {
 	const struct etm_tracer *registers = &source->tracer;
 
@@ -126,7 +127,7 @@ static struct tracer *add_tracer(struct load *load, int wanted)
 static int describe_sources(struct loader *loader, struct load *load)
 {
 	for (int id = 0; id < CS_NR_IDS; id++) {
-		const struct etm_source *source = load->sources[id];
+		const struct etm_unit *source = load->sources[id];
 		bool raw = load->trace == PMUKIT_SIM_ETM_RAW;
 		struct tracer *tracer;
 
@@ -145,11 +146,11 @@ static int describe_sources(struct loader *loader, struct load *load)
 static int claim_source(struct loader *loader, struct load *load, const struct etm_plan *plan,
 			int slot, u32 index)
 {
-	const struct etm_source *source;
+	const struct etm_unit *source;
 
-	if (index == ETM_NO_SOURCE)
+	if (index == ETM_NO_UNIT)
 		return 0;
-	source = &plan->sources.items[index];
+	source = &plan->units.items[index];
 	if (!load->sources[slot])
 		load->sources[slot] = source;
 	if (memcmp(&load->sources[slot]->tracer, &source->tracer, sizeof(source->tracer)) != 0)
@@ -161,18 +162,18 @@ static int claim_source(struct loader *loader, struct load *load, const struct e
 }
 
 static int add_chunk(struct loader *loader, const struct etm_plan *plan,
-		     const struct etm_chunk *chunk)
+		     const struct etm_buffer *chunk)
 {
-	struct load *load = load_for(loader, plan->snapshot ? -1 : chunk->ring_cpu);
+	struct load *load = load_for(loader, plan->input->snapshot ? -1 : chunk->ring_cpu);
 	int status;
 
 	if (!chunk->framed)
 		return add_bytes(loader, load, PMUKIT_SIM_ETM_RAW, chunk->data, chunk->size) ?:
-			       claim_source(loader, load, plan, 0, chunk->source);
+			       claim_source(loader, load, plan, 0, chunk->unit);
 	status = add_bytes(loader, load, PMUKIT_SIM_ETM_FRAMES, chunk->data,
 			   chunk->size - chunk->size % CS_FRAME_SIZE);
 	for (int id = CS_ID_MIN; id <= CS_ID_MAX && !status; id++)
-		status = claim_source(loader, load, plan, id, etm_plan_source(plan, chunk, id));
+		status = claim_source(loader, load, plan, id, etm_plan_unit(plan, chunk, id));
 	return status;
 }
 
@@ -185,12 +186,12 @@ static int gather_etm(struct loader *loader, const struct etm_plan *plan)
 {
 	int status = 0;
 
-	if (plan->snapshot && plan->chunks.nr > 1)
+	if (plan->input->snapshot && plan->buffers.nr > 1)
 		return error_set(
 			&loader->err, EINVAL,
 			"%s has %zu buffers; choose one with --buffer, by its name in trace.ini",
-			loader->input, plan->chunks.nr);
-	array_for_each(chunk, &plan->chunks) {
+			loader->input, plan->buffers.nr);
+	array_for_each(chunk, &plan->buffers) {
 		if (!status && wants_ring(loader, chunk->ring_cpu))
 			status = add_chunk(loader, plan, chunk);
 	}
@@ -213,23 +214,23 @@ static int gather_spe(struct loader *loader, const struct recording *recording)
 
 static int gather_recording(struct loader *loader)
 {
-	struct trace_options options = { .buffer = loader->args->buffer };
+	struct trace_options options = { .input.buffer = loader->args->buffer };
 	struct trace *trace;
 	int status = 0;
 	u64 ring;
 
-	if (options.buffer && !strncasecmp(options.buffer, "cpu", 3) &&
-	    !text_to_u64(options.buffer + 3, &ring) && ring <= INT32_MAX) {
+	if (options.input.buffer && !strncasecmp(options.input.buffer, "cpu", 3) &&
+	    !text_to_u64(options.input.buffer + 3, &ring) && ring <= INT32_MAX) {
 		loader->only_ring = (int)ring;
-		options.buffer = NULL;
+		options.input.buffer = NULL;
 	}
 	trace = trace_open(loader->input, &options, &loader->err);
 	if (!trace)
 		return -loader->err.code;
-	if (trace_summary(trace)->kind == TRACE_SPE)
-		status = gather_spe(loader, trace_recording(trace));
-	else if (trace_summary(trace)->kind == TRACE_ETM)
-		status = gather_etm(loader, etm_plan_of(trace));
+	if (trace_offers(trace, OFFERS_EVENTS))
+		status = gather_spe(loader, &trace->input.recording);
+	else if (trace_offers(trace, OFFERS_RANGES))
+		status = gather_etm(loader, trace->source.state);
 	trace_close(trace);
 	return status;
 }

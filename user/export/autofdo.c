@@ -1,49 +1,52 @@
 // SPDX-License-Identifier: MIT
 /* AutoFDO's text profile: ranges, then single addresses, then branches. */
-#include "export/exporter.h"
+#include "export/flow.h"
 
-static u64 location(const struct exporter *e, const struct profile *profile, u64 address)
+static u64 offset_of(const struct exporter *e, struct image *image, u64 address)
 {
 	u64 offset = 0;
 
 	if (e->options->first_segment)
-		return address - export_segment_address(profile, false);
-	image_address_to_offset(profile->image, address, &offset);
+		return address - first_segment_address(image, false);
+	image_address_to_offset(image, address, &offset);
 	return offset;
 }
 
-static bool is_inside(const struct flow *flow)
+static bool is_inside(const struct edge *edge)
 {
-	return flow->key.from != OUTSIDE && flow->key.to != OUTSIDE;
+	return edge->from != OUTSIDE && edge->to != OUTSIDE;
 }
 
-static void put_section(const struct exporter *e, const struct profile *profile,
-			const struct flow_list *flows, const char *joint, FILE *out)
+static void put_section(const struct exporter *e, struct image *image,
+			const struct edge_list *edges, const char *joint, FILE *out)
 {
 	size_t nr = 0;
 
-	array_for_each(flow, flows)
-		nr += is_inside(flow);
+	array_for_each(edge, edges)
+		nr += is_inside(edge);
 	fprintf(out, "%zu\n", nr);
-	array_for_each(flow, flows) {
-		if (is_inside(flow))
-			export_print_flow(out, location(e, profile, flow->key.from), joint,
-					  location(e, profile, flow->key.to), flow->count);
+	array_for_each(edge, edges) {
+		if (is_inside(edge))
+			print_edge(out, offset_of(e, image, edge->from), joint,
+				   offset_of(e, image, edge->to), edge->count);
 	}
 }
 
-static int write_autofdo(struct exporter *e, struct profile *profile, FILE *out)
+static int write_autofdo(struct exporter *e, const struct export_program *program, FILE *out)
 {
-	put_section(e, profile, &profile->runs, "-", out);
+	const struct program_flow *flow = flow_finish(e, program);
+
+	if (!flow)
+		return -ENOMEM;
+	put_section(e, program->image, &flow->runs, "-", out);
 	fputs("0\n", out);
-	put_section(e, profile, &profile->branches, "->", out);
+	put_section(e, program->image, &flow->branches, "->", out);
 	return 0;
 }
 
 const struct export_format autofdo_format = {
+	.name = "autofdo",
 	.suffix = ".autofdo",
-	.takes_spe = true,
-	.collect = export_collect_flow,
-	.obstacle = export_flow_obstacle,
 	.write = write_autofdo,
+	COMPILER_FORMAT,
 };

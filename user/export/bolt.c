@@ -1,79 +1,79 @@
 // SPDX-License-Identifier: MIT
 /* BOLT's pre-aggregated profile. It takes the file's own addresses, whatever its type. */
 #include "base/digits.h"
-#include "export/exporter.h"
+#include "export/flow.h"
 
 static char *put_location(char *p, u64 address)
 {
-	return address == OUTSIDE ? put_literal(p, "X:0 ") :
-				    put_literal(export_put_address(p, address), " ");
+	if (address == OUTSIDE)
+		return put_literal(p, "X:0 ");
+	return put_literal(put_bare_hex(p, address), " ");
 }
 
-static void put_line(FILE *out, const struct flow *flow, bool is_branch)
+static void put_line(FILE *out, const struct edge *edge, bool is_branch)
 {
 	char line[5 * PUT_ROOM], *p = stpcpy(line, is_branch ? "B " : "F ");
 
-	p = put_decimal(put_location(put_location(p, flow->key.from), flow->key.to), flow->count);
+	p = put_decimal(put_location(put_location(p, edge->from), edge->to), edge->count);
 	if (is_branch)
-		p = put_decimal(put_literal(p, " "), flow->mispredicts);
-	fwrite(line, put_literal(p, "\n") - line, 1, out);
+		p = put_decimal(put_literal(p, " "), edge->mispredicts);
+	fwrite_unlocked(line, put_literal(p, "\n") - line, 1, out);
 }
 
 /* Runs arrive in order, and @held waits in case the next is the same one. */
-static void put_run(FILE *out, struct flow *held, u64 first, u64 last, u64 count)
+static void put_run(FILE *out, struct edge *held, u64 first, u64 last, u64 count)
 {
-	if (held->key.from == first && held->key.to == last) {
+	if (held->from == first && held->to == last) {
 		held->count += count;
 		return;
 	}
 	if (held->count)
 		put_line(out, held, false);
-	*held = (struct flow){ .key = { first, last }, .count = count };
+	*held = (struct edge){ .from = first, .to = last, .count = count };
 }
 
 static int by_start(const void *address, const void *run)
 {
-	return cmp_int(*(const u64 *)address, ((const struct flow *)run)->key.from);
+	return cmp_int(*(const u64 *)address, ((const struct edge *)run)->from);
 }
 
 /*
  * BOLT counts the edges between blocks that a run crosses. So a run that went on, past an untaken
  * branch or a call that came back, must reach the next instruction for that edge to count.
  */
-static u64 times_onward(const struct profile *profile, const struct flow *run)
+static u64 times_onward(struct image *image, const struct edge_list *runs, const struct edge *run)
 {
-	const struct flow_list *runs = &profile->runs;
-
 	if (!run->falls && !run->calls)
 		return 0;
-	if (image_find_symbol(profile->image, run->key.to) !=
-	    image_find_symbol(profile->image, run->next))
+	if (image_find_symbol(image, run->to) != image_find_symbol(image, run->next))
 		return 0;
 	if (run->calls && bsearch(&run->next, runs->items, runs->nr, sizeof(*run), by_start))
 		return run->falls + run->calls;
 	return run->falls;
 }
 
-static int write_bolt(struct exporter *e __maybe_unused, struct profile *profile, FILE *out)
+static int write_bolt(struct exporter *e, const struct export_program *program, FILE *out)
 {
-	struct flow held = {};
+	const struct program_flow *flow = flow_finish(e, program);
+	struct edge held = {};
 
-	array_for_each(branch, &profile->branches)
+	if (!flow)
+		return -ENOMEM;
+	array_for_each(branch, &flow->branches)
 		put_line(out, branch, true);
-	array_for_each(run, &profile->runs) {
-		u64 onward = times_onward(profile, run);
+	array_for_each(run, &flow->runs) {
+		u64 onward = times_onward(program->image, &flow->runs, run);
 
-		put_run(out, &held, run->key.from, run->key.to, run->count - onward);
-		put_run(out, &held, run->key.from, run->next, onward);
+		put_run(out, &held, run->from, run->to, run->count - onward);
+		put_run(out, &held, run->from, run->next, onward);
 	}
 	put_run(out, &held, OUTSIDE, OUTSIDE, 0);
 	return 0;
 }
 
 const struct export_format bolt_format = {
+	.name = "bolt",
 	.suffix = ".bolt",
-	.takes_spe = true,
-	.collect = export_collect_flow,
-	.obstacle = export_flow_obstacle,
 	.write = write_bolt,
+	COMPILER_FORMAT,
 };

@@ -3,23 +3,10 @@
 #ifndef EXPORT_EXPORT_H
 #define EXPORT_EXPORT_H
 
-#include "trace/trace.h"
-
-enum export_to {
-	EXPORT_BOLT,
-	EXPORT_AUTOFDO,
-	EXPORT_LLVM_PROFGEN,
-	EXPORT_LCOV,
-	EXPORT_FOLDED,
-	EXPORT_PERFETTO,
-	NR_EXPORTS
-};
-
-/* By enum export_to, then NULL. */
-extern const char *const export_names[];
+#include "profile/trace.h"
 
 struct export_options {
-	enum export_to to;
+	const char *format; /* one of export_format_name()'s */
 	const char *binary; /* a path or a base name; NULL for every program */
 	bool first_segment; /* AutoFDO: count from the first segment, not in the file */
 	const char *output; /* NULL for standard output */
@@ -30,8 +17,11 @@ struct export_options {
 
 struct exporter;
 
-/* @options must outlast it. NULL if memory ran out. */
-struct exporter *exporter_new(const struct export_options *options);
+/* NULL past the last format. */
+const char *export_format_name(size_t index);
+
+/* @options must outlast it. NULL on failure. */
+struct exporter *exporter_new(const struct export_options *options, struct pmukit_error *err);
 void exporter_free(struct exporter *e);
 
 /* Make a pass over @trace. */

@@ -3,42 +3,46 @@
 #include "base/save.h"
 #include "export/exporter.h"
 
-const char *const export_names[] = {
-	[EXPORT_BOLT] = "bolt",
-	[EXPORT_AUTOFDO] = "autofdo",
-	[EXPORT_LLVM_PROFGEN] = "llvm-profgen",
-	[EXPORT_LCOV] = "lcov",
-	[EXPORT_FOLDED] = "folded",
-	[EXPORT_PERFETTO] = "perfetto",
-	[NR_EXPORTS] = NULL,
+static const struct export_format *const formats[] = {
+	&bolt_format, &autofdo_format, &profgen_format,
+	&lcov_format, &folded_format,  &perfetto_format,
 };
 
-static const struct export_format *const formats[NR_EXPORTS] = {
-	[EXPORT_BOLT] = &bolt_format,
-	[EXPORT_AUTOFDO] = &autofdo_format,
-	[EXPORT_LLVM_PROFGEN] = &profgen_format,
-	[EXPORT_LCOV] = &lcov_format,
-	[EXPORT_FOLDED] = &folded_format,
-	[EXPORT_PERFETTO] = &perfetto_format,
-};
-
-struct known_profile {
+struct known_program {
 	const void *key;
-	struct profile *profile;
+	struct export_program *program;
 };
 
-struct exporter *exporter_new(const struct export_options *options)
+const char *export_format_name(size_t index)
 {
+	return index < ARRAY_SIZE(formats) ? formats[index]->name : NULL;
+}
+
+struct exporter *exporter_new(const struct export_options *options, struct pmukit_error *err)
+{
+	const struct export_format *format = formats[0];
 	struct exporter *e = calloc(1, sizeof(*e));
 
-	if (!e)
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
+		if (!strcmp(formats[i]->name, options->format))
+			format = formats[i];
+	}
+	if (e)
+		e->state = calloc(1, format->state_size);
+	if (!e || !e->state) {
+		free(e);
+		error_nomem(err);
 		return NULL;
+	}
 	e->options = options;
-	e->format = formats[options->to];
-	e->identities = MAP_OF(struct known_profile);
-	e->images = MAP_OF(struct known_profile);
-	e->stacks = MAP_OF(struct stack);
+	e->format = format;
+	e->by_identity = MAP_OF(struct known_program);
+	e->by_image = MAP_OF(struct known_program);
 	interned_init(&e->names);
+	if (options->binary && !build_id_of_file(options->binary, &e->binary_id))
+		e->binary_id.size = 0;
+	if (format->init)
+		format->init(e);
 	return e;
 }
 
@@ -46,98 +50,129 @@ void exporter_free(struct exporter *e)
 {
 	if (!e)
 		return;
-	array_for_each(profile, &e->profiles) {
-		array_free(&(*profile)->runs);
-		array_free(&(*profile)->branches);
-		free(*profile);
-	}
+	e->format->free(e);
+	free(e->state);
+	array_for_each(program, &e->programs)
+		free(*program);
 	array_for_each(trace, &e->traces)
 		trace_close(*trace);
-	array_free(&e->profiles);
+	array_free(&e->programs);
 	array_free(&e->traces);
-	array_free(&e->node_stacks);
-	map_free(&e->identities);
-	map_free(&e->images);
-	map_free(&e->stacks);
+	map_free(&e->by_identity);
+	map_free(&e->by_image);
 	interned_free(&e->names);
-	timeline_free(e->timeline);
 	free(e);
 }
 
-/* NAME may also be another path to the file, such as "./app". */
+static struct export_program *new_program(struct exporter *e, struct image *image)
+{
+	struct export_program *program = calloc(1, sizeof(*program));
+
+	if (!program || !array_reserve(&e->programs, 1)) {
+		free(program);
+		return NULL;
+	}
+	program->image = image;
+	program->index = e->programs.nr;
+	e->programs.items[e->programs.nr++] = program;
+	e->needs_trace = true;
+	return program;
+}
+
+static struct export_program *identify(struct exporter *e, struct image *image)
+{
+	const char *identity = image_path(image);
+	char id[2 * BUILD_ID_MAX + 1];
+	struct known_program *known;
+
+	if (image_load(image) == IMAGE_FOUND && image_build_id(image)->size)
+		identity = build_id_text(image_build_id(image), id);
+	identity = intern(&e->names, identity);
+	known = identity ? map_get(&e->by_identity, &identity) : NULL;
+	if (known && !known->program)
+		known->program = new_program(e, image);
+	return known ? known->program : NULL;
+}
+
+struct export_program *export_program(struct exporter *e, struct image *image)
+{
+	struct known_program *known = map_get(&e->by_image, &image);
+
+	if (known && !known->program)
+		known->program = identify(e, image);
+	return known ? known->program : NULL;
+}
+
+/* The name may also be another path to the same file or build, such as "./app". */
 static bool is_chosen(const struct exporter *e, struct image *image)
 {
 	const char *name = e->options->binary, *file = image_file(image);
-	struct build_id id;
 
 	if (!name || !strcmp(name, image_path(image)) || !strcmp(name, image_name(image)))
 		return true;
-	if (!strchr(name, '/'))
-		return false;
 	if (file && same_file(name, file))
 		return true;
-	return build_id_of_file(name, &id) &&
-	       !memcmp(id.bytes, image_build_id(image)->bytes, sizeof(id.bytes));
+	return e->binary_id.size &&
+	       !memcmp(e->binary_id.bytes, image_build_id(image)->bytes, BUILD_ID_MAX);
 }
 
-static struct profile *new_profile(struct exporter *e, struct image *image)
+/* One build may have run under several paths, and any of them chooses it. */
+static void choose_programs(struct exporter *e, const struct trace *trace)
 {
-	struct profile *profile = calloc(1, sizeof(*profile));
+	struct image *image;
 
-	if (!profile || !array_reserve(&e->profiles, 1)) {
-		free(profile);
-		return NULL;
+	for (size_t i = 0; (image = process_image(trace->input.processes, i)); i++) {
+		struct known_program *known;
+		struct image *program;
+
+		if (image_status(image) == IMAGE_UNUSED)
+			continue;
+		program = image_program(image);
+		known = map_find(&e->by_image, &program);
+		if (known && is_chosen(e, image))
+			known->program->chosen = true;
 	}
-	profile->image = image;
-	e->profiles.items[e->profiles.nr++] = profile;
-	e->needs_trace = true;
-	return profile;
 }
 
-static struct profile *identify(struct exporter *e, struct image *image)
+static int check_source(const struct exporter *e, const struct trace *trace,
+			struct pmukit_error *err)
 {
-	bool by_id = image_load(image) == IMAGE_FOUND && image_build_id(image)->size;
-	char id[2 * BUILD_ID_MAX + 1];
-	const char *identity = intern(&e->names, by_id ? build_id_text(image_build_id(image), id) :
-							 image_path(image));
-	struct known_profile *known = identity ? map_get(&e->identities, &identity) : NULL;
+	const struct export_format *format = e->format;
+	const struct source *source = &trace->source;
+	u32 missing = format->offers & ~source->offers;
 
-	if (!known)
-		return NULL;
-	known->profile = known->profile ?: new_profile(e, image);
-	if (known->profile)
-		known->profile->chosen |= is_chosen(e, image);
-	return known->profile;
-}
-
-struct profile *export_profile(struct exporter *e, struct image *image)
-{
-	struct known_profile *known = map_get(&e->images, &image);
-
-	if (known && !known->profile)
-		known->profile = identify(e, image);
-	return known ? known->profile : NULL;
+	if (missing == OFFERS_STACKS && source->no_stacks)
+		return error_set(err, EINVAL, "'%s' needs %s: %s", format->name, format->needs,
+				 source->no_stacks);
+	if (missing)
+		return error_set(err, EINVAL, "'%s' needs %s, and this is %s", format->name,
+				 format->needs, source->type->title);
+	if (e->source && e->source != source->type)
+		return error_set(
+			err, EINVAL,
+			"the counts of %s and %s do not add up: export the two kinds of recording apart",
+			e->source->title, source->type->title);
+	return 0;
 }
 
 int exporter_add(struct exporter *e, struct trace *trace, struct pmukit_error *err)
 {
-	enum trace_kind kind = trace_summary(trace)->kind;
 	int ret;
 
-	if (kind == TRACE_SPE && !e->format->takes_spe)
-		return error_set(
-			err, EINVAL,
-			"'%s' needs ETM trace, which has every instruction, and this is SPE, which has samples: export to bolt, autofdo or llvm-profgen, or use 'pmukit report'",
-			export_names[e->options->to]);
-	if (kind && e->kind && kind != e->kind)
-		return error_set(
-			err, EINVAL,
-			"SPE samples and exact ETM counts do not add up: export the two kinds of recording apart");
 	if (!array_reserve(&e->traces, 1))
 		return error_nomem(err);
-	e->kind = kind ?: e->kind;
+	/* The pass leaves a summary that says why the trace is empty. */
+	if (trace_is_empty(trace))
+		return trace_count(trace, NULL, 0, err);
+	ret = check_source(e, trace, err);
+	if (ret)
+		return ret;
+	e->source = trace->source.type;
+	e->offers = trace->source.offers;
 	ret = e->format->collect(e, trace, err);
-	e->inputs++;
+	if (!ret)
+		choose_programs(e, trace);
+	e->nr_inputs++;
 	return ret;
 }
 
@@ -148,5 +183,5 @@ void exporter_release(struct exporter *e, struct trace *trace)
 	else
 		trace_close(trace);
 	e->needs_trace = false;
-	map_free(&e->images);
+	map_free(&e->by_image);
 }

@@ -1,19 +1,19 @@
 // SPDX-License-Identifier: MIT
-/* Counting each program's runs of instructions and its taken branches. */
-#include <wire/spe.h>
-
 #include "base/digits.h"
 #include "base/ranks.h"
-#include "export/exporter.h"
+#include "export/flow.h"
 
 #define A64_SIZE 4
+/* Not NO_ADDRESS, which equals OUTSIDE. */
+#define UNKNOWN (UINT64_MAX - 1)
 
-/* One way through the code, in the addresses that a process saw. */
-struct step {
-	struct step_key {
-		const struct mapping *mapping;
-		u64 first, last; /* instructions; @first is TRACE_NO_ADDRESS if it is not known */
-		u64 target; /* TRACE_NO_ADDRESS if it is not known */
+/* A run and the branch that ends it, as a worker counts them. Any address may be UNKNOWN. */
+struct block {
+	struct block_key {
+		struct image *program;
+		u64 first,
+			last; /* instructions; @last is OUTSIDE for an entry from another program */
+		u64 target;
 		u32 last_size;
 		u16 taken;
 		u16 is_call;
@@ -22,104 +22,96 @@ struct step {
 	u64 mispredicts;
 };
 
-/* Steps on their way into one worker's map. */
-struct step_batch {
-	struct map *map;
-	size_t nr;
-	struct step steps[MAP_BATCH];
-};
-
-static void start_batch(struct step_batch *batch, struct map *map)
+static struct block_key block_of_range(const struct sample *range)
 {
-	batch->map = map;
-	batch->nr = 0;
-}
-
-static int count_batch(struct step_batch *batch)
-{
-	u32 indexes[MAP_BATCH];
-
-	if (!map_get_batch(batch->map, batch->steps, sizeof(struct step), batch->nr, indexes))
-		return -ENOMEM;
-	for (size_t i = 0; i < batch->nr; i++) {
-		struct step *step = map_at(batch->map, indexes[i]);
-
-		step->count += batch->steps[i].count;
-		step->mispredicts += batch->steps[i].mispredicts;
-	}
-	batch->nr = 0;
-	return 0;
-}
-
-static int count_step(struct step_batch *batch, const struct step_key *key, u64 count,
-		      bool mispredicted)
-{
-	batch->steps[batch->nr++] = (struct step){ *key, count, mispredicted };
-	return batch->nr == MAP_BATCH ? count_batch(batch) : 0;
+	return (struct block_key){
+		.first = range->location.address,
+		.last = range->location.address + sample_last_offset(range),
+		.last_size = range->last_size,
+		.taken = sample_is(range, TRAIT_TAKEN) && range->branch != BRANCH_NONE,
+		.is_call = branch_is_call(range->branch),
+	};
 }
 
 /*
- * A record's previous target starts the run that a taken branch ends. Untaken branches lie inside
- * such runs, so counting from the previous target for them too would count the start twice.
+ * The previous target starts the run that a taken branch ends. Untaken branches lie inside such
+ * runs, so counting from the previous target for them too would count the start twice. A source
+ * that has no previous targets gives runs of one instruction.
  */
-static struct step_key step_of_record(const struct trace_row *row)
+static struct block_key block_of_branch(const struct sample *branch)
 {
-	const struct spe_record *spe = &row->spe;
-	struct step_key key = {
-		.mapping = row->place.mapping,
-		.first = spe->pc,
-		.last = spe->pc,
-		.target = spe->has & SPE_HAS_TARGET ? spe->target : TRACE_NO_ADDRESS,
+	struct block_key key = {
+		.first = branch->location.address,
+		.last = branch->location.address,
 		.last_size = A64_SIZE,
-		.taken = !(spe->events & SPE_EV_NOT_TAKEN),
+		.taken = sample_is(branch, TRAIT_TAKEN) || !sample_is(branch, TRAIT_OUTCOME),
 	};
 
-	if (spe->prev_target)
-		key.first = key.taken ? spe->prev_target : TRACE_NO_ADDRESS;
+	if (!(branch->flags & SAMPLE_HAS_PREV_TARGET) || !branch->prev_target)
+		return key;
+	if (key.taken && branch->prev_target <= branch->address)
+		key.first -= branch->address - branch->prev_target;
+	else
+		key.first = UNKNOWN;
 	return key;
 }
 
-static int count_records(void *arg, unsigned int worker, const struct trace_row *rows, size_t nr)
+/* Sets up to two blocks, and gives their number. */
+static size_t blocks_of_sample(const struct sample *sample, struct block *blocks)
 {
-	struct step_batch batch;
+	const struct location *target = &sample->target_location;
+	bool is_range = sample->kind == SAMPLE_RANGE, leaves = false;
+	struct block block = { .count = sample->count };
+	size_t nr = 0;
 
-	start_batch(&batch, (struct map *)arg + worker);
-	for (const struct trace_row *row = rows; row < rows + nr; row++) {
-		struct step_key key;
-
-		if (spe_operation(&row->spe) != SPE_OPERATION_BRANCH || !row->place.mapping)
-			continue;
-		/* A branch on a wrong path was sampled, but never happened. */
-		if ((row->spe.has & SPE_HAS_EVENTS) && !(row->spe.events & SPE_EV_RETIRED))
-			continue;
-		key = step_of_record(row);
-		if (count_step(&batch, &key, 1, row->spe.events & SPE_EV_MISPRED))
-			return -ENOMEM;
+	if (!is_range && (!sample_is(sample, TRAIT_BRANCH) || sample_is(sample, TRAIT_SPECULATED)))
+		return 0;
+	block.key = is_range ? block_of_range(sample) : block_of_branch(sample);
+	block.key.program = sample->location.program;
+	block.key.target = UNKNOWN;
+	block.mispredicts = sample_is(sample, TRAIT_MISPREDICT) * sample->count;
+	if (block.key.taken && (sample->flags & SAMPLE_HAS_TARGET)) {
+		leaves = target->program != block.key.program;
+		block.key.target = leaves ? OUTSIDE : target->address;
 	}
-	return count_batch(&batch);
+	if (!(sample->flags & SAMPLE_IN_FILE))
+		block.key.last = UNKNOWN;
+	if (block.key.program)
+		blocks[nr++] = block;
+
+	/* With ranges, add_entries() finds these, and also those that no branch made. */
+	if (leaves && target->program && !is_range) {
+		block.key = (struct block_key){ .program = target->program,
+						.first = UNKNOWN,
+						.last = OUTSIDE,
+						.target = target->address,
+						.taken = true };
+		blocks[nr++] = block;
+	}
+	return nr;
 }
 
-static int count_edges(void *arg, unsigned int worker, const struct trace_edge *edges, size_t nr)
+static int count_blocks(void *arg, unsigned int worker, const struct sample *samples, size_t nr)
 {
-	struct step_batch batch;
+	struct map *map = (struct map *)arg + worker;
 
-	start_batch(&batch, (struct map *)arg + worker);
-	for (const struct trace_edge *edge = edges; edge < edges + nr; edge++) {
-		const struct trace_range *range = &edge->range;
-		const struct step_key key = {
-			.mapping = edge->place.mapping,
-			.first = range->start,
-			.last = range->end - range->last_size,
-			.target = edge->target,
-			.last_size = range->last_size,
-			.taken = range->taken && range->branch != BRANCH_NONE,
-			.is_call = branch_is_call(range->branch),
-		};
+	for (const struct sample *end = samples + nr; samples < end;) {
+		struct block blocks[MAP_BATCH];
+		u32 indexes[MAP_BATCH];
+		size_t nr_blocks = 0;
 
-		if (key.mapping && count_step(&batch, &key, edge->count, false))
+		while (samples < end && nr_blocks + 2 <= MAP_BATCH)
+			nr_blocks += blocks_of_sample(samples++, blocks + nr_blocks);
+		if (!map_get_batch(map, blocks, sizeof(*blocks), nr_blocks, indexes))
 			return -ENOMEM;
+		for (size_t i = 0; i < nr_blocks; i++) {
+			struct block *block = map_at(map, indexes[i]);
+
+			block->count += blocks[i].count;
+			block->mispredicts += blocks[i].mispredicts;
+		}
 	}
-	return count_batch(&batch);
+	return 0;
 }
 
 static bool is_code(struct image *image, u64 address)
@@ -134,205 +126,230 @@ static bool is_code(struct image *image, u64 address)
 	return false;
 }
 
-static int add_run(struct profile *profile, const struct step *step, u64 first, u64 last)
+static bool starts_function(struct image *image, u64 address)
 {
-	struct flow *run = array_add(&profile->runs);
+	const struct symbol *symbol = image_find_symbol(image, address);
 
-	if (!run)
-		return -ENOMEM;
-	*run = (struct flow){ .key = { first, last },
-			      .count = step->count,
-			      .falls = step->key.taken ? 0 : step->count,
-			      .calls = step->key.taken && step->key.is_call ? step->count : 0,
-			      .next = last + step->key.last_size };
-	return 0;
+	return symbol && symbol->start == address;
 }
 
-static int add_branch(struct profile *profile, const struct step *step, u64 from, u64 to)
+static bool add_edge(struct edge_list *list, struct edge edge)
 {
-	struct flow *branch = array_add(&profile->branches);
-
-	if (!branch)
-		return -ENOMEM;
-	*branch = (struct flow){ .key = { from, to },
-				 .count = step->count,
-				 .mispredicts = step->mispredicts,
-				 .calls = step->key.is_call ? step->count : 0 };
-	return 0;
+	if (!array_reserve(list, 1))
+		return false;
+	list->items[list->nr++] = edge;
+	return true;
 }
 
-static int add_step(struct exporter *e, const struct step *step)
+static bool add_block(struct exporter *e, const struct block *block)
 {
-	const struct step_key *key = &step->key;
-	struct image *image = key->mapping->image;
-	struct profile *profile = export_profile(e, image);
-	u64 last, bias, first, target;
+	const struct block_key *key = &block->key;
+	const struct export_program *program = export_program(e, key->program);
+	struct edge edge = { .count = block->count, .calls = key->is_call ? block->count : 0 };
+	struct flows *flows = e->state;
+	struct program_flow *flow;
 
-	if (!profile)
-		return -ENOMEM;
-	if (!mapping_image_address(key->mapping, key->last, &last) || !is_code(image, last))
-		return 0;
-	bias = key->last - last;
-	first = key->first - bias;
-	target = key->target - bias;
-	if (key->first <= key->last && is_code(image, first) && add_run(profile, step, first, last))
-		return -ENOMEM;
-	if (!key->taken || key->target == TRACE_NO_ADDRESS)
-		return 0;
-	return add_branch(profile, step, last, is_code(image, target) ? target : OUTSIDE);
+	if (!program)
+		return false;
+	while (flows->nr <= program->index) {
+		if (!array_add(flows))
+			return false;
+	}
+	flow = &flows->items[program->index];
+	/* A return from another program is no entry. */
+	if (key->last == OUTSIDE ? !starts_function(key->program, key->target) :
+				   !is_code(key->program, key->last))
+		return true;
+
+	if (key->target != UNKNOWN) {
+		edge.from = key->last;
+		edge.to = is_code(key->program, key->target) ? key->target : OUTSIDE;
+		edge.mispredicts = block->mispredicts;
+		if (!add_edge(&flow->branches, edge))
+			return false;
+	}
+	if (!is_code(key->program, key->first))
+		return true;
+	return add_edge(&flow->runs, (struct edge){ .from = key->first,
+						    .to = key->last,
+						    .count = block->count,
+						    .falls = key->taken ? 0 : block->count,
+						    .calls = key->taken ? edge.calls : 0,
+						    .next = key->last + key->last_size });
 }
 
-/* @flow sorts no earlier than the last of @list, which has room. */
-static void append_sorted(struct flow_list *list, const struct flow *flow)
+/* @edge sorts no earlier than the last of @list, which has room. */
+static void append_sorted(struct edge_list *list, const struct edge *edge)
 {
-	struct flow *last = &list->items[list->nr - !!list->nr];
+	struct edge *last = list->nr ? &list->items[list->nr - 1] : NULL;
 
-	if (!list->nr || last->key.from != flow->key.from || last->key.to != flow->key.to) {
-		list->items[list->nr++] = *flow;
+	if (!last || last->from != edge->from || last->to != edge->to) {
+		list->items[list->nr++] = *edge;
 		return;
 	}
-	last->count += flow->count;
-	last->mispredicts += flow->mispredicts;
-	last->falls += flow->falls;
-	last->calls += flow->calls;
-	last->next = flow->next;
+	last->count += edge->count;
+	last->mispredicts += edge->mispredicts;
+	last->falls += edge->falls;
+	last->calls += edge->calls;
 }
 
-/* Sort by address, and add up the flows of one key. */
-static int settle_list(struct flow_list *list)
+/* Sort by address, and add up equal edges. */
+static bool merge_edges(struct edge_list *list)
 {
 	struct rank *ranks = alloc_large((list->nr + 1) * sizeof(*ranks));
-	struct flow_list sorted = {};
+	struct edge_list sorted = {};
 	bool ok = ranks && array_reserve(&sorted, list->nr + 1);
 
 	for (size_t i = 0; ok && i < list->nr; i++) {
-		const struct flow_key *key = &list->items[i].key;
+		const struct edge *edge = &list->items[i];
 
-		ranks[i] = (struct rank){ ~key->from, key->to, &key->from };
+		ranks[i] = (struct rank){ ~edge->from, edge->to, &edge->from };
 	}
 	ok = ok && ranks_sort(ranks, list->nr, list->nr, NULL, NULL);
 	for (size_t i = 0; ok && i < list->nr; i++)
-		append_sorted(&sorted, (const struct flow *)ranks[i].key);
+		append_sorted(&sorted, (const struct edge *)ranks[i].key);
 	free(ranks);
 	array_free(list);
 	*list = sorted;
-	list->nr_settled = list->nr;
-	return ok ? 0 : -ENOMEM;
+	list->nr_merged = list->nr;
+	return ok;
 }
 
-/* However many recordings there are, memory follows the distinct flows. */
-static int settle_if_doubled(struct flow_list *list)
+/* However many recordings there are, memory follows the distinct edges. */
+static bool merge_if_doubled(struct edge_list *list)
 {
-	return list->nr > 2 * list->nr_settled ? settle_list(list) : 0;
+	return list->nr <= 2 * list->nr_merged || merge_edges(list);
 }
 
-int export_collect_flow(struct exporter *e, struct trace *trace, struct pmukit_error *err)
+int flow_collect(struct exporter *e, struct trace *trace, struct pmukit_error *err)
 {
-	unsigned int workers = trace_workers(trace);
-	struct map steps[TRACE_MAX_WORKERS];
-	const struct trace_sink sink = { .records = count_records,
-					 .edges = count_edges,
-					 .arg = steps };
+	struct map blocks[MAX_WORKERS];
+	struct sink sink = {
+		.needs = NEED_LOCATIONS | NEED_TARGETS | NEED_BRANCHES,
+		.add = count_blocks,
+		.arg = blocks,
+	};
 	int ret;
 
-	array_for_each(profile, &e->profiles) {
-		if (settle_if_doubled(&(*profile)->runs) ||
-		    settle_if_doubled(&(*profile)->branches))
+	if (!trace_offers(trace, OFFERS_RANGES))
+		sink.needs |= NEED_DETAILS;
+	array_for_each(flow, (struct flows *)e->state) {
+		if (!merge_if_doubled(&flow->runs) || !merge_if_doubled(&flow->branches))
 			return error_nomem(err);
 	}
-	for (unsigned int i = 0; i < workers; i++)
-		steps[i] = MAP_OF(struct step);
-	ret = trace_count(trace, &sink, err);
-	for (unsigned int i = 0; i < workers; i++) {
-		for (size_t at = 0; !ret && at < steps[i].nr; at++) {
-			if (add_step(e, map_at(&steps[i], at)))
+	for (unsigned int i = 0; i < trace->options.workers; i++)
+		blocks[i] = MAP_OF(struct block);
+	ret = trace_count(trace, &sink, 1, err);
+	for (unsigned int i = 0; i < trace->options.workers; i++) {
+		map_for_each(struct block, block, &blocks[i]) {
+			if (!ret && !add_block(e, block))
 				ret = error_nomem(err);
 		}
-		map_free(&steps[i]);
+		map_free(&blocks[i]);
 	}
 	return ret;
 }
 
-/* How much more often a run started at an address than the program itself went there. */
-struct balance {
-	u64 key;
+struct arrivals {
+	u64 key; /* a function's first address */
 	s64 unexplained;
 };
 
-static void explain(struct map *balances, u64 address, u64 count)
+static void explain(struct map *functions, u64 address, u64 count)
 {
-	struct balance *balance = map_find(balances, &address);
+	struct arrivals *arrivals = map_find(functions, &address);
 
-	if (balance)
-		balance->unexplained -= (s64)count;
+	if (arrivals)
+		arrivals->unexplained -= (s64)count;
 }
 
 /*
- * An edge knows the mapping of its branch but not that of its target. With exact counts there is
- * no need: an entry to a function that its own program does not explain came from another.
+ * With exact counts, a function that started more often than its own program went there was entered
+ * from outside: by another program, by a signal, or by a caller that was filtered out or not traced.
  */
-static int add_entries(struct profile *profile)
+static bool add_entries(struct program_flow *flow, struct image *image)
 {
-	struct map balances = MAP_OF(struct balance);
-	int ret = 0;
+	struct map functions = MAP_OF(struct arrivals);
+	bool ok = true;
 
-	array_for_each(run, &profile->runs) {
-		const struct symbol *symbol = image_find_symbol(profile->image, run->key.from);
-		struct balance *balance;
+	array_for_each(run, &flow->runs) {
+		struct arrivals *arrivals;
 
-		if (!symbol || symbol->start != run->key.from)
+		if (!starts_function(image, run->from))
 			continue;
-		balance = map_get(&balances, &run->key.from);
-		if (balance)
-			balance->unexplained += (s64)run->count;
+		arrivals = map_get(&functions, &run->from);
+		if (arrivals)
+			arrivals->unexplained += (s64)run->count;
 		else
-			ret = -ENOMEM;
+			ok = false;
 	}
-	array_for_each(run, &profile->runs)
-		explain(&balances, run->next, run->falls);
-	array_for_each(branch, &profile->branches)
-		explain(&balances, branch->key.to, branch->count);
-	map_for_each(struct balance, balance, &balances) {
-		const struct step entries = { .count = balance->unexplained };
+	array_for_each(run, &flow->runs)
+		explain(&functions, run->next, run->falls);
+	array_for_each(branch, &flow->branches)
+		explain(&functions, branch->to, branch->count);
+	map_for_each(struct arrivals, arrivals, &functions) {
+		struct edge entry = { OUTSIDE, arrivals->key, .count = arrivals->unexplained };
 
-		if (balance->unexplained > 0 && !ret)
-			ret = add_branch(profile, &entries, OUTSIDE, balance->key);
+		if (arrivals->unexplained > 0)
+			ok = ok && add_edge(&flow->branches, entry);
 	}
-	map_free(&balances);
-	return ret;
+	map_free(&functions);
+	return ok;
 }
 
-int export_settle_flow(struct profile *profile, enum trace_kind kind)
+static struct program_flow *flow_of(const struct exporter *e, const struct export_program *program)
 {
-	if (settle_list(&profile->runs) || (kind == TRACE_ETM && add_entries(profile)))
-		return -ENOMEM;
-	return settle_list(&profile->branches);
+	return &((struct flows *)e->state)->items[program->index];
 }
 
-const char *export_flow_obstacle(struct profile *profile)
+const struct program_flow *flow_finish(struct exporter *e, const struct export_program *program)
 {
-	if (image_load(profile->image) == IMAGE_WRONG)
+	struct program_flow *flow = flow_of(e, program);
+
+	if (!merge_edges(&flow->runs))
+		return NULL;
+	if ((e->offers & OFFERS_RANGES) && !add_entries(flow, program->image))
+		return NULL;
+	return merge_edges(&flow->branches) ? flow : NULL;
+}
+
+const char *flow_obstacle(const struct exporter *e, const struct export_program *program)
+{
+	const struct program_flow *flow = flow_of(e, program);
+
+	if (image_load(program->image) == IMAGE_WRONG)
 		return "the file here is not the one that ran; give the right one with --symfs";
-	if (image_load(profile->image) != IMAGE_FOUND)
+	if (image_load(program->image) != IMAGE_FOUND)
 		return "its ELF file was not found; give it with --symfs or --vmlinux";
-	if (!image_elf_type(profile->image))
+	if (!image_elf_type(program->image))
 		return "it is a dump of memory, and this format describes an ELF file";
-	if (!profile->runs.nr && !profile->branches.nr)
+	if (!flow->runs.nr && !flow->branches.nr)
 		return "the trace has no taken branch within its code";
 	return NULL;
 }
 
-u64 export_segment_address(const struct profile *profile, bool executable)
+void flow_free(struct exporter *e)
+{
+	struct flows *flows = e->state;
+
+	array_for_each(flow, flows) {
+		array_free(&flow->runs);
+		array_free(&flow->branches);
+	}
+	array_free(flows);
+}
+
+u64 first_segment_address(struct image *image, bool executable)
 {
 	size_t nr, i = 0;
-	const struct segment *segments = image_segments(profile->image, &nr);
+	const struct segment *segments = image_segments(image, &nr);
 
 	while (executable && i < nr && !segments[i].executable)
 		i++;
 	return i < nr ? segments[i].address : 0;
 }
 
-char *export_put_address(char *p, u64 address)
+char *put_bare_hex(char *p, u64 address)
 {
 	char text[PUT_ROOM];
 	const char *digits = text + strlen("0x");
@@ -340,11 +357,11 @@ char *export_put_address(char *p, u64 address)
 	return mempcpy(p, digits, put_hex(text, address) - digits);
 }
 
-void export_print_flow(FILE *out, u64 from, const char *joint, u64 to, u64 count)
+void print_edge(FILE *out, u64 from, const char *joint, u64 to, u64 count)
 {
 	char line[4 * PUT_ROOM];
-	char *p = export_put_address(stpcpy(export_put_address(line, from), joint), to);
+	char *p = put_bare_hex(stpcpy(put_bare_hex(line, from), joint), to);
 
 	p = put_literal(put_decimal(put_literal(p, ":"), count), "\n");
-	fwrite(line, p - line, 1, out);
+	fwrite_unlocked(line, p - line, 1, out);
 }

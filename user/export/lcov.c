@@ -4,7 +4,7 @@
  * busiest instruction does. Its copies in several functions add up.
  */
 #include "base/text.h"
-#include "export/exporter.h"
+#include "export/flow.h"
 
 /* From @address to the next level, every instruction ran @count times. */
 struct level {
@@ -21,7 +21,8 @@ struct item {
 };
 
 struct coverage {
-	struct profile *profile;
+	struct image *image;
+	const struct program_flow *flow;
 	ARRAY(struct level) levels;
 	ARRAY(struct item) items;
 	struct bytes text;
@@ -37,10 +38,10 @@ static bool build_levels(struct coverage *c)
 	u64 count = 0;
 	size_t nr = 0;
 
-	if (!array_add(&c->levels) || !array_reserve(&c->levels, 2 * c->profile->runs.nr))
+	if (!array_add(&c->levels) || !array_reserve(&c->levels, 2 * c->flow->runs.nr))
 		return false;
-	array_for_each(run, &c->profile->runs) {
-		c->levels.items[c->levels.nr++] = (struct level){ run->key.from, run->count };
+	array_for_each(run, &c->flow->runs) {
+		c->levels.items[c->levels.nr++] = (struct level){ run->from, run->count };
 		c->levels.items[c->levels.nr++] = (struct level){ run->next, -run->count };
 	}
 	array_sort(&c->levels, by_address);
@@ -72,13 +73,13 @@ struct back_edge {
 };
 
 /* A loop may start at a function's first instruction, and its turns are not calls. */
-static bool count_back_edges(const struct profile *profile, struct map *edges)
+static bool count_back_edges(const struct coverage *c, struct map *edges)
 {
-	array_for_each(branch, &profile->branches) {
-		const struct symbol *function = image_find_symbol(profile->image, branch->key.from);
+	array_for_each(branch, &c->flow->branches) {
+		const struct symbol *function = image_find_symbol(c->image, branch->from);
 		struct back_edge *edge;
 
-		if (!function || function->start != branch->key.to || branch->calls)
+		if (!function || function->start != branch->to || branch->calls)
 			continue;
 		edge = map_get(edges, &function);
 		if (!edge)
@@ -92,11 +93,11 @@ static bool build_items(struct coverage *c)
 {
 	struct map back_edges = MAP_OF(struct back_edge);
 	size_t nr, at = 0;
-	const struct source_line *lines = image_lines(c->profile->image, &nr);
-	bool ok = count_back_edges(c->profile, &back_edges) && array_reserve(&c->items, 2 * nr);
+	const struct source_line *lines = image_lines(c->image, &nr);
+	bool ok = count_back_edges(c, &back_edges) && array_reserve(&c->items, 2 * nr);
 
 	for (const struct source_line *line = lines; ok && line < lines + nr; line++) {
-		const struct symbol *function = image_find_symbol(c->profile->image, line->start);
+		const struct symbol *function = image_find_symbol(c->image, line->start);
 		struct item item = { line->file, function, line->line, false, 0 };
 		const struct back_edge *edge;
 
@@ -186,10 +187,10 @@ static void put_files(struct coverage *c, FILE *out)
 	}
 }
 
-static int write_program(struct profile *profile, FILE *out)
+static bool write_program(struct exporter *e, const struct export_program *program, FILE *out)
 {
-	struct coverage c = { .profile = profile };
-	bool ok = build_levels(&c) && build_items(&c);
+	struct coverage c = { .image = program->image, .flow = flow_finish(e, program) };
+	bool ok = c.flow && build_levels(&c) && build_items(&c);
 
 	if (ok) {
 		array_sort(&c.items, in_output_order);
@@ -198,36 +199,40 @@ static int write_program(struct profile *profile, FILE *out)
 	array_free(&c.levels);
 	array_free(&c.items);
 	array_free(&c.text);
-	return ok ? 0 : -ENOMEM;
+	return ok;
 }
 
-static int write_lcov(struct exporter *e, struct profile *profile, FILE *out)
+static int write_lcov(struct exporter *e, const struct export_program *program, FILE *out)
 {
-	int ret = 0;
-
-	if (profile)
-		return write_program(profile, out);
-	array_for_each(each, &e->profiles) {
-		if ((*each)->has_content)
-			ret = ret ?: write_program(*each, out);
+	if (program)
+		return write_program(e, program, out) ? 0 : -ENOMEM;
+	array_for_each(each, &e->programs) {
+		if ((*each)->has_content && !write_program(e, *each, out))
+			return -ENOMEM;
 	}
-	return ret;
+	return 0;
 }
 
-static const char *lcov_obstacle(struct profile *profile)
+static const char *lcov_obstacle(const struct exporter *e, const struct export_program *program)
 {
+	const char *obstacle = flow_obstacle(e, program);
 	size_t nr;
 
-	image_lines(profile->image, &nr);
-	if (!nr && !export_flow_obstacle(profile))
-		return "it has no line table; build it with -g, or install its debug file";
-	return export_flow_obstacle(profile);
+	if (obstacle)
+		return obstacle;
+	image_lines(program->image, &nr);
+	return nr ? NULL : "it has no line table; build it with -g, or install its debug file";
 }
 
 const struct export_format lcov_format = {
+	.name = "lcov",
 	.suffix = ".info",
+	.offers = OFFERS_RANGES,
+	.needs = "ETM trace, which has every instruction",
 	.combines = true,
-	.collect = export_collect_flow,
+	.state_size = sizeof(struct flows),
+	.free = flow_free,
+	.collect = flow_collect,
 	.obstacle = lcov_obstacle,
 	.write = write_lcov,
 };

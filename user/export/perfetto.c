@@ -1,190 +1,49 @@
 // SPDX-License-Identifier: MIT
-/*
- * A timeline of calls, in the JSON that Perfetto and Chrome open. It grows with the trace, so its
- * events wait in a temporary file and are written without building a document.
- */
+/* A timeline of calls, in the JSON that Perfetto and Chrome open. */
 #include "base/digits.h"
 #include "base/text.h"
-#include "export/exporter.h"
+#include "export/timeline.h"
 
-#define INSTRUCTIONS_PER_NS 10 /* between timestamps, as perf assumes */
-#define BATCH		    4096
-
-/* Above any real thread ID: for threads that have none, and for those of each later input. */
-#define NAMELESS_IDS  5000000
-#define IDS_PER_INPUT 10000000
-
-struct event {
-	u64 time;
-	u32 track;
-	u32 stack; /* of the call that begins; for one that ends, with ENDS */
-};
-
-#define ENDS (UINT32_C(1) << 31)
-
-struct track {
-	u64 pid, tid;
-	const char *comm;
-	u64 stamp; /* the last time that the trace gave */
-	u64 stamp_instructions; /* and how many had run by then */
-	u64 time; /* of the last event */
-	bool just_began;
-	size_t ids; /* while writing: where its IDs are in the text, or 0 */
-};
-
-struct timeline {
-	struct exporter *exporter;
-	FILE *spool;
-	ARRAY(struct track) tracks;
-	size_t first_track; /* of the current trace */
-	struct calls calls;
-	bool out_of_memory;
-};
-
-void timeline_free(struct timeline *timeline)
-{
-	if (!timeline)
-		return;
-	if (timeline->spool)
-		fclose(timeline->spool);
-	array_free(&timeline->tracks);
-	free(timeline);
-}
-
-static struct track *track_of(struct timeline *t, const struct call_thread *thread)
-{
-	size_t index = t->first_track + map_index(&t->calls.threads, thread);
-
-	while (t->tracks.nr <= index) {
-		if (!array_add(&t->tracks))
-			return NULL;
-	}
-	return &t->tracks.items[index];
-}
-
-/* Time never goes back, and no call takes none. Without timestamps an instruction takes 1 ns. */
-static u64 advance(struct track *track, const struct call_thread *thread, bool ends)
-{
-	u64 time = thread->instructions;
-
-	if (thread->time != TRACE_NO_TIME) {
-		if (track->stamp != thread->time) {
-			track->stamp = thread->time;
-			track->stamp_instructions = thread->instructions;
-		}
-		time = track->stamp +
-		       (thread->instructions - track->stamp_instructions) / INSTRUCTIONS_PER_NS;
-	}
-	track->time = max(time, track->time + (ends && track->just_began));
-	track->just_began = !ends;
-	return track->time;
-}
-
-static void spool(struct timeline *t, const struct call_thread *thread,
-		  const struct call_node *node, bool ends)
-{
-	struct track *track = track_of(t, thread);
-	struct event event;
-
-	if (!track || export_stack_of(t->exporter, &t->calls, node - calls_node(&t->calls, 0),
-				      &event.stack)) {
-		t->out_of_memory = true;
-		return;
-	}
-	event.time = advance(track, thread, ends);
-	event.track = track - t->tracks.items;
-	event.stack |= ends ? ENDS : 0;
-	fwrite_unlocked(&event, sizeof(event), 1, t->spool);
-}
-
-static void on_enter(void *arg, const struct call_thread *thread, const struct call_node *node)
-{
-	spool(arg, thread, node, false);
-}
-
-static void on_leave(void *arg, const struct call_thread *thread, const struct call_node *node)
-{
-	spool(arg, thread, node, true);
-}
-
-static bool name_tracks(struct timeline *t)
-{
-	u64 shift = (u64)t->exporter->inputs * IDS_PER_INPUT;
-
-	map_for_each(struct call_thread, thread, &t->calls.threads) {
-		const struct trace_place *place = &thread->place;
-		struct track *track = track_of(t, thread);
-
-		if (!track)
-			return false;
-		track->tid = shift + (thread->key > 0 ? thread->key : NAMELESS_IDS - thread->key);
-		track->pid = place->pid > 0 ? shift + place->pid : track->tid;
-		track->comm = intern(&t->exporter->names, place->comm ?: "[unknown]");
-		if (!track->comm)
-			return false;
-	}
-	return true;
-}
-
-static int collect_timeline(struct exporter *e, struct trace *trace, struct pmukit_error *err)
-{
-	struct timeline *t = e->timeline ?: calloc(1, sizeof(*t));
-	const struct call_watcher watcher = { on_enter, on_leave, t };
-	int ret;
-
-	if (!t)
-		return error_nomem(err);
-	e->timeline = t;
-	t->exporter = e;
-	t->first_track = t->tracks.nr;
-	t->spool = t->spool ?: tmpfile();
-	if (!t->spool)
-		return error_errno(err, "cannot make a temporary file");
-	ret = calls_init(&t->calls, &watcher) ? error_nomem(err) : 0;
-	ret = ret ?: export_follow_calls(e, trace, &t->calls, err);
-	if (!ret && (t->out_of_memory || !name_tracks(t)))
-		ret = error_nomem(err);
-	if (!ret && (fflush(t->spool) || ferror(t->spool)))
-		ret = error_errno(err, "cannot write a temporary file");
-	calls_free(&t->calls);
-	return ret;
-}
-
-/* The parts of events that recur, each made once and ended by a NUL. */
-struct phrases {
+struct printer {
+	const struct timeline *timeline;
+	FILE *out;
+	const char *separator;
+	/* The parts of events that recur are made once, in @text. An offset of 0 means not yet. */
 	struct bytes text;
-	size_t *names; /* for each stack: where its name is in the text, or 0 */
-	bool ok;
+	size_t *names; /* for each stack */
+	size_t *ids; /* for each track */
 };
 
-static size_t add_name(struct phrases *p, const char *name)
+static const char *text_at(const struct printer *printer, size_t offset)
 {
-	size_t offset = p->text.nr;
-
-	p->ok = p->ok && text_escape(&p->text, name, TEXT_JSON) && bytes_append(&p->text, "", 1);
-	return p->ok ? offset : 0;
+	return (const char *)printer->text.items + offset;
 }
 
-static const char *phrase(const struct phrases *p, size_t offset)
+/* Gives the offset, or 0 if memory ran out. */
+static size_t add_name(struct printer *printer, const char *name)
 {
-	return (const char *)p->text.items + offset;
+	size_t offset = ++printer->text.nr;
+
+	return text_escape(&printer->text, name, TEXT_JSON) ? offset : 0;
 }
 
-static void introduce_track(struct phrases *p, struct track *track, FILE *out)
+static bool introduce_track(struct printer *printer, size_t index)
 {
-	size_t comm = add_name(p, track->comm), offset = p->text.nr;
+	const struct track *track = &printer->timeline->tracks.items[index];
+	size_t comm = add_name(printer, track->comm);
 
-	p->ok = p->ok &&
-		bytes_printf(&p->text,
-			     ",\"pid\":%" PRIu64 ",\"tid\":%" PRIu64 ",\"ts\":", track->pid,
-			     track->tid) &&
-		bytes_append(&p->text, "", 1);
-	if (!p->ok)
-		return;
-	track->ids = offset;
+	if (!comm)
+		return false;
+	printer->ids[index] = ++printer->text.nr;
+	if (!bytes_printf(&printer->text, ",\"pid\":%" PRIu64 ",\"tid\":%" PRIu64 ",\"ts\":",
+			  track->pid, track->tid))
+		return false;
 	for (int process = track->pid == track->tid; process >= 0; process--)
-		fprintf(out, "{\"ph\":\"M\",\"name\":\"%s_name\"%s0,\"args\":{\"name\":%s}},\n",
-			process ? "process" : "thread", phrase(p, offset), phrase(p, comm));
+		fprintf(printer->out,
+			"{\"ph\":\"M\",\"name\":\"%s_name\"%s0,\"args\":{\"name\":%s}},\n",
+			process ? "process" : "thread", text_at(printer, printer->ids[index]),
+			text_at(printer, comm));
+	return true;
 }
 
 static void put_microseconds(u64 ns, FILE *out)
@@ -196,63 +55,63 @@ static void put_microseconds(u64 ns, FILE *out)
 	fwrite_unlocked(text, 1, end - text, out);
 }
 
-static void put_event(struct timeline *t, struct phrases *p, const struct event *event, FILE *out)
+static int put_event(void *arg, const struct call_event *event)
 {
-	struct track *track = &t->tracks.items[event->track];
-	u32 stack = event->stack & ~ENDS;
+	struct printer *printer = arg;
+	const struct stack *stack = stack_at(&printer->timeline->stacks, event->stack);
+	size_t *name = &printer->names[event->stack];
+	FILE *out = printer->out;
 
-	if (!track->ids)
-		introduce_track(p, track, out);
-	if (!p->names[stack])
-		p->names[stack] = add_name(p, export_stack(t->exporter, stack)->key.name);
-	fputs_unlocked(event->stack & ENDS ? "{\"ph\":\"E\",\"name\":" : "{\"ph\":\"B\",\"name\":",
-		       out);
-	fputs_unlocked(phrase(p, p->names[stack]), out);
-	fputs_unlocked(phrase(p, track->ids), out);
+	if (!stack->shown)
+		return 0;
+	fputs_unlocked(printer->separator, out);
+	printer->separator = ",\n";
+	if (!printer->ids[event->track] && !introduce_track(printer, event->track))
+		return -ENOMEM;
+	if (!*name)
+		*name = add_name(printer, stack->key.name);
+	if (!*name)
+		return -ENOMEM;
+	fputs_unlocked(event->ends ? "{\"ph\":\"E\",\"name\":" : "{\"ph\":\"B\",\"name\":", out);
+	fputs_unlocked(text_at(printer, *name), out);
+	fputs_unlocked(text_at(printer, printer->ids[event->track]), out);
 	put_microseconds(event->time, out);
 	fputc_unlocked('}', out);
+	return ferror_unlocked(out) ? -errno : 0;
 }
 
-static void put_events(struct timeline *t, struct phrases *p, FILE *out)
+static int write_perfetto(struct exporter *e, const struct export_program *program, FILE *out)
 {
-	struct event events[BATCH];
-	const char *joint = "";
-	size_t nr;
+	struct timeline *timeline = e->state;
+	struct printer printer = {
+		.timeline = timeline,
+		.out = out,
+		.separator = "",
+		.names = calloc(timeline->stacks.nr, sizeof(*printer.names)),
+		.ids = calloc(timeline->tracks.nr, sizeof(*printer.ids)),
+	};
+	int ret = -ENOMEM;
 
-	rewind(t->spool);
-	while (p->ok && (nr = fread(events, sizeof(*events), BATCH, t->spool))) {
-		for (size_t i = 0; i < nr; i++) {
-			if (!export_stack(t->exporter, events[i].stack & ~ENDS)->shown)
-				continue;
-			fputs_unlocked(joint, out);
-			put_event(t, p, &events[i], out);
-			joint = ",\n";
-		}
-	}
-}
-
-static int write_timeline(struct exporter *e, struct profile *profile, FILE *out)
-{
-	struct phrases p = { .names = calloc(e->stacks.nr, sizeof(*p.names)) };
-	struct timeline *t = e->timeline;
-
-	p.ok = p.names && bytes_append(&p.text, "", 1);
-	export_show_stacks(e, profile);
-	array_for_each(track, &t->tracks)
-		track->ids = 0;
+	stacks_show(&timeline->stacks, program);
 	fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n", out);
-	put_events(t, &p, out);
+	if (printer.names && printer.ids && array_reserve(&printer.text, 1))
+		ret = timeline_read(timeline, put_event, &printer);
 	fputs("\n]}\n", out);
-	array_free(&p.text);
-	free(p.names);
-	if (!p.ok)
-		return -ENOMEM;
-	return ferror(t->spool) ? -EIO : 0;
+	array_free(&printer.text);
+	free(printer.names);
+	free(printer.ids);
+	return ret;
 }
 
 const struct export_format perfetto_format = {
+	.name = "perfetto",
 	.suffix = ".json",
+	.offers = OFFERS_RANGES,
+	.needs = "ETM trace, which has every instruction",
 	.combines = true,
-	.collect = collect_timeline,
-	.write = write_timeline,
+	.state_size = sizeof(struct timeline),
+	.init = timeline_init,
+	.free = timeline_free,
+	.collect = timeline_collect,
+	.write = write_perfetto,
 };

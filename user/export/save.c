@@ -15,16 +15,16 @@ struct used_name {
 
 static int by_path(const void *a, const void *b)
 {
-	struct image *x = (*(struct profile *const *)a)->image;
-	struct image *y = (*(struct profile *const *)b)->image;
+	struct image *x = (*(struct export_program *const *)a)->image;
+	struct image *y = (*(struct export_program *const *)b)->image;
 
 	return strcmp(image_path(x), image_path(y)) ?:
 		       memcmp(image_build_id(x)->bytes, image_build_id(y)->bytes, BUILD_ID_MAX);
 }
 
-static const char *obstacle(const struct exporter *e, struct profile *profile)
+static const char *obstacle(const struct exporter *e, struct export_program *program)
 {
-	return e->format->obstacle ? e->format->obstacle(profile) : NULL;
+	return e->format->obstacle ? e->format->obstacle(e, program) : NULL;
 }
 
 /* The paths of the first few programs, or of the chosen ones, for a message. */
@@ -32,11 +32,11 @@ static const char *list_programs(struct exporter *e, bool all, struct bytes *lis
 {
 	size_t nr = 0;
 
-	array_for_each(profile, &e->profiles) {
-		struct image *image = (*profile)->image;
+	array_for_each(program, &e->programs) {
+		struct image *image = (*program)->image;
 		char id[2 * BUILD_ID_MAX + 1];
 
-		if (!(all || (*profile)->has_content) || nr++ > LISTED_MAX)
+		if (!(all || (*program)->has_content) || nr++ > LISTED_MAX)
 			continue;
 		bytes_printf(list, "%s%s", nr > 1 ? ", " : "",
 			     nr > LISTED_MAX ? "..." : image_path(image));
@@ -51,23 +51,23 @@ static int explain_emptiness(struct exporter *e, struct pmukit_error *err)
 	struct bytes list = {};
 	int ret;
 
-	array_for_each(profile, &e->profiles) {
-		if ((*profile)->chosen && obstacle(e, *profile))
+	array_for_each(program, &e->programs) {
+		if ((*program)->chosen && obstacle(e, *program))
 			return error_set(err, ENODATA, "nothing to export for %s: %s",
-					 image_path((*profile)->image), obstacle(e, *profile));
+					 image_path((*program)->image), obstacle(e, *program));
 	}
-	if (e->profiles.nr && e->options->binary)
+	if (e->programs.nr && e->options->binary)
 		ret = error_set(err, ENODATA,
 				"nothing to export: the trace has no branches in '%s', only in %s",
 				e->options->binary, list_programs(e, true, &list));
-	else if (e->kind == TRACE_SPE)
+	else if (!(e->offers & OFFERS_RANGES) && e->format->offers == OFFERS_BRANCHES)
 		ret = error_set(
 			err, ENODATA,
-			"nothing to export: no SPE record is of a retired branch in a known program; record with branch_filter=1");
+			"nothing to export: no sample is of a retired branch in a known program; record SPE with branch_filter=1, or another event with -b");
 	else
 		ret = error_set(
 			err, ENODATA,
-			"nothing to export: no instruction was decoded; 'pmukit info' says why");
+			"nothing to export: no code ran in a known program; 'pmukit info' says why");
 	array_free(&list);
 	return ret;
 }
@@ -91,13 +91,13 @@ static int refuse_choice(struct exporter *e, struct pmukit_error *err)
 	return ret;
 }
 
-static int write_file(struct exporter *e, struct profile *profile, const char *path,
+static int write_file(struct exporter *e, struct export_program *program, const char *path,
 		      struct pmukit_error *err)
 {
 	FILE *out;
 	int ret;
 
-	array_for_each(other, &e->profiles) {
+	array_for_each(other, &e->programs) {
 		if (path && same_file(path, image_file((*other)->image) ?: ""))
 			return error_set(err, EEXIST, "the output would overwrite the program %s",
 					 path);
@@ -105,7 +105,7 @@ static int write_file(struct exporter *e, struct profile *profile, const char *p
 	out = path ? fopen(path, "we") : stdout;
 	if (!out)
 		return error_errno(err, "cannot create %s", path);
-	ret = e->format->write(e, profile, out);
+	ret = e->format->write(e, program, out);
 	if (!ret && (fflush(out) || ferror(out)))
 		ret = -errno;
 	if (path && fclose(out) && !ret)
@@ -114,14 +114,14 @@ static int write_file(struct exporter *e, struct profile *profile, const char *p
 }
 
 /* The program's base name, made harmless, and numbered if another program has it too. */
-static bool file_path(struct exporter *e, const struct profile *profile, struct map *used,
+static bool file_path(struct exporter *e, const struct export_program *program, struct map *used,
 		      struct bytes *path)
 {
 	char name[FILE_NAME_MAX];
 	struct used_name *entry;
 	const char *key;
 
-	snprintf(name, sizeof(name), "%s", image_name(profile->image));
+	snprintf(name, sizeof(name), "%s", image_name(program->image));
 	for (char *c = name; *c; c++) {
 		if (!isalnum((u8)*c) && (c == name || !strchr("+-.", *c)))
 			*c = '_';
@@ -139,15 +139,15 @@ static int write_folder(struct exporter *e, struct pmukit_error *err)
 	struct bytes path = {};
 	int ret = 0;
 
-	array_for_each(profile, &e->profiles) {
-		if (ret || !(*profile)->has_content)
+	array_for_each(program, &e->programs) {
+		if (ret || !(*program)->has_content)
 			continue;
 		path.nr = 0;
-		ret = file_path(e, *profile, &used, &path) ? 0 : error_nomem(err);
+		ret = file_path(e, *program, &used, &path) ? 0 : error_nomem(err);
 		ret = ret ?: make_directories((char *)path.items, err);
-		ret = ret ?: write_file(e, *profile, (char *)path.items, err);
+		ret = ret ?: write_file(e, *program, (char *)path.items, err);
 		if (!ret)
-			e->options->wrote(image_path((*profile)->image), (char *)path.items);
+			e->options->wrote(image_path((*program)->image), (char *)path.items);
 	}
 	array_free(&path);
 	map_free(&used);
@@ -164,24 +164,22 @@ static bool names_one_file(const struct exporter *e)
 int exporter_save(struct exporter *e, struct pmukit_error *err)
 {
 	const struct export_options *options = e->options;
-	struct profile *last = NULL;
+	struct export_program *last = NULL;
 	size_t nr = 0;
 
-	array_sort(&e->profiles, by_path);
-	array_for_each(each, &e->profiles) {
-		struct profile *profile = *each;
+	array_sort(&e->programs, by_path);
+	array_for_each(each, &e->programs) {
+		struct export_program *program = *each;
 
-		profile->has_content = profile->chosen && !obstacle(e, profile);
-		if (!profile->has_content)
+		program->has_content = program->chosen && !obstacle(e, program);
+		if (!program->has_content)
 			continue;
-		if (export_settle_flow(profile, e->kind))
-			return error_nomem(err);
-		last = profile;
+		last = program;
 		nr++;
 	}
 	if (!nr)
 		return explain_emptiness(e, err);
-	array_for_each(each, &e->profiles) {
+	array_for_each(each, &e->programs) {
 		if ((*each)->chosen && !(*each)->has_content)
 			options->skipped(image_path((*each)->image), obstacle(e, *each));
 	}

@@ -3,29 +3,14 @@
 
 #include "event/event.h"
 #include "report/contents.h"
-#include "trace/recording.h"
 
 /* No PMU has nearly so many, and each field that is added costs a search. */
 #define MAX_FORMATS 1024
 
-static int load_images(__maybe_unused void *arg, __maybe_unused unsigned int worker,
-		       const struct trace_row *rows, size_t nr)
-{
-	const struct mapping *last = NULL;
-
-	for (size_t i = 0; i < nr; i++) {
-		if (rows[i].place.mapping && rows[i].place.mapping != last) {
-			last = rows[i].place.mapping;
-			image_load(last->image);
-		}
-	}
-	return 0;
-}
-
 int contents_survey(struct trace *trace, struct pmukit_error *err)
 {
-	return trace_count(trace, &(struct trace_sink){ .records = load_images, .brief = true },
-			   err);
+	/* Finding a sample's location looks for its program. */
+	return trace_count(trace, &(struct sink){ .needs = NEED_LOCATIONS }, 1, err);
 }
 
 static bool add_formats(struct pmukit_pmu *pmu, const struct perfdata *file)
@@ -43,7 +28,7 @@ static bool add_formats(struct pmukit_pmu *pmu, const struct perfdata *file)
 
 char *contents_event(const struct trace *trace, size_t index)
 {
-	const struct perfdata *file = &trace_recording(trace)->file;
+	const struct perfdata *file = &trace->input.recording.file;
 	const struct perfdata_event *event = &file->events.items[index];
 	const char *name = perfdata_pmu_name(file, event->type);
 	char number[sizeof("type4294967295")];
@@ -87,22 +72,4 @@ const char *contents_record_name(u32 type)
 	};
 
 	return type < ARRAY_SIZE(names) ? names[type] : NULL;
-}
-
-const char *contents_decoder(const struct trace_summary *summary)
-{
-	if (summary->tally.fast_bytes)
-		return summary->tally.opencsd_bytes ? "fast path and OpenCSD" : "fast path";
-	return summary->tally.opencsd_bytes ? "OpenCSD" : NULL;
-}
-
-const char *contents_kind(const struct trace_summary *summary)
-{
-	static const char *const names[] = {
-		[TRACE_NONE] = "none",
-		[TRACE_SPE] = "spe",
-		[TRACE_ETM] = "etm",
-	};
-
-	return names[summary->kind];
 }

@@ -3,7 +3,7 @@
 #ifndef REPORT_CONTENTS_H
 #define REPORT_CONTENTS_H
 
-#include "trace/trace.h"
+#include "profile/trace.h"
 
 /* The most losses that are listed one by one. Their totals are always whole. */
 #define CONTENTS_MAX_LOSSES 10000
@@ -16,10 +16,5 @@ char *contents_event(const struct trace *trace, size_t index);
 
 /* "COMM" and so on; NULL for a type with no name here. */
 const char *contents_record_name(u32 type);
-
-/* "fast path", "OpenCSD" or both; NULL if no ETM trace was decoded. */
-const char *contents_decoder(const struct trace_summary *summary);
-
-const char *contents_kind(const struct trace_summary *summary);
 
 #endif /* REPORT_CONTENTS_H */

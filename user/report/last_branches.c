@@ -1,23 +1,21 @@
 // SPDX-License-Identifier: MIT
-/* The last branches before the trace ends. A branch's target is where its stream goes on. */
-#include "report/cells.h"
+/* The last branches before the trace ends. Those of all streams are among the last of each. */
 #include "report/views.h"
-#include "trace/walk.h"
 
 struct branch {
-	struct trace_place place;
-	const struct mapping *target_mapping;
+	struct context context;
 	u64 order;
 	u64 number; /* rises along its stream */
-	u32 stream;
 	u64 time;
+	u64 when;
 	u64 pc;
 	u64 target;
-	u64 stopped_at; /* the address of an exception that came before the next branch */
+	u64 exception_pc; /* of an exception that came before the next branch */
+	u32 stream;
+	u16 exception;
 	u8 kind;
 	bool taken;
-	bool awaits_target;
-	u8 then; /* ROW_EXCEPTION, ROW_GAP or 0 */
+	u8 then; /* SAMPLE_EXCEPTION, SAMPLE_GAP or 0 */
 };
 
 struct branch_list {
@@ -26,11 +24,12 @@ struct branch_list {
 	size_t room;
 };
 
-/* The last branches of all are among the last of each stream, so workers take a stream each. */
+/* One worker's. */
 struct tail {
-	struct branch_list ring; /* of the current stream */
+	u32 stream;
+	struct branch_list ring; /* of that stream */
 	size_t next; /* in the ring, once it is full */
-	struct branch *latest; /* NULL before the stream's first */
+	struct branch *latest; /* NULL unless the stream's latest branch is in the ring */
 	u64 seen;
 	struct branch_list kept; /* from earlier streams */
 	u8 apart[64]; /* keeps the next worker's off this cache line */
@@ -38,26 +37,29 @@ struct tail {
 
 struct last_branches {
 	struct table table;
+	const struct trace *trace;
 	size_t wanted;
 	struct branch_list branches;
-	struct tail tails[TRACE_MAX_WORKERS];
+	struct tail tails[MAX_WORKERS];
 };
 
-static const struct table_column columns[] = {
-	{ "time", "Time", CELL_NUMBER, IN_ALL, 5, NULL },
-	{ "cpu", "CPU", CELL_NUMBER, IN_ALL, 6, NULL },
-	{ "pid", "PID", CELL_NUMBER, IN_DATA, 0, NULL },
-	{ "tid", "TID", CELL_NUMBER, IN_ALL, 2, NULL },
-	{ "comm", "Thread", CELL_TEXT, IN_ALL, 7, NULL },
-	{ "pc", "Address", CELL_HEX, IN_ALL, 0, NULL },
-	{ "symbol", "Symbol", CELL_TEXT, IN_ALL, 0, NULL },
-	{ "dso", "Program", CELL_TEXT, IN_ALL, 8, NULL },
-	{ "branch", "Branch", CELL_TEXT, IN_ALL, 0, NULL },
-	{ "taken", "Taken", CELL_NUMBER, IN_ALL, 1, NULL },
-	{ "target", "Target", CELL_HEX, IN_ALL, 3, NULL },
-	{ "target_symbol", "Target symbol", CELL_TEXT, IN_ALL, 0, NULL },
-	{ "then", "Then", CELL_TEXT, IN_ALL, 1, NULL },
-	{ "exception_pc", "At", CELL_HEX, IN_ALL, 4, NULL },
+static const struct column columns[] = {
+	{ "time", "Time", CELL_TIME, IN_ALL, .spare = 5 },
+	{ "cpu", "CPU", CELL_NUMBER, IN_ALL, .spare = 6 },
+	{ "pid", "PID", CELL_NUMBER, IN_DATA, .spare = 0 },
+	{ "tid", "TID", CELL_NUMBER, IN_ALL, .spare = 2 },
+	{ "comm", "Thread", CELL_TEXT, IN_ALL, .spare = 7 },
+	{ "pc", "Address", CELL_HEX, IN_ALL, .spare = 0 },
+	{ "symbol", "Symbol", CELL_FUNCTION, IN_ALL, .spare = 0 },
+	{ "dso", "Program", CELL_TEXT, IN_ALL, .spare = 8 },
+	{ "branch", "Branch", CELL_TEXT, IN_ALL, .spare = 0 },
+	{ "taken", "Taken", CELL_NUMBER, IN_ALL, .spare = 1 },
+	{ "target", "Target", CELL_HEX, IN_ALL, .spare = 3 },
+	{ "target_symbol", "Target symbol", CELL_FUNCTION, IN_ALL, .spare = 0 },
+	{ "then", "Then", CELL_TEXT, IN_ALL, .spare = 2 },
+	{ "exception_name", "Exception", CELL_TEXT, IN_ALL, .spare = 1, .appended = true },
+	{ "exception_pc", "At", CELL_HEX, IN_ALL, .spare = 4 },
+	{ "exception", "Number", CELL_NUMBER, IN_DATA, .appended = true },
 };
 
 static u64 symbol_cell(const struct mapping *mapping, u64 address)
@@ -67,35 +69,47 @@ static u64 symbol_cell(const struct mapping *mapping, u64 address)
 	return cell_of_text(symbol ? symbol_name(symbol) : NULL);
 }
 
-static void fill(struct table *table, size_t row, u64 *cells)
+static bool fill(struct table *table, unsigned int worker __maybe_unused, size_t row,
+		 unsigned int where __maybe_unused, u64 *cells)
 {
+	static const char *const thens[] = {
+		[SAMPLE_EXCEPTION] = "exception", [SAMPLE_GAP] = "gap"
+	};
 	const struct last_branches *last = container_of(table, struct last_branches, table);
+	const struct source *source = &last->trace->source;
 	const struct branch *branch = &last->branches.items[row];
-	const struct trace_place *place = &branch->place;
+	const struct context *context = &branch->context;
+	bool stopped = branch->then == SAMPLE_EXCEPTION;
+	const struct mapping *target = NULL;
 
+	if (branch->target != NO_ADDRESS)
+		target = source_find_mapping(source, context, branch->when, branch->target).mapping;
 	*cells++ = branch->time;
-	*cells++ = cell_of_id(place->cpu);
-	*cells++ = cell_of_id(place->pid);
-	*cells++ = cell_of_id(place->tid);
-	*cells++ = cell_of_text(place->comm);
+	*cells++ = cell_of_id(context->cpu);
+	*cells++ = cell_of_id(context->pid);
+	*cells++ = cell_of_id(context->tid);
+	*cells++ = cell_of_text(context->comm);
 	*cells++ = branch->pc;
-	*cells++ = symbol_cell(place->mapping, branch->pc);
-	*cells++ = cell_of_text(place->mapping ? image_name(place->mapping->image) : NULL);
-	*cells++ = cell_of_text(branch_kind_names[branch->kind]);
+	*cells++ = symbol_cell(context->mapping, branch->pc);
+	*cells++ = cell_of_text(context->mapping ? image_name(context->mapping->image) : NULL);
+	*cells++ = cell_of_text(branch_name(branch->kind));
 	*cells++ = branch->taken;
 	*cells++ = branch->target;
-	*cells++ = symbol_cell(branch->target_mapping, branch->target);
-	*cells++ = cell_of_text(!branch->then		? NULL :
-				branch->then == ROW_GAP ? "gap" :
-							  "exception");
-	*cells = branch->stopped_at;
+	*cells++ = symbol_cell(target, branch->target);
+	*cells++ = cell_of_text(thens[branch->then]);
+	*cells++ = cell_of_text(stopped && source->type->exception_name ?
+					source->type->exception_name(source, branch->exception) :
+					NULL);
+	*cells++ = cell_if(stopped, branch->exception_pc);
+	*cells = cell_if(stopped, branch->exception);
+	return true;
 }
 
 static void release(struct table *table)
 {
 	struct last_branches *last = container_of(table, struct last_branches, table);
 
-	for (size_t i = 0; i < TRACE_MAX_WORKERS; i++) {
+	for (size_t i = 0; i < MAX_WORKERS; i++) {
 		array_free(&last->tails[i].ring);
 		array_free(&last->tails[i].kept);
 	}
@@ -103,21 +117,18 @@ static void release(struct table *table)
 	free(last);
 }
 
-/* What @row adds to the branch before it in its stream. */
-static void complete(struct branch *branch, const struct trace_row *row)
+/* Of several exceptions after a branch, the last is the one that stopped the program. */
+static void note_mark(struct branch *branch, const struct sample *mark)
 {
-	if (branch->awaits_target && row->kind != ROW_GAP) {
-		branch->target = row->range.start;
-		branch->target_mapping = row->place.mapping;
+	if (mark->kind == SAMPLE_EXCEPTION) {
+		branch->exception_pc = mark->address;
+		branch->exception = mark->exception;
 	}
-	branch->awaits_target = false;
-	if (row->kind == ROW_EXCEPTION)
-		branch->stopped_at = row->range.start;
-	if (row->kind != ROW_RANGE && branch->then != ROW_EXCEPTION)
-		branch->then = row->kind;
+	if (branch->then != SAMPLE_EXCEPTION)
+		branch->then = mark->kind;
 }
 
-static bool add_branch(struct tail *tail, size_t wanted, u32 stream, const struct trace_row *row)
+static bool add_branch(struct tail *tail, size_t wanted, const struct sample *range)
 {
 	struct branch *branch;
 
@@ -130,32 +141,29 @@ static bool add_branch(struct tail *tail, size_t wanted, u32 stream, const struc
 		tail->next = tail->next + 1 < wanted ? tail->next + 1 : 0;
 	}
 	/* One by one, since GCC would clear the whole with a slow string instruction. */
-	branch->place = row->place;
-	branch->target_mapping = NULL;
-	branch->order = row->order;
+	branch->context = range->context;
+	branch->order = range->order;
 	branch->number = tail->seen++;
-	branch->stream = stream;
-	branch->time = row->time;
-	branch->pc = row->range.end - row->range.last_size;
-	branch->target = TRACE_NO_ADDRESS;
-	branch->stopped_at = TRACE_NO_ADDRESS;
-	branch->kind = row->range.branch;
-	branch->taken = row->range.taken;
-	branch->awaits_target = row->range.taken;
+	branch->time = range->time;
+	branch->when = range->when;
+	branch->pc = range->end - range->last_size;
+	branch->target = range->target;
+	branch->stream = range->stream;
+	branch->kind = range->branch;
+	branch->taken = sample_is(range, TRAIT_TAKEN);
 	branch->then = 0;
 	tail->latest = branch;
 	return true;
 }
 
-/* The order in which a trace cursor gives rows. */
+/* The order in which a cursor gives samples. */
 static int compare_branches(const void *left, const void *right)
 {
 	const struct branch *a = left, *b = right;
-	int order;
 
-	order = cmp_int(a->order, b->order);
-	order = order ?: cmp_int(a->stream, b->stream);
-	return order ?: cmp_int(a->number, b->number);
+	if (a->order != b->order)
+		return cmp_int(a->order, b->order);
+	return cmp_int(a->stream, b->stream) ?: cmp_int(a->number, b->number);
 }
 
 static void keep_last(struct branch_list *list, size_t wanted)
@@ -179,36 +187,26 @@ static bool move_branches(struct branch_list *to, struct branch_list *from, size
 	return true;
 }
 
-static bool is_branch(const struct trace_row *row)
-{
-	return row->kind == ROW_RANGE && row->range.branch != BRANCH_NONE;
-}
-
-/* The first of the last @wanted branches among @rows, or else the first row. */
-static const struct trace_row *first_wanted(const struct trace_row *rows, size_t nr, size_t wanted)
-{
-	while (nr && wanted)
-		wanted -= is_branch(&rows[--nr]);
-	return rows + nr;
-}
-
-static int add_rows(void *arg, unsigned int worker, u32 stream, const struct trace_row *rows,
-		    size_t nr)
+/* What follows a branch is taken from the whole trace, so excluded samples come here too. */
+static int add_samples(void *arg, unsigned int worker, const struct sample *samples, size_t nr)
 {
 	struct last_branches *last = arg;
 	struct tail *tail = &last->tails[worker];
 
-	if (tail->latest && tail->latest->stream != stream) {
+	if (tail->stream != samples->stream) {
+		tail->stream = samples->stream;
 		tail->latest = NULL;
 		tail->next = 0;
 		if (!move_branches(&tail->kept, &tail->ring, last->wanted))
 			return -ENOMEM;
 	}
-	for (const struct trace_row *row = first_wanted(rows, nr, last->wanted); row < rows + nr;
-	     row++) {
-		if (tail->latest)
-			complete(tail->latest, row);
-		if (is_branch(row) && !add_branch(tail, last->wanted, stream, row))
+	for (const struct sample *sample = samples; sample < samples + nr; sample++) {
+		if (unlikely(!sample_ran(sample)) && tail->latest)
+			note_mark(tail->latest, sample);
+		if (!sample_is(sample, TRAIT_BRANCH))
+			continue;
+		tail->latest = NULL;
+		if (!(sample->flags & SAMPLE_EXCLUDED) && !add_branch(tail, last->wanted, sample))
 			return -ENOMEM;
 	}
 	return 0;
@@ -216,7 +214,7 @@ static int add_rows(void *arg, unsigned int worker, u32 stream, const struct tra
 
 static int gather(struct last_branches *last, struct pmukit_error *err)
 {
-	for (size_t i = 0; i < TRACE_MAX_WORKERS; i++) {
+	for (size_t i = 0; i < MAX_WORKERS; i++) {
 		if (!move_branches(&last->branches, &last->tails[i].kept, last->wanted) ||
 		    !move_branches(&last->branches, &last->tails[i].ring, last->wanted))
 			return error_nomem(err);
@@ -228,6 +226,9 @@ static int gather(struct last_branches *last, struct pmukit_error *err)
 struct table *last_branches_table(struct trace *trace, size_t nr, struct pmukit_error *err)
 {
 	struct last_branches *last = calloc(1, sizeof(*last));
+	const struct sink sink = { .needs = NEED_STREAM_ORDER | NEED_EXCLUDED,
+				   .add = add_samples,
+				   .arg = last };
 
 	if (!last) {
 		error_nomem(err);
@@ -235,12 +236,13 @@ struct table *last_branches_table(struct trace *trace, size_t nr, struct pmukit_
 	}
 	last->table = (struct table){ .title = "Last branches, oldest first",
 				      .why_empty = "There are no branches.",
+				      .nr_workers = trace->options.workers,
 				      .fill = fill,
 				      .free = release };
 	table_add_columns(&last->table, columns, ARRAY_SIZE(columns));
+	last->trace = trace;
 	last->wanted = nr;
-	if (trace_walk_streams(trace, (struct stream_visitor){ add_rows, last }, err) ||
-	    gather(last, err)) {
+	if (trace_count(trace, &sink, 1, err) || gather(last, err)) {
 		release(&last->table);
 		return NULL;
 	}

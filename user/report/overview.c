@@ -4,6 +4,7 @@
 
 /* The line about loss names this many causes; "info" has them all. */
 #define CAUSES_SHOWN 4
+#define EVENTS_SHOWN 8
 
 static bool put_amount(struct bytes *text, u64 count, const char *unit)
 {
@@ -71,14 +72,15 @@ bool overview_losses(struct bytes *text, const struct trace_summary *summary)
 	return ok;
 }
 
-static bool put_loss_line(struct bytes *lines, const struct trace_summary *summary)
+static bool put_loss_line(struct bytes *lines, const struct trace *trace)
 {
+	const struct trace_summary *summary = &trace->summary;
 	const struct loss *list[NR_LOSS_REASONS];
 	const char *lead = "loss";
 
 	if (!main_losses(summary, list))
 		return true;
-	if (!summary->trace_bytes)
+	if (!trace->input.trace_bytes && !trace_offers(trace, OFFERS_PERIODS))
 		lead = "no trace is left";
 	else if (!summary->tally.records && !summary->tally.ranges)
 		lead = "nothing was decoded";
@@ -87,51 +89,52 @@ static bool put_loss_line(struct bytes *lines, const struct trace_summary *summa
 			    loss_texts[list[0]->key.reason].cure);
 }
 
-static const char *why_empty(const struct trace_summary *summary)
+static const char *why_empty(const struct trace *trace)
 {
-	if (summary->kind == TRACE_NONE)
+	const struct trace_summary *summary = &trace->summary;
+
+	if (trace_is_empty(trace) && trace->options.source.samples)
+		return "the recording holds no SPE or ETM trace and no samples; record an arm_spe or cs_etm event, or for longer";
+	if (trace_is_empty(trace))
 		return "the recording holds no SPE or ETM trace; record an arm_spe or cs_etm event";
-	if (summary->rows_passed)
+	if (summary->passed)
 		return NULL;
 	if (summary->tally.records || summary->tally.ranges)
 		return "no row passes the filters";
 	if (summary->totals.nr)
 		return NULL;
-	if (summary->trace_bytes)
+	if (trace->input.trace_bytes)
 		return "the trace holds only padding or packets that describe no instruction";
 	return "the trace is empty: nothing ran that the event's filters and period let through";
 }
 
-static bool put_unknown_note(struct bytes *lines, const struct trace *trace)
+/* Samples are never left unread in silence. */
+static bool put_events_note(struct bytes *lines, const struct trace *trace)
 {
-	const struct tally *tally = &trace_summary(trace)->tally;
-	u64 midr = trace_midr(trace, -1), unnamed = 0;
-	bool ok;
+	size_t nr = 0;
+	bool ok = true;
 
-	for (unsigned int bit = 0; bit < 64; bit++) {
-		if (!spe_event_name(bit, midr))
-			unnamed |= tally->events_seen & BIT(bit);
+	array_for_each(event, &trace->source.events) {
+		if (event->chosen || nr++ >= EVENTS_SHOWN)
+			continue;
+		ok = ok &&
+		     bytes_printf(lines, "%s",
+				  nr > 1 ? ", " : "note: there are also samples of ") &&
+		     text_escape(lines, event->name, TEXT_TERMINAL);
 	}
-	if (!unnamed && !tally->unknown_packets)
-		return true;
-	ok = bytes_printf(lines, "note: the trace has ");
-	if (ok && tally->unknown_packets)
-		ok = bytes_printf(lines, "unknown packets in ") &&
-		     put_amount(lines, tally->unknown_packets, "record") &&
-		     bytes_printf(lines, "%s", unnamed ? ", and " : "");
-	if (ok && unnamed)
-		ok = bytes_printf(lines, "unknown event bits (%#" PRIx64 ")", unnamed);
-	return ok && bytes_printf(lines, "; 'pmukit dump' shows their raw values\n");
+	if (nr > EVENTS_SHOWN)
+		ok = ok && bytes_printf(lines, " and %zu more events", nr - EVENTS_SHOWN);
+	return ok && (!nr || bytes_printf(lines, "; --from EVENT reads them\n"));
 }
 
-/* SPE records are whole without their program, so there its absence costs only the names. */
+/* Samples are whole without their program, so there its absence costs only the names. */
 static bool put_image_note(struct bytes *lines, const struct trace *trace, enum image_status status,
 			   enum loss_reason reason)
 {
 	const struct image *image, *first = NULL;
 	size_t nr = 0;
 
-	for (size_t i = 0; (image = process_image(trace_processes(trace), i)); i++) {
+	for (size_t i = 0; (image = process_image(trace->input.processes, i)); i++) {
 		if (image_status(image) == status && !nr++)
 			first = image;
 	}
@@ -145,18 +148,20 @@ static bool put_image_note(struct bytes *lines, const struct trace *trace, enum 
 
 bool overview_notes(struct bytes *lines, const struct trace *trace)
 {
-	if (trace_summary(trace)->kind != TRACE_SPE)
-		return true;
-	return put_unknown_note(lines, trace) &&
-	       put_image_note(lines, trace, IMAGE_MISSING, LOSS_MISSING_PROGRAM) &&
-	       put_image_note(lines, trace, IMAGE_WRONG, LOSS_WRONG_PROGRAM);
+	const struct source *source = &trace->source;
+
+	if (!put_events_note(lines, trace) ||
+	    (source->type->notes && !source->type->notes(source, &trace->summary.tally, lines)))
+		return false;
+	return trace_offers(trace, OFFERS_RANGES) ||
+	       (put_image_note(lines, trace, IMAGE_MISSING, LOSS_MISSING_PROGRAM) &&
+		put_image_note(lines, trace, IMAGE_WRONG, LOSS_WRONG_PROGRAM));
 }
 
 bool overview_warnings(struct bytes *lines, const struct trace *trace)
 {
-	const struct trace_summary *summary = trace_summary(trace);
-	const char *why = why_empty(summary);
+	const char *why = why_empty(trace);
 
-	return put_loss_line(lines, summary) && (!why || bytes_printf(lines, "%s\n", why)) &&
+	return put_loss_line(lines, trace) && (!why || bytes_printf(lines, "%s\n", why)) &&
 	       overview_notes(lines, trace);
 }

@@ -3,7 +3,7 @@
 #ifndef REPORT_OVERVIEW_H
 #define REPORT_OVERVIEW_H
 
-#include "trace/trace.h"
+#include "profile/trace.h"
 
 /* After a pass: a line about loss, if any; why there were no rows, if so; and the notes. */
 bool overview_warnings(struct bytes *lines, const struct trace *trace);

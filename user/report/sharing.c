@@ -1,303 +1,294 @@
 // SPDX-License-Identifier: MIT
-/*
- * Cache lines that threads fight over. Most lines have one user, so a first pass keeps only a few
- * bytes for each, and a second gathers the detail of those that turned out to be shared.
- */
-#include "report/ranking.h"
+/* Who touches each shared cache line, at which offset, and whether the line is fought over. */
+#include <stdio.h>
+
+#include "report/shared_lines.h"
 #include "report/views.h"
 
-/* In place of a pid: the address spaces that all processes have in common. */
-#define SPACE_PHYSICAL (-2)
-#define SPACE_KERNEL   (-3)
-
-/* Who used a line, or an offset in it. */
-struct users {
-	s32 first_tid;
-	bool any;
-	bool several;
-	bool written;
+/* The words of an access. A group keeps the lowest of the last two. */
+enum {
+	VA,
+	PA,
+	TRACE,
+	FIRST_WRITE,
+	LAST_WRITE_INVERTED,
+	NR_WORDS
 };
 
-struct line {
-	struct line_key {
-		u64 address;
-		u64 space;
-	} key;
-	struct users users;
-};
-
-struct census {
-	u64 line_size;
-	struct map lines[TRACE_MAX_WORKERS]; /* merged into the first */
-};
-
-/* The cells of a detail row's key. */
+/* The first columns of the profile. The table has two more before the offset. */
 enum {
 	LINE,
 	PHYSICAL_LINE,
 	OFFSET,
-	PID,
-	TID,
-	COMM,
-	PC,
-	SYMBOL,
-	SYMBOL_OFFSET,
-	DSO,
-	NR_CELLS
+	NR_LINE_COLUMNS = 2
 };
 
-static const u8 detail_fields[NR_CELLS] = {
-	FIELD_CACHE_LINE,    FIELD_PHYSICAL_LINE, FIELD_LINE_OFFSET, FIELD_PID,
-	FIELD_TID,	     FIELD_COMM,	  FIELD_PC,	     FIELD_SYMBOL,
-	FIELD_SYMBOL_OFFSET, FIELD_DSO,
-};
-
-struct detail {
-	struct line_key line;
-	const u64 *key;
+struct access {
+	size_t row; /* in the profile */
+	size_t line; /* its index among the shared lines */
+	u64 offset;
+	u64 tid;
 	u64 count;
-	u64 line_count;
-	const char *verdict;
+	struct span writes; /* their times; .first is NO_TIME if there are none */
+	bool is_write, write_missed, from_peer;
+	const char *verdict; /* on its line */
 };
 
 struct sharing {
 	struct table table;
-	struct ranking *ranking;
-	struct detail *details; /* in the order of the ranking's rows */
+	struct sharing_options options;
+	const struct trace *trace; /* of the pass in hand */
+	struct shared_lines shared;
+	struct profile *profile;
+	struct profile_reader *reader;
+	ARRAY(struct access) accesses;
 };
 
-/* Equal virtual addresses in two processes are not the same memory. */
-static struct line_key line_key(u64 line, u64 physical_line, s32 pid)
+DEFINE_KEY_OF_SAMPLES(access_words, {
+	bool timed_write = sample_is(sample, TRAIT_WRITE) && sample->time != NO_TIME;
+
+	words[VA] = cell_if(sample->flags & SAMPLE_HAS_VA, sample->va);
+	words[PA] = cell_if(sample->flags & SAMPLE_HAS_PA, sample->pa);
+	words[TRACE] = (uintptr_t)context->trace;
+	words[FIRST_WRITE] = cell_if(timed_write, sample->time);
+	words[LAST_WRITE_INVERTED] = cell_if(timed_write, ~sample->time);
+})
+
+static void describe_access(const struct key_options *options, const u64 *words, u64 *cells)
 {
-	if (physical_line != CELL_EMPTY)
-		return (struct line_key){ physical_line, SPACE_PHYSICAL };
-	return (struct line_key){ line, line & BIT(63) ? SPACE_KERNEL : pid };
+	cells[LINE] = cell_if(words[VA] != CELL_EMPTY, words[VA] & -options->line_size);
+	cells[PHYSICAL_LINE] = cell_if(words[PA] != CELL_EMPTY, words[PA] & -options->line_size);
+	cells[OFFSET] = words[words[PA] == CELL_EMPTY ? VA : PA] % options->line_size;
 }
 
-static bool line_of(const struct census *census, const struct trace_row *row, struct line_key *key)
+static const struct key access_key = {
+	.names = { "cacheline" },
+	.columns = { { "cacheline", "Cache line", CELL_HEX, IN_ALL, .spare = 0 },
+		     { "physical_line", "Physical", CELL_HEX, IN_ALL, .spare = 8 },
+		     { "offset", "Offset", CELL_HEX, IN_ALL, .spare = 0 } },
+	.nr_words = FIRST_WRITE,
+	.nr_lowest = NR_WORDS - FIRST_WRITE,
+	.needs = NEED_DETAILS,
+	.of_samples = access_words,
+	.describe = describe_access,
+};
+
+static bool is_on_shared_line(const void *arg, const struct sample *sample)
 {
-	const struct spe_record *record = &row->spe;
-	u64 mask = ~(census->line_size - 1);
+	const struct sharing *sharing = arg;
+	struct line_id id;
 
-	*key = line_key(record->va & mask,
-			record->has & SPE_HAS_PA ? record->pa & mask : CELL_EMPTY, row->place.pid);
-	return (record->has & (SPE_HAS_VA | SPE_HAS_PA)) && row->place.tid >= 0;
-}
-
-static void users_add(struct users *users, struct users more)
-{
-	users->several |= more.several || (users->any && users->first_tid != more.first_tid);
-	users->written |= more.written;
-	users->first_tid = more.first_tid;
-	users->any = true;
-}
-
-static bool is_contended(const struct users *users)
-{
-	return users->several && users->written;
-}
-
-static struct line *line_at(const struct map *lines, size_t index)
-{
-	return map_at(lines, index);
-}
-
-/* At most MAP_BATCH at a time. */
-static bool add_lines(struct map *lines, const struct line *more, size_t nr)
-{
-	u32 indexes[MAP_BATCH];
-
-	if (!map_get_batch(lines, more, sizeof(*more), nr, indexes))
+	if (!sample_has_line(sample))
 		return false;
-	for (size_t i = 0; i < nr; i++)
-		users_add(&line_at(lines, indexes[i])->users, more[i].users);
-	return true;
+	id = line_id_of_sample(sharing->trace, sample, sharing->options.key_options.line_size);
+	return map_find(&sharing->shared.lines, &id);
 }
 
-static int take_census(void *arg, unsigned int worker, const struct trace_row *rows, size_t nr)
+static int count_accesses(struct sharing *sharing, const struct trace_list *traces,
+			  struct pmukit_error *err)
 {
-	struct census *census = arg;
-	struct line lines[MAP_BATCH];
-	size_t kept = 0;
+	struct profile_options options = { .keys = { { &access_key, &thread_key, &instruction_key },
+						     3 },
+					   .key_options = sharing->options.key_options,
+					   .accept = is_on_shared_line,
+					   .arg = sharing };
+	int ret = 0;
 
-	for (size_t i = 0; i < nr; i++) {
-		lines[kept].users = (struct users){ .first_tid = rows[i].place.tid,
-						    .written = record_writes(&rows[i].spe) };
-		kept += line_of(census, &rows[i], &lines[kept].key);
-		if (kept < MAP_BATCH && i + 1 < nr)
+	if (traces->nr > 1)
+		key_list_add(&options.keys, &recording_key);
+	sharing->profile = profile_new(&options, traces->items[0], err);
+	if (!sharing->profile)
+		return -EINVAL;
+	for (size_t i = 0; !ret && sharing->shared.lines.nr && i < traces->nr; i++) {
+		sharing->trace = traces->items[i];
+		ret = profile_add(sharing->profile, traces->items[i], err);
+	}
+	return ret ?: profile_list(sharing->profile, err);
+}
+
+static struct access access_of(const struct sharing *sharing, size_t row)
+{
+	const u64 *words = profile_words(sharing->profile, row, &access_key);
+	const u64 *thread = profile_words(sharing->profile, row, &thread_key);
+	const u64 *traits = profile_figures(sharing->reader, row)->traits;
+	u64 line_size = sharing->options.key_options.line_size, cells[KEY_MAX_COLUMNS];
+	struct line_id id = line_id_of((const void *)(uintptr_t)words[TRACE], words[VA], words[PA],
+				       thread[0], line_size);
+	const struct map *lines = &sharing->shared.lines;
+
+	describe_access(&sharing->options.key_options, words, cells);
+	return (struct access){
+		.row = row,
+		.line = map_index(lines, map_find(lines, &id)),
+		.offset = cells[OFFSET],
+		.tid = thread[1],
+		.count = profile_count(sharing->profile, row),
+		.writes = { words[FIRST_WRITE], ~words[LAST_WRITE_INVERTED] },
+		.is_write = traits[TRAIT_WRITE],
+		.write_missed = traits[TRAIT_WRITE] && traits[TRAIT_L1_MISS],
+		.from_peer = traits[TRAIT_PEER],
+	};
+}
+
+static int compare_rows(const struct profile *profile, size_t a, size_t b)
+{
+	const struct profile_shape *shape = profile_shape(profile);
+	u64 x[MAX_COLUMNS], y[MAX_COLUMNS];
+	int order = 0;
+
+	profile_key_cells(profile, a, x);
+	profile_key_cells(profile, b, y);
+	for (size_t i = 0; !order && i < shape->nr_key_columns; i++)
+		order = cell_compare(x[i], y[i], shape->columns[i].type);
+	return order;
+}
+
+/* The order of the table. */
+static int by_place(const void *left, const void *right, void *profile)
+{
+	const struct access *a = left, *b = right;
+
+	if (a->line != b->line)
+		return cmp_int(a->line, b->line);
+	if (a->offset != b->offset)
+		return cmp_int(a->offset, b->offset);
+	if (a->tid != b->tid)
+		return cmp_int(a->tid, b->tid);
+	return cmp_int(b->count, a->count) ?: compare_rows(profile, a->row, b->row);
+}
+
+static int by_count(const void *left, const void *right, void *profile)
+{
+	const struct access *a = left, *b = right;
+
+	return cmp_int(b->count, a->count) ?: by_place(a, b, profile);
+}
+
+static int by_first_write(const void *left, const void *right)
+{
+	const struct access *a = left, *b = right;
+
+	return cmp_int(a->writes.first, b->writes.first);
+}
+
+/*
+ * Whether the line moved between caches: a load came from a peer's, or two threads' writes both
+ * missed and interleaved. If any two spans of time overlap, so do some span and the latest-ending
+ * one of another thread that starts before it.
+ */
+static bool is_contended(struct access *first, struct access *end)
+{
+	const struct access *latest = NULL;
+
+	for (const struct access *access = first; access < end; access++) {
+		if (access->from_peer)
+			return true;
+	}
+	qsort(first, end - first, sizeof(*first), by_first_write);
+	for (const struct access *access = first; access < end; access++) {
+		if (!access->write_missed || access->writes.first == NO_TIME)
 			continue;
-		if (!add_lines(&census->lines[worker], lines, kept))
-			return -ENOMEM;
-		kept = 0;
+		if (latest && latest->tid != access->tid &&
+		    access->writes.first < latest->writes.last)
+			return true;
+		if (!latest || access->writes.last > latest->writes.last)
+			latest = access;
 	}
-	return 0;
+	return false;
 }
 
-/* Gives the number of contended lines, or -1 if memory ran out. */
-static ssize_t merge_census(struct census *census)
-{
-	ssize_t contended = 0;
-
-	for (struct map *from = census->lines + 1; from < census->lines + TRACE_MAX_WORKERS;
-	     from++) {
-		for (size_t i = 0; i < from->nr; i += MAP_BATCH) {
-			if (!add_lines(census->lines, line_at(from, i),
-				       min(from->nr - i, MAP_BATCH)))
-				return -1;
-		}
-		map_free(from);
-	}
-	for (size_t i = 0; i < census->lines->nr; i++)
-		contended += is_contended(&line_at(census->lines, i)->users);
-	return contended;
-}
-
-static bool is_on_contended_line(const void *arg, const struct trace_row *row)
-{
-	const struct census *census = arg;
-	const struct line *line = NULL;
-	struct line_key key;
-
-	if (line_of(census, row, &key))
-		line = map_find(census->lines, &key);
-	return line && is_contended(&line->users);
-}
-
-static struct ranking *gather(struct trace *trace, struct census *census, struct pmukit_error *err)
-{
-	struct groups_options options = { .line_size = census->line_size,
-					  .accept = is_on_contended_line,
-					  .arg = census };
-	struct trace_sink sink = { .records = take_census, .arg = census };
-	ssize_t contended;
-
-	if (trace_count(trace, &sink, err))
-		return NULL;
-	contended = merge_census(census);
-	for (size_t i = 0; i < NR_CELLS; i++)
-		keys_add_field(&options.keys, detail_fields[i]);
-	sink.records = groups_add_records;
-	sink.arg = contended < 0 ? NULL : groups_new(trace, &options);
-	if (!sink.arg) {
-		error_nomem(err);
-		return NULL;
-	}
-	if (contended && trace_count(trace, &sink, err)) {
-		groups_free(sink.arg);
-		return NULL;
-	}
-	return ranking_new(sink.arg, err);
-}
-
-static int compare_lines(const struct line_key *a, const struct line_key *b)
-{
-	return cmp_int(a->address, b->address) ?: cmp_int(a->space, b->space);
-}
-
-static int compare_details(const void *left, const void *right, void *ranking)
-{
-	const struct detail *a = left, *b = right;
-	int order = cmp_int(b->line_count, a->line_count) ?: compare_lines(&a->line, &b->line);
-
-	order = order ?: cmp_int(a->key[OFFSET], b->key[OFFSET]);
-	order = order ?: cmp_int(a->key[TID], b->key[TID]);
-	order = order ?: cmp_int(b->count, a->count);
-	return order ?: ranking_compare_keys(ranking, a->key, b->key);
-}
-
-static size_t line_end(const struct sharing *sharing, size_t first)
-{
-	size_t end = first;
-
-	while (end < sharing->ranking->nr &&
-	       !compare_lines(&sharing->details[first].line, &sharing->details[end].line))
-		end++;
-	return end;
-}
-
-static bool writes(struct ranking *ranking, const struct detail *detail)
-{
-	samples_figures(&group_of(&ranking->groups->merged, detail->key)->samples,
-			&ranking->groups->classes, ranking->scratch, &ranking->figures);
-	return ranking->figures.traits[TRAIT_WRITE];
-}
-
-/* Sharing is true at an offset that is itself contended. SPE does not give an access's size. */
-static void judge_line(struct sharing *sharing, struct detail *first, struct detail *end)
+/* Sharing is true at an offset that is itself shared. SPE does not give an access's size. */
+static const char *kind_of_sharing(const struct access *first, const struct access *end)
 {
 	bool truly = false, falsely = false;
-	struct users users = {};
-	u64 count = 0;
 
-	for (const struct detail *detail = first; detail < end; detail++) {
-		count += detail->count;
-		users_add(&users, (struct users){ .first_tid = detail->key[TID],
-						  .written = writes(sharing->ranking, detail) });
-		if (detail + 1 == end || detail[1].key[OFFSET] != detail->key[OFFSET]) {
-			*(is_contended(&users) ? &truly : &falsely) = true;
-			users = (struct users){};
-		}
+	for (const struct access *next; first < end; first = next) {
+		bool written = false;
+
+		for (next = first; next < end && next->offset == first->offset; next++)
+			written |= next->is_write;
+		*(written && next[-1].tid != first->tid ? &truly : &falsely) = true;
 	}
-	for (struct detail *detail = first; detail < end; detail++) {
-		detail->line_count = count;
-		detail->verdict = !truly ? "false" : falsely ? "both" : "true";
-	}
+	if (!truly)
+		return "false";
+	return falsely ? "both" : "true";
 }
 
-static void arrange(struct sharing *sharing, size_t limit)
+/* Gives how many of the line's rows are to be shown, which it leaves first. */
+static size_t judge_line(struct sharing *sharing, struct access *first, struct access *end)
 {
-	struct ranking *ranking = sharing->ranking;
-	struct detail *details = sharing->details;
-	size_t shown = 0;
+	size_t nr = min((size_t)(end - first), sharing->options.max_rows_a_line);
+	const char *kind = kind_of_sharing(first, end);
 
-	for (size_t i = 0; i < ranking->nr; i++) {
-		const u64 *key = ranking->ranks[i].key;
-
-		details[i].line = line_key(key[LINE], key[PHYSICAL_LINE], key[PID]);
-		details[i].key = key;
-		details[i].count = ranking_count(ranking, key);
-	}
-	qsort_r(details, ranking->nr, sizeof(*details), compare_details, ranking);
-	for (size_t i = 0, end; i < ranking->nr; i = end) {
-		end = line_end(sharing, i);
-		judge_line(sharing, details + i, details + end);
-	}
-	qsort_r(details, ranking->nr, sizeof(*details), compare_details, ranking);
-	for (size_t i = 0; i < ranking->nr; i++)
-		ranking->ranks[i].key = details[i].key;
-	for (size_t lines = 0; lines < limit && shown < ranking->nr; lines++)
-		shown = line_end(sharing, shown);
-	table_limit(&sharing->table, ranking->nr, shown);
+	if (!is_contended(first, end))
+		kind = NULL;
+	if (first + nr < end)
+		qsort_r(first, end - first, sizeof(*first), by_count, sharing->profile);
+	qsort_r(first, nr, sizeof(*first), by_place, sharing->profile);
+	for (size_t i = 0; i < nr; i++)
+		first[i].verdict = kind;
+	return nr;
 }
 
-/* These go between the line's two columns and the rest of the ranking's. */
-static const struct table_column line_columns[] = {
-	{ "sharing", "Sharing", CELL_TEXT, IN_ALL, 0, NULL },
-	{ "line_count", "In line", CELL_NUMBER, IN_ALL, 5, NULL },
+static bool arrange(struct sharing *sharing)
+{
+	size_t nr = profile_shape(sharing->profile)->nr_rows, shown = 0;
+	struct access *accesses;
+
+	sharing->reader = profile_reader_new(sharing->profile);
+	if (!sharing->reader || !array_reserve(&sharing->accesses, nr + 1))
+		return false;
+	accesses = sharing->accesses.items;
+	for (size_t row = 0; row < nr; row++)
+		accesses[row] = access_of(sharing, row);
+	qsort_r(accesses, nr, sizeof(*accesses), by_place, sharing->profile);
+	for (size_t first = 0, end = 0; first < nr; first = end) {
+		size_t kept;
+
+		while (end < nr && accesses[end].line == accesses[first].line)
+			end++;
+		kept = judge_line(sharing, accesses + first, accesses + end);
+		memmove(accesses + shown, accesses + first, kept * sizeof(*accesses));
+		shown += kept;
+	}
+	table_limit(&sharing->table, nr + sharing->shared.nr_hidden, shown);
+	snprintf(sharing->table.left_out, sizeof(sharing->table.left_out),
+		 "%zu more lines, and %zu more rows of these", sharing->shared.nr_hidden,
+		 nr - shown);
+	return !profile_reader_failed(sharing->reader);
+}
+
+static const struct column line_columns[NR_LINE_COLUMNS] = {
+	{ "sharing", "Sharing", CELL_TEXT, IN_ALL, .absent = "no contention seen" },
+	{ "line_count", "In line", CELL_AMOUNT, IN_ALL, .spare = 5 },
 };
 
-static void fill(struct table *table, size_t row, u64 *cells)
+static bool fill(struct table *table, unsigned int worker __maybe_unused, size_t row,
+		 unsigned int where, u64 *cells)
 {
 	struct sharing *sharing = container_of(table, struct sharing, table);
-	struct table *inner = &sharing->ranking->table;
+	const struct access *access = &sharing->accesses.items[row];
+	const struct shared_line *line = map_at(&sharing->shared.lines, access->line);
 
-	inner->reader = table->reader;
-	inner->fill(inner, row, cells + ARRAY_SIZE(line_columns));
-	memmove(cells, cells + ARRAY_SIZE(line_columns), OFFSET * sizeof(*cells));
-	cells[OFFSET] = cell_of_text(sharing->details[row].verdict);
-	cells[OFFSET + 1] = sharing->details[row].line_count;
+	profile_cells(sharing->reader, access->row, where, cells + NR_LINE_COLUMNS);
+	memmove(cells, cells + NR_LINE_COLUMNS, OFFSET * sizeof(*cells));
+	cells[OFFSET] = cell_of_text(access->verdict);
+	cells[OFFSET + 1] = line->count;
+	return !profile_reader_failed(sharing->reader);
 }
 
 static void release(struct table *table)
 {
 	struct sharing *sharing = container_of(table, struct sharing, table);
 
-	table_free(&sharing->ranking->table);
-	free(sharing->details);
+	profile_reader_free(sharing->reader);
+	profile_free(sharing->profile);
+	map_free(&sharing->shared.lines);
+	array_free(&sharing->accesses);
 	free(sharing);
 }
 
-static void add_columns(struct table *table, const struct table *inner)
+static void add_columns(struct table *table, const struct profile_shape *shape)
 {
 	static const struct {
 		const char *name;
@@ -307,14 +298,14 @@ static void add_columns(struct table *table, const struct table *inner)
 		{ "pid", 8 },	{ "comm", 2 },	 { "pc", 6 },	    { "dso", 7 },
 	};
 
-	table_add_columns(table, inner->columns, OFFSET);
-	table_add_columns(table, line_columns, ARRAY_SIZE(line_columns));
+	table_add_columns(table, shape->columns, OFFSET);
+	table_add_columns(table, line_columns, NR_LINE_COLUMNS);
 	table->nr_heading = table->nr_columns;
-	table_add_columns(table, inner->columns + OFFSET, inner->nr_columns - OFFSET);
+	table_add_columns(table, shape->columns + OFFSET, shape->nr_columns - OFFSET);
 	for (size_t i = 0; i < table->nr_columns; i++) {
-		struct table_column *column = &table->columns[i];
+		struct column *column = &table->columns[i];
 
-		if (i >= NR_CELLS + ARRAY_SIZE(line_columns))
+		if (i >= shape->nr_key_columns + NR_LINE_COLUMNS)
 			column->where &= IN_DATA;
 		for (size_t j = 0; j < ARRAY_SIZE(for_people); j++) {
 			if (!strcmp(column->name, for_people[j].name)) {
@@ -325,47 +316,42 @@ static void add_columns(struct table *table, const struct table *inner)
 	}
 }
 
-static struct ranking *find_shared(struct trace *trace, u64 line_size, struct pmukit_error *err)
+static int make_table(struct sharing *sharing, const struct trace_list *traces,
+		      struct pmukit_error *err)
 {
-	struct census census = { .line_size = line_size };
-	struct ranking *ranking;
+	const struct sharing_options *options = &sharing->options;
+	int ret = shared_lines_find(&sharing->shared, traces, &options->key_options,
+				    options->max_lines, err);
 
-	for (size_t i = 0; i < TRACE_MAX_WORKERS; i++)
-		census.lines[i] = MAP_OF(struct line);
-	ranking = gather(trace, &census, err);
-	if (ranking && census.lines[0].nr)
-		ranking->table.why_empty =
+	if (!ret)
+		ret = count_accesses(sharing, traces, err);
+	if (ret)
+		return ret;
+	if (sharing->shared.any_address)
+		sharing->table.why_empty =
 			"No cache line was touched by several threads and written by one. Processes are compared only by physical address: record with pa_enable=1.";
-	else if (ranking)
-		ranking->table.why_empty = "No record has both a data address and a known thread.";
-	for (size_t i = 0; i < TRACE_MAX_WORKERS; i++)
-		map_free(&census.lines[i]);
-	return ranking;
+	add_columns(&sharing->table, profile_shape(sharing->profile));
+	return arrange(sharing) ? 0 : error_nomem(err);
 }
 
-struct table *sharing_table(struct trace *trace, u64 line_size, size_t limit,
+struct table *sharing_table(const struct trace_list *traces, const struct sharing_options *options,
 			    struct pmukit_error *err)
 {
-	struct ranking *ranking = find_shared(trace, line_size, err);
-	struct sharing *sharing;
+	struct sharing *sharing = calloc(1, sizeof(*sharing));
 
-	if (!ranking)
-		return NULL;
-	sharing = calloc(1, sizeof(*sharing));
-	if (sharing)
-		sharing->details = calloc(ranking->nr + 1, sizeof(*sharing->details));
-	if (!sharing || !sharing->details) {
-		table_free(&ranking->table);
-		free(sharing);
+	if (!sharing) {
 		error_nomem(err);
 		return NULL;
 	}
-	sharing->ranking = ranking;
-	sharing->table = (struct table){ .title = "Shared cache lines",
-					 .why_empty = ranking->table.why_empty,
-					 .fill = fill,
-					 .free = release };
-	add_columns(&sharing->table, &ranking->table);
-	arrange(sharing, limit);
-	return &sharing->table;
+	sharing->options = *options;
+	sharing->table = (struct table){
+		.title = "Shared cache lines",
+		.why_empty = "No record has both a data address and a known thread.",
+		.fill = fill,
+		.free = release,
+	};
+	if (!make_table(sharing, traces, err))
+		return &sharing->table;
+	release(&sharing->table);
+	return NULL;
 }

@@ -1,42 +1,69 @@
 // SPDX-License-Identifier: MIT
-#include "base/text.h"
-#include "report/contents.h"
+#include "output/json.h"
+#include "output/terminal.h"
 #include "report/overview.h"
 #include "report/summary.h"
-#include "report/terminal.h"
 
-const char *summary_simulated(const struct trace *trace)
+const char *summary_simulated(const struct trace_list *traces)
 {
-	if (trace_summary(trace)->kind == TRACE_ETM)
-		return "control flow is real, but a test PMU wrote the trace";
-	return "addresses are real, but latencies and cache events come from a model";
+	array_for_each(trace, traces) {
+		if ((*trace)->input.simulated)
+			return (*trace)->source.type->if_simulated;
+	}
+	return NULL;
 }
 
-static bool put_amounts(struct bytes *text, const struct trace_summary *summary)
+static u64 trace_bytes(const struct trace_list *traces)
 {
-	const struct tally *tally = &summary->tally;
-	char first[GROUPED_MAX], second[GROUPED_MAX];
-	bool ok;
+	u64 bytes = 0;
 
-	if (summary->kind == TRACE_ETM)
-		ok = bytes_printf(text, "ETM trace: %s instructions in %s ranges",
-				  number_grouped(tally->instructions, first),
-				  number_grouped(tally->ranges, second));
+	array_for_each(trace, traces)
+		bytes += (*trace)->input.trace_bytes;
+	return bytes;
+}
+
+/* The event whose ordinary samples are read; or NULL. */
+static const char *chosen_event(const struct trace *trace)
+{
+	array_for_each(event, &trace->source.events) {
+		if (event->chosen)
+			return event->name;
+	}
+	return NULL;
+}
+
+static bool put_amounts(struct bytes *text, const struct trace_list *traces,
+			const struct trace_summary *sum)
+{
+	const struct trace *trace = traces->items[0];
+	const struct tally *tally = &sum->tally;
+	char first[GROUPED_MAX], second[GROUPED_MAX];
+	bool ok = bytes_printf(text, "%s: ", trace->source.type->title);
+
+	if (trace_offers(trace, OFFERS_RANGES))
+		ok = ok && bytes_printf(text, "%s instructions in %s ranges",
+					number_grouped(tally->instructions, first),
+					number_grouped(tally->ranges, second));
 	else
-		ok = bytes_printf(text, "SPE trace: %s records",
-				  number_grouped(tally->records, first));
-	ok = ok && bytes_printf(text, ", %s bytes", number_grouped(summary->trace_bytes, first));
-	if (ok && summary->rows_passed != tally->records + tally->ranges)
-		ok = bytes_printf(text, "; the filters pass %s",
-				  number_grouped(summary->rows_passed, first));
+		ok = ok && bytes_printf(text, "%s %s%s", number_grouped(tally->records, first),
+					chosen_event(trace) ? "of " : "records",
+					chosen_event(trace) ?: "");
+	if (!chosen_event(trace))
+		ok = ok &&
+		     bytes_printf(text, ", %s bytes", number_grouped(trace_bytes(traces), first));
+	if (traces->nr > 1)
+		ok = ok && bytes_printf(text, ", from %zu recordings", traces->nr);
+	if (filter_is_set(&trace->options.filter) && sum->passed != tally->records + tally->ranges)
+		ok = ok && bytes_printf(text, "; the filters pass %s",
+					number_grouped(sum->passed, first));
 	return ok;
 }
 
-static bool put_losses(struct bytes *text, const struct trace_summary *summary)
+static bool put_losses(struct bytes *text, const struct trace_summary *sum)
 {
-	if (!summary->totals.nr)
+	if (!sum->totals.nr)
 		return bytes_printf(text, "Loss: none");
-	return bytes_printf(text, "Loss: ") && overview_losses(text, summary);
+	return bytes_printf(text, "Loss: ") && overview_losses(text, sum);
 }
 
 static bool flush(struct bytes *text, size_t width, FILE *out)
@@ -45,30 +72,19 @@ static bool flush(struct bytes *text, size_t width, FILE *out)
 	return terminal_paragraph((const char *)text->items, width, out);
 }
 
-bool summary_print_text(const struct trace *trace, size_t width, FILE *out)
+bool summary_print_text(const struct trace_list *traces, size_t width, FILE *out)
 {
-	const struct trace_summary *summary = trace_summary(trace);
+	const char *simulated = summary_simulated(traces);
+	struct trace_summary sum;
 	struct bytes text = {};
-	bool ok = put_amounts(&text, summary) && flush(&text, width, out) &&
-		  put_losses(&text, summary) && flush(&text, width, out);
+	bool ok = trace_summary_merge(&sum, traces) && put_amounts(&text, traces, &sum) &&
+		  flush(&text, width, out) && put_losses(&text, &sum) && flush(&text, width, out) &&
+		  bytes_printf(&text, "Simulated: %s%s", simulated ? "yes; " : "no",
+			       simulated ?: "") &&
+		  flush(&text, width, out);
 
-	if (summary->simulated)
-		ok = ok && bytes_printf(&text, "Simulated: yes; %s", summary_simulated(trace));
-	else
-		ok = ok && bytes_printf(&text, "Simulated: no");
-	ok = ok && flush(&text, width, out);
+	trace_summary_free(&sum);
 	array_free(&text);
-	return ok;
-}
-
-bool json_print_text(const char *name, const char *text, FILE *out)
-{
-	struct bytes json = {};
-	bool ok = !text || text_escape(&json, text, TEXT_JSON);
-
-	if (ok)
-		fprintf(out, "\"%s\":%s,", name, text ? (const char *)json.items : "null");
-	array_free(&json);
 	return ok;
 }
 
@@ -86,24 +102,27 @@ static bool print_loss_json(const struct loss *loss, FILE *out)
 	return ok;
 }
 
-bool summary_print_json(const struct trace *trace, FILE *out)
+bool summary_print_json(const struct trace_list *traces, FILE *out)
 {
-	const struct trace_summary *summary = trace_summary(trace);
-	const struct tally *tally = &summary->tally;
-	bool ok = json_print_text("kind", contents_kind(summary), out);
+	const struct trace *trace = traces->items[0];
+	struct trace_summary sum;
+	bool ok = trace_summary_merge(&sum, traces) &&
+		  json_print_text("kind", trace->source.type->name, out) &&
+		  (!chosen_event(trace) || json_print_text("event", chosen_event(trace), out));
 
 	fprintf(out, "\"simulated\":%s,\"trace_bytes\":%" PRIu64 ",",
-		summary->simulated ? "true" : "false", summary->trace_bytes);
-	if (summary->kind == TRACE_ETM)
-		fprintf(out, "\"ranges\":%" PRIu64 ",\"instructions\":%" PRIu64 ",", tally->ranges,
-			tally->instructions);
+		summary_simulated(traces) ? "true" : "false", trace_bytes(traces));
+	if (trace_offers(trace, OFFERS_RANGES))
+		fprintf(out, "\"ranges\":%" PRIu64 ",\"instructions\":%" PRIu64 ",",
+			sum.tally.ranges, sum.tally.instructions);
 	else
-		fprintf(out, "\"records\":%" PRIu64 ",", tally->records);
-	fprintf(out, "\"passed_filters\":%" PRIu64 ",\"loss\":[", summary->rows_passed);
-	for (size_t i = 0; ok && i < summary->totals.nr; i++) {
+		fprintf(out, "\"records\":%" PRIu64 ",", sum.tally.records);
+	fprintf(out, "\"passed_filters\":%" PRIu64 ",\"loss\":[", sum.passed);
+	for (size_t i = 0; ok && i < sum.totals.nr; i++) {
 		fputs(i ? "," : "", out);
-		ok = print_loss_json(&summary->totals.items[i], out);
+		ok = print_loss_json(&sum.totals.items[i], out);
 	}
 	fputs("],", out);
+	trace_summary_free(&sum);
 	return ok;
 }

@@ -5,16 +5,14 @@
 
 #include <stdio.h>
 
-#include "trace/trace.h"
+#include "profile/trace.h"
 
-/* One sentence on what a simulated trace can be trusted for. */
-const char *summary_simulated(const struct trace *trace);
+/* One sentence on what the traces can be trusted for, if any is simulated; else NULL. */
+const char *summary_simulated(const struct trace_list *traces);
 
-/* These give false if memory ran out. */
-bool summary_print_text(const struct trace *trace, size_t width, FILE *out);
+/* These take traces of one kind, after a pass, and give false if memory ran out. */
+bool summary_print_text(const struct trace_list *traces, size_t width, FILE *out);
 /* Members of an object, each followed by a comma. */
-bool summary_print_json(const struct trace *trace, FILE *out);
-/* Likewise one member, whose value is untrusted text or NULL. */
-bool json_print_text(const char *name, const char *text, FILE *out);
+bool summary_print_json(const struct trace_list *traces, FILE *out);
 
 #endif /* REPORT_SUMMARY_H */

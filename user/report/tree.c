@@ -1,137 +1,105 @@
 // SPDX-License-Identifier: MIT
 /* The call tree as a table: each node, then its callees from the largest down. */
+#include "profile/tree.h"
 #include "report/views.h"
-#include "trace/calls.h"
-#include "trace/walk.h"
 
-struct tree {
+struct tree_view {
 	struct table table;
-	struct calls calls;
-	struct activity *timeline;
+	struct call_tree tree;
+	bool counts_calls;
 	u32 *rows; /* of nodes */
 };
 
-static const struct table_column columns[] = {
-	{ "depth", "Depth", CELL_NUMBER, IN_DATA | IN_PAGE, 0, NULL },
-	{ "symbol", "Thread and calls", CELL_TEXT, IN_ALL, 0, "[unknown]" },
-	{ "dso", "Program", CELL_TEXT, IN_ALL, 3, NULL },
-	{ "entry", "Entry", CELL_HEX, IN_ALL, 0, NULL },
-	{ "count", "Inclusive", CELL_NUMBER, IN_ALL, 0, NULL },
-	{ "share_pct", "Share", CELL_PERCENT, IN_ALL, 1, NULL },
-	{ "self", "Self", CELL_NUMBER, IN_ALL, 1, NULL },
-	{ "calls", "Calls", CELL_NUMBER, IN_ALL, 2, NULL },
+enum {
+	NR_NAME_COLUMNS = 5,
+	NR_PERIOD_COLUMNS = 2,
 };
 
-static void fill(struct table *table, size_t row, u64 *cells)
+static const struct column columns[] = {
+	{ "depth", "Depth", CELL_NUMBER, IN_DATA | IN_PAGE, .spare = 0 },
+	{ "symbol", "Thread and calls", CELL_FUNCTION, IN_ALL, .absent = "[unknown]" },
+	{ "dso", "Program", CELL_TEXT, IN_ALL, .spare = 3 },
+	{ "entry", "Entry", CELL_HEX, IN_ALL, .spare = 0 },
+	{ "inlined", "Inlined", CELL_FLAG, IN_ALL, .spare = 4, .appended = true },
+	{ "count", "Inclusive", CELL_AMOUNT, IN_ALL, .spare = 0 },
+	{ "share_pct", "Share", CELL_PERCENT, IN_ALL, .spare = 1 },
+	{ "self", "Self", CELL_AMOUNT, IN_ALL, .spare = 1 },
+	{ "calls", "Calls", CELL_AMOUNT, IN_ALL, .spare = 2 },
+	{ "period", "Period", CELL_AMOUNT, IN_DATA, .spare = 0 },
+	{ "period_pct", "Of period", CELL_PERCENT, IN_ALL, .spare = 2 },
+};
+
+static bool fill(struct table *table, unsigned int worker __maybe_unused, size_t row,
+		 unsigned int where, u64 *cells)
 {
-	const struct tree *tree = container_of(table, struct tree, table);
-	const struct call_node *node = calls_node(&tree->calls, tree->rows[row]);
+	const struct tree_view *view = container_of(table, struct tree_view, table);
+	const struct call_node *node = call_tree_at(&view->tree, view->rows[row]);
+	const struct call_node *root = call_tree_at(&view->tree, 0);
 
 	*cells++ = node->depth - 1;
-	*cells++ = cell_of_text(node->symbol ? symbol_name(node->symbol) : node->comm);
-	*cells++ = cell_of_text(node->image ? image_name(node->image) : NULL);
-	*cells++ = node->key.entry ?: CELL_EMPTY;
+	*cells++ = cell_of_text(node->key.name);
+	*cells++ = cell_of_text(node->program_name);
+	*cells++ = cell_if(node->key.entry, node->key.entry);
+	*cells++ = cell_if(node->inlined || where != IN_TEXT, node->inlined);
 	*cells++ = node->total;
-	*cells++ = cell_of_percent(node->total, calls_node(&tree->calls, 0)->total);
+	*cells++ = cell_of_percent(node->total, root->total);
 	*cells++ = node->self;
-	*cells = node->depth > 1 ? node->calls : CELL_EMPTY;
+	*cells++ = cell_if(view->counts_calls && node->depth > 1 && !node->inlined, node->calls);
+	if (table->nr_columns == ARRAY_SIZE(columns)) {
+		*cells++ = node->total_period;
+		*cells = cell_of_percent(node->total_period, root->total_period);
+	}
+	return true;
 }
 
 static void release(struct table *table)
 {
-	struct tree *tree = container_of(table, struct tree, table);
+	struct tree_view *view = container_of(table, struct tree_view, table);
 
-	calls_free(&tree->calls);
-	free(tree->rows);
-	free(tree);
+	call_tree_free(&view->tree);
+	free(view->rows);
+	free(view);
 }
 
-/* A caller is at least as large as its callees, and older, so it comes before them. */
-static int compare_nodes(const void *left, const void *right, void *calls)
+static int grow(struct tree_view *view, const struct trace_list *traces, size_t limit,
+		struct pmukit_error *err)
 {
-	u32 a = *(const u32 *)left, b = *(const u32 *)right;
+	size_t nr, nr_all;
 
-	return cmp_int(calls_node(calls, b)->total, calls_node(calls, a)->total) ?: cmp_int(a, b);
-}
+	if (!call_tree_init(&view->tree))
+		return error_nomem(err);
+	array_for_each(trace, traces) {
+		int ret = call_tree_add(&view->tree, *trace, err);
 
-/*
- * @by_size has the root, then the @nr nodes to show. @next is zeroed, and by node. It first holds
- * the rows that each subtree needs, and once a node is placed, the row for its next child.
- */
-static void place_nodes(struct tree *tree, const u32 *by_size, size_t nr, u32 *next)
-{
-	for (size_t i = nr; i; i--)
-		next[calls_node(&tree->calls, by_size[i])->key.parent] += ++next[by_size[i]];
-	next[0] = 0;
-	for (size_t i = 1; i <= nr; i++) {
-		u32 node = by_size[i],
-		    *free_row = &next[calls_node(&tree->calls, node)->key.parent];
-		u32 row = *free_row;
-
-		tree->rows[row] = node;
-		*free_row += next[node];
-		next[node] = row + 1;
+		if (ret)
+			return ret;
 	}
+	view->rows = call_tree_order(&view->tree, limit, &nr, &nr_all);
+	table_limit(&view->table, nr_all, nr);
+	return view->rows ? 0 : error_nomem(err);
 }
 
-static bool arrange(struct tree *tree)
+struct table *tree_table(const struct trace_list *traces, size_t limit, struct pmukit_error *err)
 {
-	size_t nr = tree->calls.nodes.nr;
-	u32 *by_size = calloc(2 * nr, sizeof(u32));
+	bool has_periods = trace_offers(traces->items[0], OFFERS_PERIODS);
+	struct tree_view *view = calloc(1, sizeof(*view));
 
-	tree->rows = calloc(nr, sizeof(u32));
-	if (!by_size || !tree->rows) {
-		free(by_size);
-		return false;
-	}
-	for (size_t i = 0; i < nr; i++)
-		by_size[i] = i;
-	qsort_r(by_size, nr, sizeof(u32), compare_nodes, &tree->calls);
-	place_nodes(tree, by_size, tree->table.nr_rows, by_size + nr);
-	free(by_size);
-	return true;
-}
-
-static int add_rows(void *arg, const struct trace_row *rows, size_t nr)
-{
-	struct tree *tree = arg;
-
-	if (tree->timeline && !activity_add_rows(tree->timeline, rows, nr))
-		return -ENOMEM;
-	return calls_add(&tree->calls, rows, nr);
-}
-
-static int grow(struct tree *tree, struct trace *trace, size_t limit, struct pmukit_error *err)
-{
-	int ret = calls_init(&tree->calls, NULL) ? error_nomem(err) :
-						   trace_walk(trace, add_rows, tree, err);
-
-	if (ret)
-		return ret;
-	calls_finish(&tree->calls);
-	table_limit(&tree->table, tree->calls.nodes.nr - 1, limit);
-	return arrange(tree) ? 0 : error_nomem(err);
-}
-
-struct table *tree_table(struct trace *trace, struct activity *timeline, size_t limit,
-			 struct pmukit_error *err)
-{
-	struct tree *tree = calloc(1, sizeof(*tree));
-
-	if (!tree) {
+	if (!view) {
 		error_nomem(err);
 		return NULL;
 	}
-	tree->timeline = timeline;
-	tree->table = (struct table){ .title = "Call tree",
+	view->counts_calls = trace_offers(traces->items[0], OFFERS_RANGES);
+	view->table = (struct table){ .title = "Call tree",
 				      .why_empty = "No instructions were decoded.",
-				      .nr_moved = 4,
+				      .nr_workers = traces->items[0]->options.workers,
+				      .nr_moved = NR_NAME_COLUMNS,
 				      .is_tree = true,
 				      .fill = fill,
 				      .free = release };
-	table_add_columns(&tree->table, columns, ARRAY_SIZE(columns));
-	if (!grow(tree, trace, limit, err))
-		return &tree->table;
-	release(&tree->table);
+	table_add_columns(&view->table, columns,
+			  ARRAY_SIZE(columns) - (has_periods ? 0 : NR_PERIOD_COLUMNS));
+	if (!grow(view, traces, limit, err))
+		return &view->table;
+	release(&view->table);
 	return NULL;
 }

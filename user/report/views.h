@@ -3,21 +3,26 @@
 #ifndef REPORT_VIEWS_H
 #define REPORT_VIEWS_H
 
-#include "report/table.h"
-#include "report/activity.h"
+#include "output/table.h"
+#include "profile/key.h"
+
+struct sharing_options {
+	struct key_options key_options;
+	size_t max_lines;
+	size_t max_rows_a_line; /* the busiest are kept */
+};
 
 /*
- * The first @limit cache lines that several threads touch and at least one writes, with a row for
- * each offset, thread and instruction. Makes two passes over @trace.
+ * The cache lines that several threads touch and at least one writes, with a row for each offset,
+ * thread and instruction. Makes two passes over each trace.
  */
-struct table *sharing_table(struct trace *trace, u64 line_size, size_t limit,
+struct table *sharing_table(const struct trace_list *traces, const struct sharing_options *options,
 			    struct pmukit_error *err);
 
-/* The call tree's @limit largest nodes. Its pass also fills @timeline, unless that is NULL. */
-struct table *tree_table(struct trace *trace, struct activity *timeline, size_t limit,
-			 struct pmukit_error *err);
+/* The call tree's @limit largest nodes. */
+struct table *tree_table(const struct trace_list *traces, size_t limit, struct pmukit_error *err);
 
-/* The last @nr branches, oldest first. Makes a pass over @trace. */
+/* The last @nr branches, oldest first. */
 struct table *last_branches_table(struct trace *trace, size_t nr, struct pmukit_error *err);
 
 #endif /* REPORT_VIEWS_H */

@@ -184,13 +184,22 @@ bool map_get_batch(struct map *map, const void *keys, size_t stride, size_t nr, 
 	if (!map_reserve(map, nr))
 		return false;
 	/* The commonest sizes get code with no loop over the key. */
-	if (map->key_size == 2 * sizeof(u64))
+	if (map->key_size == sizeof(u64))
+		get_batch(map, keys, stride, nr, indexes, sizeof(u64));
+	else if (map->key_size == 2 * sizeof(u64))
 		get_batch(map, keys, stride, nr, indexes, 2 * sizeof(u64));
 	else if (map->key_size == 4 * sizeof(u64))
 		get_batch(map, keys, stride, nr, indexes, 4 * sizeof(u64));
 	else
 		get_batch(map, keys, stride, nr, indexes, map->key_size);
 	return true;
+}
+
+void map_clear(struct map *map)
+{
+	if (map->nr)
+		memset(map->slots, 0, map->nr_slots * sizeof(*map->slots));
+	map->nr = 0;
 }
 
 void map_free(struct map *map)

@@ -42,7 +42,8 @@ void *map_get(struct map *map, const void *key);
 bool map_get_batch(struct map *map, const void *keys, size_t stride, size_t nr, u32 *indexes);
 /* Make room for @extra more entries. These two return false if memory ran out. */
 bool map_reserve(struct map *map, size_t extra);
-/* Leaves an empty map of the same kind. */
+/* Both leave an empty map of the same kind. The first keeps its memory. */
+void map_clear(struct map *map);
 void map_free(struct map *map);
 
 u64 hash_bytes(const void *data, size_t size);

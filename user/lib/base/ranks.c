@@ -28,12 +28,13 @@ static inline void sort_by_digit(const struct rank *from, struct rank *to, size_
 		to[next[(word_of(&from[i], by_weight) >> shift) % DIGIT_VALUES]++] = from[i];
 }
 
-/* Move to the front those with as many bits of weight as the @limit-th has, or more; count them. */
-static size_t shortlist(struct rank *ranks, size_t nr, size_t limit)
+size_t ranks_shortlist(struct rank *ranks, size_t nr, size_t limit)
 {
 	size_t by_zeros[64] = {}, kept = 0;
 	int zeros = -1;
 
+	if (limit >= nr)
+		return nr;
 	for (size_t i = 0; i < nr; i++)
 		by_zeros[__builtin_clzll(ranks[i].weight | 1)]++;
 	for (size_t seen = 0; seen < limit;)
@@ -78,8 +79,7 @@ static bool sort_by_digits(struct rank *ranks, size_t nr)
 bool ranks_sort(struct rank *ranks, size_t nr, size_t limit,
 		int (*compare)(const void *left, const void *right, void *arg), void *arg)
 {
-	if (limit < nr)
-		nr = shortlist(ranks, nr, limit);
+	nr = ranks_shortlist(ranks, nr, limit);
 	if (nr > 1 && !sort_by_digits(ranks, nr))
 		return false;
 	for (size_t first = 0, end = 0; compare && first < min(nr, limit); first = end) {

@@ -17,5 +17,7 @@ struct rank {
  */
 bool ranks_sort(struct rank *ranks, size_t nr, size_t limit,
 		int (*compare)(const void *left, const void *right, void *arg), void *arg);
+/* Move to the front those with as many bits of weight as the @limit-th has, or more; count them. */
+size_t ranks_shortlist(struct rank *ranks, size_t nr, size_t limit);
 
 #endif /* BASE_RANKS_H */

@@ -138,42 +138,30 @@ static struct etm_tally tally_of(const struct etm_block *block, bool taken, u64 
 	};
 }
 
-static int take_counts(struct etm_blocks *blocks, int (*take)(void *arg, const struct etm_tally *),
-		       void *arg)
+bool etm_blocks_take(struct etm_blocks *blocks, size_t *at, struct etm_tally *tally)
 {
-	struct etm_tally tally;
-	int ret = 0;
-
 	/* What is left on an indirect branch's exit after this went to targets unknown. */
-	for (size_t i = 0; i < blocks->nr_trip_slots && !ret; i++) {
-		const struct etm_trip *trip = &blocks->trips[i];
+	while (*at < blocks->nr_trip_slots) {
+		const struct etm_trip *trip = &blocks->trips[(*at)++];
 
 		if (!trip->count)
 			continue;
 		blocks->exits.items[trip->from + 1].count -= trip->count;
-		tally = tally_of(etm_block(blocks, trip->from), true, trip->address, trip->count);
-		ret = take(arg, &tally);
+		*tally = tally_of(etm_block(blocks, trip->from), true, trip->address, trip->count);
+		return true;
 	}
-	for (size_t i = 0; i < blocks->exits.nr && !ret; i++) {
-		const struct etm_block *block = etm_block(blocks, i);
-		bool taken = i & 1;
+	while (*at - blocks->nr_trip_slots < blocks->exits.nr) {
+		size_t exit = (*at)++ - blocks->nr_trip_slots;
+		const struct etm_block *block = etm_block(blocks, exit);
+		bool taken = exit & 1;
 
-		if (!blocks->exits.items[i].count)
+		if (!blocks->exits.items[exit].count)
 			continue;
-		tally = tally_of(block, taken, taken ? etm_block_target(block) : ETM_NO_ADDRESS,
-				 blocks->exits.items[i].count);
-		ret = take(arg, &tally);
+		*tally = tally_of(block, taken, taken ? etm_block_target(block) : ETM_NO_ADDRESS,
+				  blocks->exits.items[exit].count);
+		return true;
 	}
-	return ret;
-}
-
-int etm_blocks_drain(struct etm_blocks *blocks, int (*take)(void *arg, const struct etm_tally *),
-		     void *arg)
-{
-	int ret = take_counts(blocks, take, arg);
-
-	etm_blocks_free(blocks);
-	return ret;
+	return false;
 }
 
 void etm_blocks_free(struct etm_blocks *blocks)

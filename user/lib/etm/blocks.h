@@ -67,9 +67,11 @@ struct etm_tally {
 
 /* Whether it is time to drain the blocks, to keep memory bounded and counts from wrapping. */
 bool etm_blocks_full(const struct etm_blocks *blocks);
-/* Pass on every count, up to the first error from @take, and forget all. */
-int etm_blocks_drain(struct etm_blocks *blocks, int (*take)(void *arg, const struct etm_tally *),
-		     void *arg);
+/*
+ * Take the next count, from *@at on, which is 0 at first; false if there are no more. Free the
+ * blocks after the last, since taking changes them.
+ */
+bool etm_blocks_take(struct etm_blocks *blocks, size_t *at, struct etm_tally *tally);
 /* Leaves it empty. */
 void etm_blocks_free(struct etm_blocks *blocks);
 

@@ -45,6 +45,7 @@ struct perfdata_event {
 	u64 sample_type;
 	bool has_trailer;
 	const char *name; /* NULL if the file has none */
+	u64 samples; /* for whoever walks the records to count */
 };
 
 struct perfdata_pmu_cap {
@@ -104,6 +105,9 @@ void perfdata_close(struct perfdata *file);
 
 /* 1 with the next record, unpacked if it was compressed; 0, once, at the end; or -ENOMEM. */
 int perfdata_next(struct perfdata *file, struct perfdata_record *record);
+
+/* The index of the event that has this ID; or -1. */
+ssize_t perfdata_event_of_id(const struct perfdata *file, u64 id);
 
 /* A feature that is one string, such as FEATURE_ARCH; NULL if it is absent or damaged. */
 const char *perfdata_string(const struct perfdata *file, enum perfdata_feature feature);

@@ -33,6 +33,13 @@ int perfdata_add_event(struct perfdata *file, const u8 *attr, size_t attr_size,
 	return 0;
 }
 
+ssize_t perfdata_event_of_id(const struct perfdata *file, u64 id)
+{
+	const struct event_id *entry = map_find(&file->ids, &id);
+
+	return entry ? (ssize_t)entry->event : -1;
+}
+
 /* Take the last word of @body, if @bit is in @sample_type. */
 static bool pop_word(struct perfdata_blob *body, u64 sample_type, u64 bit, u64 *word)
 {

@@ -24,8 +24,6 @@ static inline u64 data_address(u64 payload)
 
 static inline void fill_details(struct spe_record *record, const u64 *fields)
 {
-	record->issue_lat = fields[SPE_FIELD_ISSUE_LAT];
-	record->xlat_lat = fields[SPE_FIELD_XLAT_LAT];
 	record->target = code_address(fields[SPE_FIELD_TARGET]);
 	record->va = data_address(fields[SPE_FIELD_VA]);
 	record->pa = fields[SPE_FIELD_PA] & SPE_ADDR_BITS;
@@ -40,6 +38,8 @@ static inline void fill_brief(struct spe_record *record, const u64 *fields, u16 
 	record->timestamp = fields[SPE_FIELD_TIMESTAMP];
 	record->context = fields[SPE_FIELD_CONTEXT];
 	record->total_lat = fields[SPE_FIELD_TOTAL_LAT];
+	record->issue_lat = fields[SPE_FIELD_ISSUE_LAT];
+	record->xlat_lat = fields[SPE_FIELD_XLAT_LAT];
 	record->has = has;
 	record->op_class = op_class;
 	record->op_payload = fields[SPE_FIELD_OP];

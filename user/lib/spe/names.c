@@ -9,8 +9,6 @@
 
 #define NR_SOURCES 19
 
-const char *const spe_operation_names[] = { "other", "load", "store", "branch", NULL };
-
 static const char *const event_names[] = {
 	"EXCEPTION-GEN", "RETIRED",	     "L1D-ACCESS",
 	"L1D-REFILL",	 "TLB-ACCESS",	     "TLB-REFILL",
@@ -48,7 +46,10 @@ static const char *const hip12_sources[NR_SOURCES] = {
 	[17] = "l2-hitm",     [18] = "l1",
 };
 
-static const char *const *sources_of(u64 midr)
+static const char *const *const schemes[] = { NULL, common_sources, ampere_one_sources,
+					      hip12_sources };
+
+unsigned int spe_source_scheme(u64 midr)
 {
 	switch (midr & SPE_MODEL_MASK) {
 	case ARM(0xd4d): /* Cortex-A715 */
@@ -67,19 +68,19 @@ static const char *const *sources_of(u64 midr)
 	case ARM(0xd4f): /* Neoverse V2 */
 	case ARM(0xd84): /* Neoverse V3 */
 	case MODEL(0x4e, 0x010): /* NVIDIA Olympus */
-		return common_sources;
+		return 1;
 	case MODEL(0xc0, 0xac4):
-		return ampere_one_sources;
+		return 2;
 	case MODEL(0x48, 0xd06):
-		return hip12_sources;
+		return 3;
 	default:
-		return NULL;
+		return 0;
 	}
 }
 
 const char *spe_source_name(u64 source, u64 midr)
 {
-	const char *const *names = sources_of(midr);
+	const char *const *names = schemes[spe_source_scheme(midr)];
 
 	return names && source < NR_SOURCES ? names[source] : NULL;
 }

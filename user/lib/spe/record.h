@@ -35,38 +35,15 @@ struct spe_record {
 	u8 op_class;
 	u8 op_payload;
 	u8 el;
-	/* The details, which most counts have no use for. */
 	u16 issue_lat;
 	u16 xlat_lat;
+
+	/* The details, which most counts have no use for. */
 	u64 target;
 	u64 va;
 	u64 pa;
 	u64 prev_target;
 };
-
-enum spe_operation {
-	SPE_OPERATION_OTHER,
-	SPE_OPERATION_LOAD,
-	SPE_OPERATION_STORE,
-	SPE_OPERATION_BRANCH,
-	SPE_OPERATION_UNKNOWN, /* no operation packet, or one of the undefined class */
-};
-
-static inline enum spe_operation spe_operation(const struct spe_record *record)
-{
-	/* A table, because the kinds come in no order that a branch predictor could learn. */
-	static const u8 kinds[4][2] = {
-		{ SPE_OPERATION_OTHER, SPE_OPERATION_OTHER },
-		{ SPE_OPERATION_LOAD, SPE_OPERATION_STORE },
-		{ SPE_OPERATION_BRANCH, SPE_OPERATION_BRANCH },
-		{ SPE_OPERATION_UNKNOWN, SPE_OPERATION_UNKNOWN },
-	};
-
-	return kinds[record->has & SPE_HAS_OP ? record->op_class : 3][record->op_payload & 1];
-}
-
-/* "other", "load", "store" and "branch", then NULL. */
-extern const char *const spe_operation_names[];
 
 /* Whether the operation is an SVE or SME one that a predicate governs. */
 bool spe_is_predicated(const struct spe_record *record);
@@ -78,6 +55,8 @@ bool spe_is_predicated(const struct spe_record *record);
 /* perf's name for an event bit, such as "L1D-REFILL"; NULL if it has none on the CPU @midr. */
 const char *spe_event_name(unsigned int bit, u64 midr);
 
+/* A number below 4 that is equal for CPUs whose data sources have the same names. */
+unsigned int spe_source_scheme(u64 midr);
 /* Where a load's data came from, such as "l1" or "dram"; NULL if unknown for the CPU @midr. */
 const char *spe_source_name(u64 source, u64 midr);
 

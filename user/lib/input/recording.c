@@ -1,0 +1,479 @@
+// SPDX-License-Identifier: MIT
+#include "input/file.h"
+#include "input/recording.h"
+#include "perfdata/sample.h"
+
+#define RECORD_EVENT_UPDATE 78
+#define EVENT_UPDATE_NAME   2
+
+struct walk {
+	struct recording *recording;
+	struct process_table *processes;
+	struct tally *tally;
+	struct perfdata_record record;
+	u64 number; /* of the record */
+	u64 when; /* its time, on the scale of aux_record.when */
+	u64 lost_samples;
+};
+
+/* NULL unless @blob starts with text that ends inside it. */
+static const char *name_in(struct perfdata_blob blob)
+{
+	return memchr(blob.data, 0, blob.size) ? (const char *)blob.data : NULL;
+}
+
+static void lose(struct walk *walk, enum loss_reason reason, u64 count)
+{
+	struct loss loss = {
+		.key = { .chunk = walk->number, .cpu = walk->record.cpu, .reason = reason },
+		.count = count,
+		.time = walk->record.time
+	};
+
+	tally_lose(walk->tally, &loss);
+}
+
+static bool is_guest(u16 misc)
+{
+	u16 mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
+
+	return mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER;
+}
+
+static struct build_id make_build_id(const u8 *bytes, size_t size)
+{
+	struct build_id id = { .size = min(size, BUILD_ID_MAX) };
+
+	memcpy(id.bytes, bytes, id.size);
+	return id;
+}
+
+static int take_mmap(struct walk *walk, struct perfdata_blob body)
+{
+	bool second = walk->record.type == PERF_RECORD_MMAP2;
+	u16 misc = walk->record.misc;
+	struct perfdata_mmap2 map = {};
+	struct process_mmap mmap;
+
+	if (!blob_take(&body, &map, second ? sizeof(map) : sizeof(map.map)) || is_guest(misc))
+		return 0;
+	mmap = (struct process_mmap){ .pid = map.map.pid,
+				      .time = walk->when,
+				      .start = map.map.start,
+				      .size = map.map.size,
+				      .offset = map.map.offset,
+				      .path = name_in(body) };
+	if (!mmap.path)
+		return 0;
+	if ((misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL)
+		mmap.pid = PROCESS_KERNEL;
+	else if (process_add_thread(walk->processes, walk->when, map.map.pid, map.map.tid))
+		return -ENOMEM;
+	if (second && misc & PERF_RECORD_MISC_MMAP_BUILD_ID)
+		mmap.build_id = make_build_id(map.build_id, map.build_id_size);
+	return process_add_mmap(walk->processes, &mmap);
+}
+
+static int take_comm(struct walk *walk, struct perfdata_blob body)
+{
+	struct perfdata_comm comm;
+
+	if (!blob_take(&body, &comm, sizeof(comm)) || !name_in(body))
+		return 0;
+	return process_add_comm(walk->processes, walk->when, comm.pid, comm.tid, name_in(body),
+				walk->record.misc & PERF_RECORD_MISC_COMM_EXEC);
+}
+
+static int take_task(struct walk *walk, struct perfdata_blob body)
+{
+	struct perfdata_task task;
+
+	if (!blob_take(&body, &task, sizeof(task)))
+		return 0;
+	if (walk->record.type == PERF_RECORD_EXIT)
+		return process_add_thread(walk->processes, walk->when, task.pid, task.tid);
+	return process_add_fork(walk->processes, walk->when, task.pid, task.tid, task.ppid,
+				task.ptid);
+}
+
+static int take_build_id(struct process_table *processes, u16 misc, struct perfdata_blob body)
+{
+	struct perfdata_build_id entry;
+	struct build_id id;
+
+	if (!blob_take(&body, &entry, sizeof(entry)) || !name_in(body) || is_guest(misc))
+		return 0;
+	id = make_build_id(entry.id,
+			   misc & PERFDATA_MISC_BUILD_ID_SIZE ? entry.size : BUILD_ID_MAX);
+	return process_add_build_id(processes, name_in(body), &id);
+}
+
+static int add_switch(struct walk *walk, struct perfdata_comm previous, struct perfdata_comm next)
+{
+	struct recording *recording = walk->recording;
+	struct cpu_switch change = { .time = walk->when,
+				     .cpu = walk->record.cpu,
+				     .tid = next.tid,
+				     .previous = previous.tid,
+				     .sequence = recording->switches.nr };
+
+	if (change.tid >= 0 && process_add_thread(walk->processes, walk->when, next.pid, next.tid))
+		return -ENOMEM;
+	if (change.cpu < 0)
+		return 0;
+	if (!array_reserve(&recording->switches, 1))
+		return -ENOMEM;
+	recording->switches.items[recording->switches.nr++] = change;
+	return 0;
+}
+
+static int take_switch(struct walk *walk, struct perfdata_blob body)
+{
+	const struct perfdata_comm nobody = { UINT32_MAX, UINT32_MAX };
+	struct perfdata_comm self = { walk->record.pid, walk->record.tid };
+	bool out = walk->record.misc & PERF_RECORD_MISC_SWITCH_OUT;
+	struct perfdata_comm other;
+
+	/* A task's own record names no successor, and its trace runs on for a moment. */
+	if (walk->record.type == PERF_RECORD_SWITCH)
+		return add_switch(walk, out ? self : nobody, self);
+	if (!blob_take(&body, &other, sizeof(other)))
+		return 0;
+	if (walk->record.type == PERF_RECORD_ITRACE_START)
+		return add_switch(walk, nobody, other);
+	return out ? add_switch(walk, self, other) : add_switch(walk, other, self);
+}
+
+static int take_aux(struct walk *walk, struct perfdata_blob body)
+{
+	const struct perfdata_record *record = &walk->record;
+	struct perfdata_aux aux;
+	struct aux_record *kept;
+
+	if (!blob_take(&body, &aux, sizeof(aux)))
+		return 0;
+	if (aux.flags & PERF_AUX_FLAG_TRUNCATED)
+		lose(walk, LOSS_TRUNCATED, 1);
+	if (aux.flags & PERF_AUX_FLAG_PARTIAL)
+		lose(walk, LOSS_PARTIAL, 1);
+	if (aux.flags & PERF_AUX_FLAG_COLLISION)
+		lose(walk, LOSS_COLLISION, 1);
+	kept = array_add(&walk->recording->aux_records);
+	if (!kept)
+		return -ENOMEM;
+	*kept = (struct aux_record){ .offset = aux.offset,
+				     .size = aux.size,
+				     .flags = aux.flags,
+				     .time = record->time,
+				     .when = walk->when,
+				     .cpu = record->cpu,
+				     .pid = record->pid,
+				     .tid = record->tid };
+	if (record->tid <= 0)
+		return 0;
+	return process_add_thread(walk->processes, walk->when, record->pid, record->tid);
+}
+
+static int take_buffer(struct walk *walk, struct perfdata_blob body)
+{
+	/* A record that lacks its later members still has its trace counted. */
+	struct perfdata_auxtrace header = { .tid = -1, .cpu = -1 };
+	struct aux_buffer *buffer;
+
+	if (!walk->record.payload.size)
+		return 0;
+	blob_take(&body, &header, sizeof(header));
+	buffer = array_add(&walk->recording->buffers);
+	if (!buffer)
+		return -ENOMEM;
+	*buffer = (struct aux_buffer){ .data = walk->record.payload.data,
+				       .size = walk->record.payload.size,
+				       .offset = header.offset,
+				       .cpu = max(header.cpu, -1),
+				       .tid = max(header.tid, -1),
+				       .ring = header.ring };
+	return 0;
+}
+
+static int take_aux_info(struct recording *recording, struct perfdata_blob body)
+{
+	struct perfdata_auxtrace_info info;
+	size_t nr;
+
+	if (recording->aux_kind || !blob_take(&body, &info, sizeof(info)))
+		return 0;
+	recording->aux_kind = info.kind;
+	nr = body.size / sizeof(u64);
+	if (!array_reserve(&recording->aux_info, nr))
+		return -ENOMEM;
+	for (size_t i = 0; i < nr; i++)
+		recording->aux_info.items[i] = get_le64(body.data + i * sizeof(u64));
+	recording->aux_info.nr = nr;
+	return 0;
+}
+
+static int take_hw_id(struct walk *walk, struct perfdata_blob body)
+{
+	struct aux_hw_id id = { .cpu = walk->record.cpu };
+	struct recording *recording = walk->recording;
+
+	if (!blob_take(&body, &id.value, sizeof(id.value)))
+		return 0;
+	if (!array_reserve(&recording->hw_ids, 1))
+		return -ENOMEM;
+	recording->hw_ids.items[recording->hw_ids.nr++] = id;
+	return 0;
+}
+
+static void take_time_conv(struct recording *recording, struct perfdata_blob body)
+{
+	struct perfdata_time_conv conv = {};
+
+	memcpy(&conv, body.data, min(body.size, sizeof(conv)));
+	if (conv.shift >= 64 || !conv.mult)
+		return;
+	recording->time_conv = conv;
+	recording->has_time_conv = true;
+}
+
+/* A sample that carries counters may count for each of their events. */
+static void count_sample(struct perfdata *file, struct perfdata_blob body)
+{
+	ssize_t index = perfdata_sample_event(file, body);
+	struct perfdata_layout layout = {};
+	struct perfdata_sample sample;
+	u64 id, value;
+
+	if (index < 0)
+		return;
+	if (file->events.items[index].sample_type & PERF_SAMPLE_READ)
+		layout = perfdata_layout_of(&file->events.items[index]);
+	if (!perfdata_has_counters(&layout) || !perfdata_parse_sample(&layout, body, &sample)) {
+		file->events.items[index].samples++;
+		return;
+	}
+	while (perfdata_next_counter(&layout, &sample.counters, &id, &value)) {
+		index = perfdata_event_of_id(file, id);
+		if (index >= 0)
+			file->events.items[index].samples++;
+	}
+}
+
+/* A name is kept only if it lies in the file itself, and so outlasts its record. */
+static void take_event_update(struct perfdata *file, struct perfdata_blob body)
+{
+	u64 head[2]; /* what is updated, and the event's ID */
+	ssize_t index;
+
+	if (!blob_take(&body, head, sizeof(head)) || head[0] != EVENT_UPDATE_NAME ||
+	    (uintptr_t)body.data - (uintptr_t)file->bytes.data >= file->bytes.size)
+		return;
+	index = perfdata_event_of_id(file, head[1]);
+	if (index >= 0)
+		file->events.items[index].name = name_in(body);
+}
+
+static int take_record(struct walk *walk)
+{
+	struct perfdata_blob body = walk->record.body;
+	struct perfdata_lost lost;
+
+	switch (walk->record.type) {
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		return take_mmap(walk, body);
+	case PERF_RECORD_COMM:
+		return take_comm(walk, body);
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		return take_task(walk, body);
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+	case PERF_RECORD_ITRACE_START:
+		return take_switch(walk, body);
+	case PERF_RECORD_AUX:
+		return take_aux(walk, body);
+	case PERF_RECORD_AUX_OUTPUT_HW_ID:
+		return take_hw_id(walk, body);
+	case PERFDATA_AUXTRACE:
+		return take_buffer(walk, body);
+	case PERFDATA_AUXTRACE_INFO:
+		return take_aux_info(walk->recording, body);
+	case PERFDATA_BUILD_ID:
+		return take_build_id(walk->processes, walk->record.misc, body);
+	case PERF_RECORD_SAMPLE:
+		count_sample(&walk->recording->file, body);
+		break;
+	case RECORD_EVENT_UPDATE:
+		take_event_update(&walk->recording->file, body);
+		break;
+	case PERFDATA_TIME_CONV:
+		take_time_conv(walk->recording, body);
+		break;
+	case PERF_RECORD_LOST:
+		if (blob_take(&body, &lost, sizeof(lost)) && lost.count)
+			lose(walk, LOSS_RECORDS, lost.count);
+		break;
+	case PERF_RECORD_LOST_SAMPLES:
+		if (blob_take(&body, &lost.count, sizeof(lost.count)))
+			walk->lost_samples += lost.count;
+		break;
+	}
+	return 0;
+}
+
+static bool has_times(const struct perfdata *file)
+{
+	return file->events.nr && file->events.items[0].has_trailer &&
+	       file->events.items[0].sample_type & PERF_SAMPLE_TIME;
+}
+
+static int walk_records(struct walk *walk)
+{
+	struct recording *recording = walk->recording;
+	struct perfdata *file = &recording->file;
+	size_t released = 0;
+	int ret;
+
+	while ((ret = perfdata_next(file, &walk->record)) > 0) {
+		walk->number++;
+		/* Events may differ in this; a record with no time goes with the one before it. */
+		if (walk->record.time != NO_TIME) {
+			recording->timed = true;
+			walk->when = walk->record.time;
+		} else if (!recording->timed && !has_times(file)) {
+			walk->when = walk->number;
+		}
+		if (walk->record.type < ARRAY_SIZE(recording->record_counts))
+			recording->record_counts[walk->record.type]++;
+		ret = take_record(walk);
+		if (ret)
+			break;
+		/* The walk steps over the trace, so it touches fewer pages than a pass. */
+		if (file->at - released > 2UL * INPUT_RELEASE_BYTES) {
+			input_release(&file->bytes);
+			released = file->at;
+		}
+	}
+	recording->timed |= has_times(file);
+	return ret;
+}
+
+static void note_file_loss(struct walk *walk)
+{
+	const struct recording *recording = walk->recording;
+	struct loss cut = {
+		.key = { .subject = recording->file.damage, .cpu = -1, .reason = LOSS_CUT_FILE },
+		.count = 1,
+		.time = NO_TIME
+	};
+
+	if (recording->file.damage)
+		tally_lose(walk->tally, &cut);
+	/* perf repeats the LOST records' sum in this form at the end. */
+	walk->record = (struct perfdata_record){ .cpu = -1, .time = NO_TIME };
+	if (walk->lost_samples && !recording->record_counts[PERF_RECORD_LOST])
+		lose(walk, LOSS_RECORDS, walk->lost_samples);
+}
+
+static int take_features(const struct perfdata *file, struct process_table *processes)
+{
+	struct perfdata_blob kernel = file->features[FEATURE_OSRELEASE];
+	struct perfdata_blob ids = file->features[FEATURE_BUILD_ID];
+	const char *arch = perfdata_string(file, FEATURE_ARCH);
+	const char *release = blob_string(&kernel);
+	struct perf_event_header header;
+	int ret = 0;
+	u64 size;
+
+	while (!ret && blob_take(&ids, &header, sizeof(header)) && header.size >= sizeof(header)) {
+		struct perfdata_blob body = { ids.data, header.size - sizeof(header) };
+
+		if (!blob_skip(&ids, body.size))
+			break;
+		ret = take_build_id(processes, header.misc, body);
+	}
+	if (!ret && arch)
+		ret = process_set_search(processes, IMAGE_ARCH, arch);
+	if (ret || !release)
+		return ret;
+	if (blob_take(&kernel, &size, sizeof(size)) && size && size <= kernel.size)
+		ret = process_add_vdso(processes, kernel.data, size);
+	return ret ?: process_set_search(processes, IMAGE_RELEASE, release);
+}
+
+static int compare_switches(const void *left, const void *right)
+{
+	const struct cpu_switch *a = left, *b = right;
+	int order;
+
+	order = cmp_int(a->cpu, b->cpu);
+	order = order ?: cmp_int(a->time, b->time);
+	return order ?: cmp_int(a->sequence, b->sequence);
+}
+
+/* A switch comes as two records, out and in. Keep only those that change the thread. */
+static void sort_switches(struct recording *recording)
+{
+	struct cpu_switch *list = recording->switches.items;
+	size_t kept = 0;
+
+	array_sort(&recording->switches, compare_switches);
+	for (size_t i = 0; i < recording->switches.nr; i++) {
+		if (!kept || list[kept - 1].cpu != list[i].cpu || list[kept - 1].tid != list[i].tid)
+			list[kept++] = list[i];
+	}
+	recording->switches.nr = kept;
+}
+
+int recording_read(struct recording *recording, const struct mapped_file *file, const char *name,
+		   struct process_table *processes, struct tally *tally, struct pmukit_error *err)
+{
+	struct walk walk = { .recording = recording, .processes = processes, .tally = tally };
+	int ret = perfdata_open(&recording->file, file, name, err);
+
+	if (ret)
+		return ret;
+	if (walk_records(&walk) || take_features(&recording->file, processes))
+		return error_nomem(err);
+	note_file_loss(&walk);
+	sort_switches(recording);
+	return 0;
+}
+
+void recording_free(struct recording *recording)
+{
+	perfdata_close(&recording->file);
+	array_free(&recording->aux_info);
+	array_free(&recording->buffers);
+	array_free(&recording->aux_records);
+	array_free(&recording->hw_ids);
+	array_free(&recording->switches);
+}
+
+s32 recording_running(const struct recording *recording, s32 cpu, u64 time, struct span *times)
+{
+	const struct cpu_switch *list = recording->switches.items;
+	size_t low = 0, high = recording->switches.nr;
+	s32 tid = -1;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (list[middle].cpu < cpu ||
+		    (list[middle].cpu == cpu && list[middle].time <= time))
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	*times = (struct span){ 0, UINT64_MAX };
+	if (low < recording->switches.nr && list[low].cpu == cpu) {
+		times->last = list[low].time - 1;
+		tid = list[low].previous ?: -1;
+	}
+	if (low && list[low - 1].cpu == cpu) {
+		times->first = list[low - 1].time;
+		tid = list[low - 1].tid;
+	}
+	return max(tid, -1);
+}

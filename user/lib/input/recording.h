@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: MIT */
+/* All that a perf.data says about its trace, gathered in one walk over its records. */
+#ifndef INPUT_RECORDING_H
+#define INPUT_RECORDING_H
+
+#include "perfdata/reader.h"
+#include "process/process.h"
+#include "input/loss.h"
+
+/* An AUXTRACE record. */
+struct aux_buffer {
+	const u8 *data;
+	u64 size; /* with its padding; less than the record said, if the file is cut */
+	u64 offset; /* in the ring */
+	s32 cpu; /* -1 for a ring that follows a thread */
+	s32 tid; /* -1 for any */
+	u32 ring;
+};
+
+/* An AUX record. Its trailer gives the CPU, thread and time: -1 or NO_TIME if it has none. */
+struct aux_record {
+	u64 offset; /* of the start; in overwrite mode, as recorded: of the end */
+	u64 size;
+	u64 flags;
+	u64 time;
+	u64 when; /* what to look threads and mappings up at: see recording.timed */
+	s32 cpu, pid, tid;
+};
+
+struct aux_hw_id {
+	u64 value;
+	s32 cpu;
+};
+
+/* From @time on, @tid ran on @cpu. */
+struct cpu_switch {
+	u64 time;
+	s32 cpu;
+	s32 tid;
+	s32 previous; /* the thread before it, or -1 */
+	u32 sequence;
+};
+
+struct recording {
+	struct perfdata file; /* events, PMUs and features */
+	u32 aux_kind; /* enum perfdata_auxtrace_kind; 0 with no AUXTRACE_INFO */
+	ARRAY(u64) aux_info; /* its words */
+	/* These three are in the file's order. */
+	ARRAY(struct aux_buffer) buffers;
+	ARRAY(struct aux_record) aux_records;
+	ARRAY(struct aux_hw_id) hw_ids;
+	ARRAY(struct cpu_switch) switches; /* by CPU, then time */
+	/* If the records have no times, their numbers in the file stand in for those. */
+	bool timed;
+	bool has_time_conv;
+	struct perfdata_time_conv time_conv;
+	u64 record_counts[PERFDATA_COMPRESSED2 + 1]; /* by type */
+};
+
+/*
+ * Adds threads and mappings to @processes. Adds to @tally the loss that the records announce: AUX
+ * flags, lost records and a cut file. LOSS_NO_AUX_DATA is for aux_match() to find.
+ */
+int recording_read(struct recording *recording, const struct mapped_file *file, const char *name,
+		   struct process_table *processes, struct tally *tally, struct pmukit_error *err);
+void recording_free(struct recording *recording);
+
+/* The thread on @cpu at @time, by switch and ITRACE_START records, or -1; @times says how long. */
+s32 recording_running(const struct recording *recording, s32 cpu, u64 time, struct span *times);
+
+static inline u64 time_from_counter(const struct perfdata_time_conv *conv, u64 counter)
+{
+	if (conv->cap_user_time_short)
+		counter = conv->cycles + ((counter - conv->cycles) & conv->mask);
+	return conv->zero + (u64)((__uint128_t)counter * conv->mult >> conv->shift % 64);
+}
+
+/* A counter value in perf's nanoseconds; unchanged if the file has no TIME_CONV. */
+static inline u64 recording_time(const struct recording *recording, u64 counter)
+{
+	return time_from_counter(&recording->time_conv, counter);
+}
+
+#endif /* INPUT_RECORDING_H */

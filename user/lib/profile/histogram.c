@@ -1,0 +1,323 @@
+// SPDX-License-Identifier: MIT
+#include "profile/histogram.h"
+
+/* A small log comes first, so that a small input touches no huge page. */
+#define FIRST_ROOM 16384
+/* A histogram would be larger than the entries of a group with fewer. */
+#define FOLD_FROM 32
+/* Latencies below this are counted in an array. All of SPE's are. */
+#define DENSE_LATENCIES 65536
+
+#define TRAIT_BYTES (DATA_SOURCE_SHIFT / 8)
+#define NR_COUNTERS (DATA_SOURCE_SHIFT + NR_DATA_SOURCES)
+
+struct observed_value {
+	u32 traits;
+	u32 latency;
+};
+
+struct bin {
+	u64 count;
+	u32 value;
+} __packed;
+
+/* The first bins are of traits and data sources, and the rest of latencies, in rising order. */
+struct histogram {
+	u32 nr_counters;
+	u32 nr;
+	struct bin bins[];
+};
+
+/* @counts and @used are all zero between uses. */
+struct histogram_scratch {
+	u64 counters[NR_COUNTERS]; /* by trait, and then by data source */
+	ARRAY(struct bin) latencies;
+	ARRAY(struct bin) large;
+	u64 used[DENSE_LATENCIES / 64];
+	u64 counts[DENSE_LATENCIES];
+};
+
+struct histogram_scratch *histogram_scratch_new(void)
+{
+	return calloc(1, sizeof(struct histogram_scratch));
+}
+
+void histogram_scratch_free(struct histogram_scratch *scratch)
+{
+	if (!scratch)
+		return;
+	array_free(&scratch->latencies);
+	array_free(&scratch->large);
+	free(scratch);
+}
+
+/* Each of the eight bits becomes a byte, so that one addition counts eight traits. */
+static inline u64 spread(u8 bits)
+{
+	u64 picked = bits * UINT64_C(0x0101010101010101) & UINT64_C(0x8040201008040201);
+
+	return (picked + UINT64_C(0x7f7f7f7f7f7f7f7f)) >> 7 & UINT64_C(0x0101010101010101);
+}
+
+static void count_traits(u64 *counters, const struct observed_value *values, size_t nr)
+{
+	for (size_t i = 0; i < nr;) {
+		u64 sums[TRAIT_BYTES] = {};
+
+		for (size_t end = i + min(nr - i, UINT8_MAX); i < end; i++) {
+			for (size_t byte = 0; byte < TRAIT_BYTES; byte++)
+				sums[byte] += spread(values[i].traits >> 8 * byte);
+			counters[DATA_SOURCE_SHIFT + (values[i].traits >> DATA_SOURCE_SHIFT)]++;
+		}
+#pragma GCC unroll 24
+		for (size_t trait = 0; trait < NR_TRAITS; trait++)
+			counters[trait] += (u8)(sums[trait / 8] >> 8 * (trait % 8));
+	}
+}
+
+/* The list of large latencies has room. Gives the latency, or 0 if it is large. */
+static inline u32 count_latency(struct histogram_scratch *scratch, u32 latency, u64 count)
+{
+	if (unlikely(latency >= DENSE_LATENCIES)) {
+		scratch->large.items[scratch->large.nr++] = (struct bin){ count, latency };
+		return 0;
+	}
+	scratch->counts[latency] += count;
+	scratch->used[latency / 64] |= BIT(latency % 64);
+	return latency;
+}
+
+static int compare_bins(const void *left, const void *right)
+{
+	const struct bin *a = left, *b = right;
+
+	return cmp_int(a->value, b->value);
+}
+
+/* No latency that was counted in the array has a bit that @bound lacks. */
+static void list_latencies(struct histogram_scratch *scratch, u32 bound)
+{
+	struct bin *first = scratch->latencies.items, *bin = first;
+
+	for (size_t word = 0; word <= bound / 64; word++) {
+		for (u64 *used = &scratch->used[word]; *used; *used &= *used - 1) {
+			u32 latency = 64 * word + __builtin_ctzll(*used);
+
+			*bin++ = (struct bin){ scratch->counts[latency], latency };
+			scratch->counts[latency] = 0;
+		}
+	}
+	array_sort(&scratch->large, compare_bins);
+	array_for_each(large, &scratch->large) {
+		if (bin > first && bin[-1].value == large->value)
+			bin[-1].count += large->count;
+		else
+			*bin++ = *large;
+	}
+	scratch->large.nr = 0;
+	scratch->latencies.nr = bin - first;
+}
+
+/* Leave all that is known of @group in the scratch's counters and latencies. */
+static bool add_up(const struct histograms *histograms, size_t group,
+		   struct histogram_scratch *scratch)
+{
+	static const struct histogram empty;
+	const struct histogram *folded = group < histograms->folded.nr ?
+						 histograms->folded.items[group] ?: &empty :
+						 &empty;
+	size_t first = group ? histograms->ends[group - 1] : 0,
+	       nr = histograms->ends[group] - first;
+	const struct observed_value *values = histograms->sorted + first;
+	u32 bound = 0;
+
+	scratch->latencies.nr = 0;
+	if (!array_reserve(&scratch->latencies, nr + folded->nr + 1) ||
+	    !array_reserve(&scratch->large, nr + folded->nr))
+		return false;
+	memset(scratch->counters, 0, sizeof(scratch->counters));
+	for (size_t i = 0; i < folded->nr_counters; i++)
+		scratch->counters[folded->bins[i].value] = folded->bins[i].count;
+	for (size_t i = folded->nr_counters; i < folded->nr; i++)
+		bound |= count_latency(scratch, folded->bins[i].value, folded->bins[i].count);
+	count_traits(scratch->counters, values, nr);
+	for (size_t i = 0; i < nr; i++) {
+		if (values[i].traits & BIT(TRAIT_LATENCY))
+			bound |= count_latency(scratch, values[i].latency, 1);
+	}
+	list_latencies(scratch, bound);
+	return true;
+}
+
+static void forget_order(struct histograms *histograms)
+{
+	free(histograms->sorted);
+	free(histograms->ends);
+	histograms->sorted = NULL;
+	histograms->ends = NULL;
+}
+
+/* A counting sort. */
+bool histograms_sort(struct histograms *histograms, size_t nr_groups, const bool *wanted)
+{
+	const struct observation *first = histograms->log, *end = first + histograms->nr;
+	struct observed_value *sorted;
+	size_t total = 0;
+	u32 *ends;
+
+	forget_order(histograms);
+	ends = histograms->ends = calloc(nr_groups + 1, sizeof(*ends));
+	if (!ends)
+		return false;
+	for (const struct observation *each = first; each < end; each++)
+		ends[each->group]++;
+	for (size_t group = 0; group < nr_groups; group++) {
+		size_t size = !wanted || wanted[group] ? ends[group] : 0;
+
+		ends[group] = total;
+		total += size;
+	}
+	sorted = histograms->sorted = alloc_large((total + 1) * sizeof(*sorted));
+	if (!sorted)
+		return false;
+	/* Those that are not wanted go to a spare place at the end, which costs less than a branch. */
+	for (const struct observation *each = first; each < end; each++) {
+		u32 at = ends[each->group];
+		bool keep = !wanted || wanted[each->group];
+
+		sorted[keep ? at : total] = (struct observed_value){ each->traits, each->latency };
+		ends[each->group] = at + keep;
+	}
+	return true;
+}
+
+static bool fold_group(struct histograms *histograms, size_t group,
+		       struct histogram_scratch *scratch)
+{
+	struct histogram *histogram;
+	size_t nr = 0;
+
+	if (!add_up(histograms, group, scratch))
+		return false;
+	for (size_t i = 0; i < NR_COUNTERS; i++)
+		nr += !!scratch->counters[i];
+	histogram = realloc(histograms->folded.items[group],
+			    sizeof(*histogram) + (nr + scratch->latencies.nr) * sizeof(struct bin));
+	if (!histogram)
+		return false;
+	histograms->folded.items[group] = histogram;
+	histogram->nr_counters = 0;
+	histogram->nr = nr + scratch->latencies.nr;
+	for (size_t i = 0; i < NR_COUNTERS; i++) {
+		if (scratch->counters[i])
+			histogram->bins[histogram->nr_counters++] =
+				(struct bin){ scratch->counters[i], i };
+	}
+	memcpy(histogram->bins + nr, scratch->latencies.items,
+	       scratch->latencies.nr * sizeof(struct bin));
+	return true;
+}
+
+/* A group stays in the log until it has enough entries to pay for rewriting its histogram. */
+static bool fold(struct histograms *histograms, size_t nr_groups, struct histogram_scratch *scratch)
+{
+	if (!scratch || !histograms_sort(histograms, nr_groups, NULL))
+		return false;
+	while (histograms->folded.nr < nr_groups) {
+		if (!array_add(&histograms->folded))
+			return false;
+	}
+	histograms->nr = 0;
+	for (size_t group = 0, at = 0; group < nr_groups; at = histograms->ends[group++]) {
+		const struct histogram *folded = histograms->folded.items[group];
+
+		if (histograms->ends[group] - at >= FOLD_FROM + (folded ? folded->nr / 4 : 0)) {
+			if (!fold_group(histograms, group, scratch))
+				return false;
+			continue;
+		}
+		for (; at < histograms->ends[group]; at++)
+			histograms->log[histograms->nr++] = (struct observation){
+				group, histograms->sorted[at].traits, histograms->sorted[at].latency
+			};
+	}
+	forget_order(histograms);
+	return true;
+}
+
+static bool grow(struct histograms *histograms, size_t room)
+{
+	struct observation *log = room < UINT32_MAX ? alloc_large(room * sizeof(*log)) : NULL;
+
+	if (!log)
+		return false;
+	if (histograms->nr)
+		memcpy(log, histograms->log, histograms->nr * sizeof(*log));
+	free(histograms->log);
+	histograms->log = log;
+	histograms->room = room;
+	return true;
+}
+
+bool histograms_add(struct histograms *histograms, const struct observation *observations,
+		    size_t nr, size_t nr_groups, size_t budget, struct histogram_scratch **scratch)
+{
+	if (histograms->nr + nr > histograms->room) {
+		size_t room = histograms->room ? budget : FIRST_ROOM;
+
+		if (histograms->room >= budget) {
+			if (!*scratch)
+				*scratch = histogram_scratch_new();
+			if (!fold(histograms, nr_groups, *scratch))
+				return false;
+		}
+		/* A fold visits every group and all that stays, so leave room to make up for that. */
+		room = max(room, histograms->nr + histograms->nr / 2 + nr + nr_groups / 4);
+		if (room > histograms->room && !grow(histograms, room + room / 4))
+			return false;
+	}
+	memcpy(histograms->log + histograms->nr, observations, nr * sizeof(*observations));
+	histograms->nr += nr;
+	return true;
+}
+
+static size_t bucket_of(u32 latency)
+{
+	unsigned int power = 31 - __builtin_clz(latency | 1);
+	size_t bucket = latency < 2 ? latency : 2 * power + (latency >> (power - 1) & 1);
+
+	return min(bucket, LATENCY_BUCKETS - 1);
+}
+
+bool histograms_figures(const struct histograms *histograms, size_t group,
+			struct histogram_scratch *scratch, struct figures *figures)
+{
+	u64 total, below = 0;
+
+	if (!add_up(histograms, group, scratch))
+		return false;
+	memcpy(figures->traits, scratch->counters, sizeof(figures->traits));
+	memcpy(figures->sources, scratch->counters + DATA_SOURCE_SHIFT, sizeof(figures->sources));
+	memset(figures->buckets, 0, sizeof(figures->buckets));
+	figures->latency_sum = figures->median = figures->p99 = 0;
+	total = figures->traits[TRAIT_LATENCY];
+	array_for_each(bin, &scratch->latencies) {
+		if (below < total - total / 2)
+			figures->median = bin->value;
+		if (below < total - total / 100)
+			figures->p99 = bin->value;
+		below += bin->count;
+		figures->latency_sum += bin->count * bin->value;
+		figures->buckets[bucket_of(bin->value)] += bin->count;
+	}
+	return true;
+}
+
+void histograms_free(struct histograms *histograms)
+{
+	forget_order(histograms);
+	array_for_each(histogram, &histograms->folded)
+		free(*histogram);
+	array_free(&histograms->folded);
+	free(histograms->log);
+}

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The traits and latencies of many groups' samples, kept so that every figure is exact, percentiles
+ * included. Adding a sample only appends it to a log, and figures are worked out only for the groups
+ * that are shown. When the log is full, large groups are folded into histograms, so memory follows
+ * the distinct latencies and not the number of samples.
+ */
+#ifndef PROFILE_HISTOGRAM_H
+#define PROFILE_HISTOGRAM_H
+
+#include "profile/profile.h"
+
+struct observation {
+	u32 group;
+	u32 traits;
+	u32 latency;
+};
+
+/* Zeroed, it is empty. */
+struct histograms {
+	struct observation *log;
+	size_t nr, room;
+	ARRAY(struct histogram *) folded; /* by group; each may be NULL */
+	/* After histograms_sort(): the log by group, and where each group's part ends. */
+	struct observed_value *sorted;
+	u32 *ends;
+};
+
+/* Memory for one thread to add figures up in. NULL if there is none. */
+struct histogram_scratch *histogram_scratch_new(void);
+void histogram_scratch_free(struct histogram_scratch *scratch);
+
+/* Those that return a bool give false if memory ran out. */
+
+/* The groups are below @nr_groups. The log is folded once it has about @budget entries. */
+bool histograms_add(struct histograms *histograms, const struct observation *observations,
+		    size_t nr, size_t nr_groups, size_t budget, struct histogram_scratch **scratch);
+/* Get ready to give the figures of the groups that are @wanted, or of all if that is NULL. */
+bool histograms_sort(struct histograms *histograms, size_t nr_groups, const bool *wanted);
+/* Sets the members of @figures that come from traits and latencies. */
+bool histograms_figures(const struct histograms *histograms, size_t group,
+			struct histogram_scratch *scratch, struct figures *figures);
+void histograms_free(struct histograms *histograms);
+
+#endif /* PROFILE_HISTOGRAM_H */

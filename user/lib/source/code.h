@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Names locations at the rate of a trace. The cache holds spans of code within which the answer is
+ * the same, so each is looked up once, whichever process ran it. A cache belongs to one thread.
+ */
+#ifndef SOURCE_CODE_H
+#define SOURCE_CODE_H
+
+#include "source/sample.h"
+
+/* What a span's addresses must have in common, besides their program and their function. */
+enum code_detail {
+	CODE_LINE = 1 << 0,
+	CODE_INLINE = 1 << 1, /* the chain of inlined functions */
+	CODE_BOUNDS = 1 << 2, /* in code with no symbol, the function that the unwind table gives */
+	CODE_ADDRESS = 1 << 3, /* everything: a span is one instruction */
+};
+
+struct code_span {
+	struct code_span_key {
+		struct image *program; /* NULL for all code in no mapping */
+		struct span addresses;
+	} key;
+	const struct symbol *symbol; /* or NULL */
+	const struct symbol *hot_part; /* with CODE_BOUNDS, see image_hot_part() */
+	const struct source_line *line; /* or NULL */
+	const struct inline_frame *inlined; /* the innermost; or NULL */
+	u64 function; /* its first address, by its symbol or the unwind table; or NO_ADDRESS */
+	u64 words[]; /* the user's; 0 at first */
+};
+
+struct code_cache {
+	struct map spans;
+	u32 *slots; /* in pairs: the last two spans met near an address */
+	u32 detail;
+	u8 shift;
+};
+
+/* Each span has @nr_words for the user. False if memory ran out; free the cache even so. */
+bool code_cache_init(struct code_cache *cache, u32 detail, size_t nr_words);
+void code_cache_free(struct code_cache *cache);
+
+/* The span that holds @location, valid until the next call. NULL if memory ran out. */
+struct code_span *code_find(struct code_cache *cache, struct location location);
+/* Likewise for a batch, whose cache misses then overlap. code_at() takes the @indexes. */
+bool code_find_batch(struct code_cache *cache, const struct sample *samples, size_t nr,
+		     u32 *indexes);
+
+static inline struct code_span *code_at(const struct code_cache *cache, u32 index)
+{
+	return map_at(&cache->spans, index);
+}
+
+static inline bool code_holds(const struct code_span_key *key, struct location location)
+{
+	return (key->program == location.program) & span_holds(&key->addresses, location.address);
+}
+
+/* With no cache. Sets *@in_file as SAMPLE_IN_FILE is set, and narrows @addresses; both may be NULL. */
+struct location mapping_location(const struct mapping *mapping, u64 address, bool *in_file,
+				 struct span *addresses);
+
+/*
+ * Cut @range, a sample that has its location, after the instruction that holds the file address
+ * @last. @range keeps the start, and @rest gets the remainder with the branch. False, and nothing
+ * changes, if the range ends there anyway.
+ */
+bool sample_split(struct sample *range, u64 last, struct sample *rest);
+
+#endif /* SOURCE_CODE_H */

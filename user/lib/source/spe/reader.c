@@ -1,0 +1,336 @@
+// SPDX-License-Identifier: MIT
+/* Decodes a chunk's records, and gives each its thread, mapping and traits. */
+#include "source/context.h"
+#include "source/spe/plan.h"
+#include "source/spe/reader.h"
+#include "source/spe/traits.h"
+#include "spe/decoder.h"
+
+/* What is known of the latest context packet: one of these, or CONTEXT_SET with its value. */
+#define CONTEXT_UNKNOWN 0
+#define CONTEXT_NONE	BIT(32)
+#define CONTEXT_SET	BIT(33)
+
+/* What the readers of one worker share. */
+struct caches {
+	struct spe_layouts layouts;
+	struct context_cache contexts;
+	struct spe_trait_cache traits;
+	struct spe_record records[SAMPLE_BATCH];
+};
+
+struct reader {
+	struct source_worker *worker;
+	const struct spe_plan *plan;
+	struct caches *caches;
+	struct spe_decoder decoder;
+	struct spe_chunk *chunk;
+	struct spe_position at, stop;
+	bool ended;
+	u64 context;
+	u64 last_time;
+};
+
+void *spe_reader_new(struct source_worker *worker)
+{
+	struct caches *caches = worker->state;
+	struct reader *reader;
+
+	if (!caches) {
+		caches = calloc(1, sizeof(*caches));
+		if (!caches)
+			return NULL;
+		context_cache_init(&caches->contexts, worker->source->input);
+		worker->state = caches;
+	}
+	reader = malloc(sizeof(*reader));
+	if (reader)
+		*reader = (struct reader){ .worker = worker,
+					   .plan = worker->source->state,
+					   .caches = caches };
+	return reader;
+}
+
+void spe_worker_free(struct source_worker *worker)
+{
+	free(worker->state);
+}
+
+static struct spe_position stream_end(const struct spe_plan *plan, const struct spe_chunk *chunk)
+{
+	return (struct spe_position){ chunk->last_span,
+				      plan->spans.items[chunk->last_span].bytes.end };
+}
+
+/* False if the chunk holds no record boundary. */
+static bool find_start(const struct spe_plan *plan, const struct spe_chunk *chunk,
+		       struct spe_position *start)
+{
+	struct spe_position limit = chunk->is_last ? stream_end(plan, chunk) : chunk[1].from;
+
+	*start = chunk->from;
+	if (chunk->is_first)
+		return true;
+	for (; start->span <= limit.span; start->span++) {
+		struct spe_bytes bytes = plan->spans.items[start->span].bytes;
+
+		if (start->span == chunk->from.span)
+			bytes.at = chunk->from.at;
+		start->at = spe_find_boundary(bytes,
+					      start->span == limit.span ? limit.at : bytes.end);
+		if (start->at)
+			return true;
+	}
+	return false;
+}
+
+static void open_chunk(struct reader *reader, struct spe_chunk *chunk)
+{
+	reader->chunk = chunk;
+	reader->ended = !find_start(reader->plan, chunk, &reader->at);
+	if (reader->ended)
+		return;
+	while (!chunk->is_last) {
+		if (find_start(reader->plan, ++chunk, &reader->stop))
+			return;
+	}
+	reader->stop = stream_end(reader->plan, chunk);
+}
+
+int spe_reader_start(void *arg, size_t chunk, bool follows)
+{
+	struct reader *reader = arg;
+
+	if (!follows) {
+		reader->context = CONTEXT_UNKNOWN;
+		reader->last_time = 0;
+	}
+	open_chunk(reader, &reader->plan->chunks.items[chunk]);
+	return 0;
+}
+
+/* Decode from the reader's span only, and move on to the next at its end. */
+static size_t decode(struct reader *reader, struct spe_record *records, size_t room, bool brief)
+{
+	const struct spe_span *span = &reader->plan->spans.items[reader->at.span];
+	bool last = reader->at.span == reader->stop.span;
+	struct spe_bytes bytes = span->bytes;
+	size_t nr;
+
+	if (reader->at.at == bytes.at && !span->follows_on)
+		spe_decoder_resume(&reader->decoder, &bytes);
+	bytes.at = reader->at.at;
+	if (last)
+		bytes.end = reader->stop.at;
+	nr = spe_decode(&reader->decoder, &reader->caches->layouts, &bytes,
+			(struct spe_output){ records, sizeof(*records), room, brief });
+	reader->worker->bytes_read += bytes.at - reader->at.at;
+	reader->at.at = bytes.at;
+	if (bytes.at < bytes.end)
+		return nr;
+
+	if ((last && !span->goes_on) || span->partial)
+		spe_decoder_break(&reader->decoder);
+	if (last)
+		reader->ended = true;
+	else
+		reader->at = (struct spe_position){ reader->at.span + 1, span[1].bytes.at };
+	return nr;
+}
+
+static u64 load_context(const u64 *slot)
+{
+	return __atomic_load_n(slot, __ATOMIC_RELAXED);
+}
+
+/* Workers may race to fill a chunk's contexts in. That is safe, since all their answers are true. */
+static u64 store_context(u64 *slot, u64 context)
+{
+	__atomic_store_n(slot, context, __ATOMIC_RELAXED);
+	return context;
+}
+
+static noinline u64 last_context_of(const struct reader *model, struct spe_chunk *chunk)
+{
+	struct source_worker uncounted = {};
+	struct reader reader = { .worker = &uncounted,
+				 .plan = model->plan,
+				 .caches = model->caches };
+	struct spe_record records[SAMPLE_BATCH];
+	u64 context = load_context(&chunk->last_context);
+
+	if (context)
+		return context;
+	context = CONTEXT_NONE;
+	for (open_chunk(&reader, chunk); !reader.ended;) {
+		size_t nr = decode(&reader, records, SAMPLE_BATCH, true);
+
+		for (size_t i = 0; i < nr; i++) {
+			if (records[i].has & SPE_HAS_CONTEXT)
+				context = CONTEXT_SET | records[i].context;
+		}
+	}
+	return store_context(&chunk->last_context, context);
+}
+
+/*
+ * A context holds until the next, so a chunk that opens without one depends on those before it.
+ * They are usually done. One that another worker still has is read again rather than waited for.
+ */
+static u64 context_before(const struct reader *reader)
+{
+	struct spe_chunk *earlier = reader->chunk;
+	u64 context = CONTEXT_UNKNOWN;
+
+	while (!context && !earlier->is_first) {
+		context = last_context_of(reader, --earlier);
+		if (context == CONTEXT_NONE)
+			context = load_context(&earlier->entry_context);
+	}
+	return store_context(&reader->chunk->entry_context, context ?: CONTEXT_NONE);
+}
+
+static noinline const struct context_slot *find_context(struct reader *reader,
+							const struct spe_span *span, u64 context,
+							bool timed, const struct sample *sample)
+{
+	struct context_cache *cache = &reader->caches->contexts;
+	struct context_query query = {
+		.cpu = span->cpu,
+		.tid = timed ? span->buffer_tid : span->guessed_tid,
+		.pid = -1,
+		.by_switches = timed && context == CONTEXT_NONE,
+		.time_may_lag = !timed || !cache->input->recording.has_time_conv,
+	};
+
+	if (context != CONTEXT_NONE)
+		query.tid = (s32)context;
+	return context_find(cache, query, sample->when, sample->address);
+}
+
+/* Who ran each record, and when. */
+static void put_contexts(struct reader *reader, const struct spe_span *span,
+			 const struct spe_record *record, struct sample *restrict sample, size_t nr)
+{
+	const struct recording *recording = &reader->worker->source->input->recording;
+	const struct perfdata_time_conv conv = recording->time_conv;
+	u64 context = reader->context, last_time = reader->last_time;
+	/* Most records ask what the one before them did, and get the same answer. */
+	const struct context_slot *slot = NULL;
+	u64 asked = CONTEXT_UNKNOWN;
+
+	if (!context && nr && !(record->has & SPE_HAS_CONTEXT))
+		context = context_before(reader);
+	for (; nr; nr--, record++, sample++) {
+		u64 time = NO_TIME, when = span->when, question;
+		bool timed = false;
+
+		if (likely(record->has & SPE_HAS_CONTEXT))
+			context = CONTEXT_SET | record->context;
+		if (likely(record->has & SPE_HAS_TIMESTAMP)) {
+			time = last_time = time_from_counter(&conv, record->timestamp);
+			timed = recording->timed;
+			when = timed ? time : when;
+		}
+		sample->address = record->pc;
+		sample->time = time;
+		sample->when = when;
+		sample->order = last_time ?: span->order;
+
+		question = 2 * context + timed;
+		if (!slot || question != asked || !context_holds(slot, when, record->pc)) {
+			slot = find_context(reader, span, context, timed, sample);
+			asked = question;
+		}
+		sample->context = slot->context;
+	}
+	reader->context = context;
+	reader->last_time = last_time;
+}
+
+static void put_operations(struct reader *reader, const struct spe_span *span,
+			   const struct spe_record *record, struct sample *restrict sample,
+			   size_t nr)
+{
+	u64 midr = spe_plan_midr(reader->plan, span->cpu), scheme = spe_source_scheme(midr);
+	struct spe_trait_cache *cache = &reader->caches->traits;
+	struct tally *tally = &reader->worker->tally;
+	u64 events = 0, unknown = 0;
+
+	tally->records += nr;
+	for (; nr; nr--, record++, sample++) {
+		const struct spe_traits *traits = spe_traits_of(cache, record, midr, scheme);
+
+		sample->count = 1;
+		sample->traits = traits->traits;
+		sample->latency = record->total_lat;
+		sample->instructions = 1;
+		sample->flags = traits->flags;
+		sample->kind = SAMPLE_OPERATION;
+		sample->el = record->el;
+		sample->events = record->events;
+		sample->issue_latency = record->issue_lat;
+		sample->translation_latency = record->xlat_lat;
+		sample->subclass = record->op_class << 8 | record->op_payload;
+		events |= record->events;
+		unknown += !!(record->has & SPE_HAS_UNKNOWN);
+	}
+	tally->events_seen |= events;
+	tally->unknown_packets += unknown;
+}
+
+static void put_details(const struct spe_record *record, struct sample *restrict sample, size_t nr)
+{
+	for (; nr; nr--, record++, sample++) {
+		sample->target = record->target;
+		sample->va = record->va;
+		sample->pa = record->pa;
+		sample->prev_target = record->prev_target;
+		sample->source = record->source;
+	}
+}
+
+static void take_loss(struct reader *reader, const struct spe_span *span, enum loss_reason reason,
+		      struct spe_loss lost)
+{
+	struct loss_key key = { .chunk = span - reader->plan->spans.items,
+				.cpu = span->cpu,
+				.reason = reason };
+
+	if (lost.bytes)
+		tally_lose(&reader->worker->tally,
+			   &(struct loss){ key, lost.count, lost.bytes, span->time });
+}
+
+static void take_counts(struct reader *reader, const struct spe_span *span)
+{
+	struct spe_counts *counts = &reader->decoder.counts;
+
+	reader->worker->tally.decoded += counts->decoded;
+	reader->worker->tally.padding += counts->padding;
+	take_loss(reader, span, LOSS_DAMAGED, counts->damaged);
+	take_loss(reader, span, LOSS_UNFINISHED, counts->unfinished);
+	*counts = (struct spe_counts){};
+}
+
+int spe_reader_read(void *arg, struct sample *samples, size_t room)
+{
+	struct reader *reader = arg;
+	struct spe_record *records = reader->caches->records;
+	bool details = reader->worker->needs & NEED_DETAILS;
+	size_t nr = 0;
+
+	while (!nr && !reader->ended) {
+		const struct spe_span *span = &reader->plan->spans.items[reader->at.span];
+
+		nr = decode(reader, records, min(room, SAMPLE_BATCH), !details);
+		take_counts(reader, span);
+		put_contexts(reader, span, records, samples, nr);
+		put_operations(reader, span, records, samples, nr);
+		if (details)
+			put_details(records, samples, nr);
+	}
+	if (!nr)
+		store_context(&reader->chunk->last_context, reader->context ?: CONTEXT_NONE);
+	return nr;
+}
