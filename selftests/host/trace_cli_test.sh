@@ -218,7 +218,7 @@ test_public_recordings_have_their_record_counts() {
 		grep -q ' SAMPLE$' records
 	done
 	expect_failure 1 'skipped: Intel PT.*no SPE or ETM trace' \
-		pmukit decode "$PMUKIT_CORPUS/perfdata/perf.data.intel_pt-4.14"
+		pmukit dump "$PMUKIT_CORPUS/perfdata/perf.data.intel_pt-4.14"
 }
 
 run_tests
