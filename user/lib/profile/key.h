@@ -89,6 +89,14 @@ extern const struct key *const named_keys[];
 extern const struct key symbol_key, program_key, line_key, instruction_key, branch_key, target_key;
 extern const struct key thread_key, process_key, cpu_key, operation_key, source_key, page_key;
 extern const struct key cacheline_key, recording_key, build_key;
+extern const struct key inline_key, data_key, object_key, type_key;
+/* For the layout of a type. The last of its words is the program, which has no column. */
+extern const struct key type_offset_key;
+enum {
+	TYPE_OFFSET_TYPE,
+	TYPE_OFFSET_OFFSET,
+	TYPE_OFFSET_PROGRAM,
+};
 /* Has no columns. Its one word is the sample's innermost struct frame. */
 extern const struct key stack_key;
 
