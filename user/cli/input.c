@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: MIT
+#include <malloc.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/text.h"
+#include "cli/bus_error.h"
 #include "cli/input.h"
 #include "profile/patterns.h"
 #include "report/overview.h"
@@ -145,6 +148,15 @@ const char *input_operand(struct input_request *input, int argc, char **argv)
 	return paths[0];
 }
 
+/* Each thread's own heap would reserve 64 MiB, which is free unless address space is limited. */
+static void spare_address_space(void)
+{
+	struct rlimit limit;
+
+	if (!getrlimit(RLIMIT_AS, &limit) && limit.rlim_cur != RLIM_INFINITY)
+		mallopt(M_ARENA_MAX, 1);
+}
+
 static struct trace *open_one(struct input_request *input, const char *path)
 {
 	struct pmukit_error err;
@@ -155,6 +167,8 @@ static struct trace *open_one(struct input_request *input, const char *path)
 		input->options.progress = show_progress;
 	progress.next_ms = now_ms() + PROGRESS_DELAY_MS;
 	input->options.source.samples = !input->only_trace;
+	explain_bus_errors();
+	spare_address_space();
 	trace = trace_open(path, &input->options, &err);
 	if (!trace)
 		cli_fail(&err);
