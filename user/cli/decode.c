@@ -78,7 +78,7 @@ const struct command decode_command = {
 		"trace_id, kind, start, end, instructions, taken, branch, el, dso, symbol,\n"
 		"conditional and exception. Samples have time, cpu, pid, tid, comm, pc, el, dso,\n"
 		"symbol, period, op, total_lat, va, pa and source_name. On request, any row has\n"
-		"host, build_id, file_address, file and line.\n"
+		"host, recording, build_id, file_address, file and line.\n"
 		"\n"
 		"Options:\n"
 		"      --format FORMAT    text (the default), csv or jsonl\n"

@@ -4,14 +4,17 @@
 #include "cli/input.h"
 #include "export/export.h"
 
-static void tell_of_file(const char *program, const char *path)
+static bool has_written;
+
+static void tell_of_file(const char *about, const char *path)
 {
-	cli_warn("wrote %s for %s", path, program);
+	cli_warn("wrote %s for %s", path, about);
+	has_written = true;
 }
 
-static void tell_of_omission(const char *program, const char *why)
+static void tell_of_omission(const char *about, const char *why)
 {
-	cli_warn("left out %s: %s", program, why);
+	cli_warn("left out %s: %s", about, why);
 }
 
 static const char *format_named(const char *text)
@@ -43,11 +46,16 @@ static void read_options(int argc, char **argv, struct input_request *input,
 		else if (option == 'b')
 			export->binary = optarg;
 		else if (option == 'o')
-			export->output = strcmp(optarg, "-") ? optarg : NULL;
+			export->output = optarg;
 		else if (option == 'f')
 			export->first_segment = true;
 		else
 			input_option(input, option);
+	}
+	/* Rows are written as they come, so one program's must be chosen by a filter. */
+	if (export->binary && export->format && !strcmp(export->format, "parquet")) {
+		optarg = (char *)export->binary;
+		input_option(input, OPTION_DSO);
 	}
 }
 
@@ -55,12 +63,12 @@ static int check_usage(const struct export_options *export, char **paths)
 {
 	if (!export->format)
 		return cli_usage(
-			"choose a format with --to: bolt, autofdo, llvm-profgen, lcov, folded or perfetto");
+			"choose a format with --to: bolt, autofdo, llvm-profgen, lcov, folded, perfetto, pprof or parquet");
 	if (export->first_segment && strcmp(export->format, "autofdo"))
 		return cli_usage("--first-segment is only for --to autofdo");
-	if (export->output && !*export->output)
+	if (!*export->output)
 		return cli_usage("the path after -o is empty");
-	for (; export->output && *paths; paths++) {
+	for (; strcmp(export->output, "-") && *paths; paths++) {
 		if (same_file(*paths, export->output))
 			return cli_error("the output would overwrite the recording %s", *paths);
 	}
@@ -90,7 +98,8 @@ static int export_all(const struct export_options *export, struct input_request 
 	for (char **path = paths; *path && !status; path++) {
 		status = add_input(exporter, input, *path);
 		if (status && paths[1])
-			cli_error("nothing was exported, because of %s", *path);
+			cli_error("nothing %swas exported, because of %s",
+				  has_written ? "more " : "", *path);
 	}
 	if (!status && exporter_save(exporter, &err))
 		status = cli_fail(&err);
@@ -101,6 +110,7 @@ static int export_all(const struct export_options *export, struct input_request 
 static int run(int argc, char **argv)
 {
 	struct export_options export = {
+		.output = "-",
 		.wrote = tell_of_file,
 		.skipped = tell_of_omission,
 	};
@@ -119,14 +129,20 @@ static int run(int argc, char **argv)
 
 const struct command export_command = {
 	.name = "export",
-	.summary = "write profiles for compilers, coverage, flame graphs and timelines",
+	.summary = "write profiles for compilers, coverage, viewers and databases",
 	.help = "Usage: pmukit export [INPUT...] --to FORMAT [--binary NAME] [-o PATH]\n"
 		"\n"
-		"Merge recordings into a profile for another tool. FORMAT is bolt, autofdo or\n"
-		"llvm-profgen, from ETM or from SPE branch records; or lcov, folded or perfetto,\n"
-		"from ETM. With --binary, that program's profile goes to PATH. Without it PATH is\n"
-		"a folder, with a file for each program; but a PATH that ends in .info, .folded or\n"
-		".json is one such file for them all. Without -o it goes to standard output.\n"
+		"Merge recordings into a profile for another tool. FORMAT is one of:\n"
+		"\n"
+		"  bolt, autofdo, llvm-profgen  from ETM, SPE branches or branch stacks\n"
+		"  lcov, perfetto               from ETM\n"
+		"  folded                       from ETM or call chains\n"
+		"  pprof, parquet               from any recording\n"
+		"\n"
+		"With --binary, that program's profile goes to PATH. Without it PATH is a folder,\n"
+		"with a file for each program, or in Parquet for each INPUT. A PATH that ends in\n"
+		".info, .json, .folded, .pb.gz or .parquet is one such file for them all. Without\n"
+		"-o it goes to standard output.\n"
 		"\n"
 		"Options:\n"
 		"      --to FORMAT        what to write\n"

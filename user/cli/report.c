@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/input.h"
+#include "output/protect.h"
 #include "report/report.h"
 #include "report/summary.h"
 
@@ -113,8 +114,15 @@ static size_t terminal_width(void)
 static int write_page(const struct request *request, struct pmukit_error *err)
 {
 	struct bytes html = {};
-	int ret = report_page(&request->input.traces, &request->options, &html, err);
+	const struct trace_list *traces = &request->input.traces;
+	int ret = protect_output(traces->items, traces->nr, request->html, err);
 
+	if (!ret)
+		ret = save_check(request->html, err);
+	if (!ret)
+		ret = report_page(traces, &request->options, &html, err);
+	if (!ret)
+		ret = protect_output(traces->items, traces->nr, request->html, err);
 	if (!ret)
 		ret = save_bytes(request->html, &html, err);
 	array_free(&html);

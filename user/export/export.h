@@ -9,10 +9,10 @@ struct export_options {
 	const char *format; /* one of export_format_name()'s */
 	const char *binary; /* a path or a base name; NULL for every program */
 	bool first_segment; /* AutoFDO: count from the first segment, not in the file */
-	const char *output; /* NULL for standard output */
-	/* Told of each file that goes into a folder, and of each program that is left out. */
-	void (*wrote)(const char *program, const char *path);
-	void (*skipped)(const char *program, const char *why);
+	const char *output; /* "-" for standard output */
+	/* Told of each file that goes into a folder, and of each program or recording left out. */
+	void (*wrote)(const char *about, const char *path);
+	void (*skipped)(const char *about, const char *why);
 };
 
 struct exporter;
@@ -20,7 +20,7 @@ struct exporter;
 /* NULL past the last format. */
 const char *export_format_name(size_t index);
 
-/* @options must outlast it. NULL on failure. */
+/* @options must outlast it. NULL on failure, as when the output cannot be written. */
 struct exporter *exporter_new(const struct export_options *options, struct pmukit_error *err);
 void exporter_free(struct exporter *e);
 

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* Taking in recordings, and knowing a program again in each. */
-#include "base/save.h"
 #include "export/exporter.h"
 
 static const struct export_format *const formats[] = {
-	&bolt_format, &autofdo_format, &profgen_format,
-	&lcov_format, &folded_format,  &perfetto_format,
+	&bolt_format,	&autofdo_format,  &profgen_format, &lcov_format,
+	&folded_format, &perfetto_format, &parquet_format, &pprof_format,
 };
 
 struct known_program {
@@ -38,12 +37,16 @@ struct exporter *exporter_new(const struct export_options *options, struct pmuki
 	e->format = format;
 	e->by_identity = MAP_OF(struct known_program);
 	e->by_image = MAP_OF(struct known_program);
+	e->file_names = MAP_OF(struct file_name);
 	interned_init(&e->names);
 	if (options->binary && !build_id_of_file(options->binary, &e->binary_id))
 		e->binary_id.size = 0;
 	if (format->init)
 		format->init(e);
-	return e;
+	if (!export_check_output(e, err))
+		return e;
+	exporter_free(e);
+	return NULL;
 }
 
 void exporter_free(struct exporter *e)
@@ -60,6 +63,8 @@ void exporter_free(struct exporter *e)
 	array_free(&e->traces);
 	map_free(&e->by_identity);
 	map_free(&e->by_image);
+	map_free(&e->file_names);
+	protection_free(&e->protection);
 	interned_free(&e->names);
 	free(e);
 }
@@ -101,6 +106,15 @@ struct export_program *export_program(struct exporter *e, struct image *image)
 	if (known && !known->program)
 		known->program = identify(e, image);
 	return known ? known->program : NULL;
+}
+
+int export_compare_programs(const void *a, const void *b)
+{
+	struct image *x = (*(struct export_program *const *)a)->image;
+	struct image *y = (*(struct export_program *const *)b)->image;
+	int order = strcmp(image_path(x), image_path(y));
+
+	return order ?: memcmp(image_build_id(x)->bytes, image_build_id(y)->bytes, BUILD_ID_MAX);
 }
 
 /* The name may also be another path to the same file or build, such as "./app". */
@@ -147,6 +161,9 @@ static int check_source(const struct exporter *e, const struct trace *trace,
 	if (missing)
 		return error_set(err, EINVAL, "'%s' needs %s, and this is %s", format->name,
 				 format->needs, source->type->title);
+	/* Such a format gives each recording in a folder a file of its own. */
+	if (format->finish && export_to_folder(e))
+		return 0;
 	if (e->source && e->source != source->type)
 		return error_set(
 			err, EINVAL,
@@ -159,8 +176,11 @@ int exporter_add(struct exporter *e, struct trace *trace, struct pmukit_error *e
 {
 	int ret;
 
-	if (!array_reserve(&e->traces, 1))
+	if (!array_reserve(&e->traces, 1) || !protection_add(&e->protection, trace))
 		return error_nomem(err);
+	ret = protection_check(&e->protection, e->options->output, err);
+	if (ret)
+		return ret;
 	/* The pass leaves a summary that says why the trace is empty. */
 	if (trace_is_empty(trace))
 		return trace_count(trace, NULL, 0, err);
@@ -170,10 +190,11 @@ int exporter_add(struct exporter *e, struct trace *trace, struct pmukit_error *e
 	e->source = trace->source.type;
 	e->offers = trace->source.offers;
 	ret = e->format->collect(e, trace, err);
-	if (!ret)
-		choose_programs(e, trace);
+	if (ret)
+		return ret;
+	choose_programs(e, trace);
 	e->nr_inputs++;
-	return ret;
+	return protection_add(&e->protection, trace) ? 0 : error_nomem(err);
 }
 
 void exporter_release(struct exporter *e, struct trace *trace)

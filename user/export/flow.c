@@ -11,8 +11,8 @@
 struct block {
 	struct block_key {
 		struct image *program;
-		u64 first,
-			last; /* instructions; @last is OUTSIDE for an entry from another program */
+		u64 first;
+		u64 last; /* OUTSIDE for an entry from another program */
 		u64 target;
 		u32 last_size;
 		u16 taken;

@@ -6,7 +6,7 @@
 
 static void init_folded(struct exporter *e)
 {
-	*(struct map *)e->state = MAP_OF(struct stack);
+	stacks_init(e->state, 1);
 }
 
 static void free_folded(struct exporter *e)
@@ -14,30 +14,26 @@ static void free_folded(struct exporter *e)
 	map_free(e->state);
 }
 
-/* The tree's own order, unlike that of its nodes, does not depend on the threads that made it. */
 static bool add_tree(struct exporter *e, const struct call_tree *tree)
 {
-	size_t nr, nr_all;
-	u32 *order = call_tree_order(tree, SIZE_MAX, &nr, &nr_all);
 	u64 *stacks = calloc(tree->nodes.nr, sizeof(*stacks));
-	bool ok = order && stacks;
+	ssize_t index = stacks ? 0 : -ENOMEM;
 
-	if (ok)
-		stacks[0] = NO_STACK;
-	for (size_t i = 0; ok && i < nr; i++) {
-		const struct call_node *node = call_tree_at(tree, order[i]);
-		ssize_t index = stacks_add(e, e->state, stacks[node->key.parent], node->key.name,
-					   node->program);
+	for (size_t i = 1; index >= 0 && i < tree->nodes.nr; i++) {
+		const struct call_node *node = call_tree_at(tree, i);
+		u64 parent = node->key.parent ? stacks[node->key.parent] : NO_STACK;
 
-		ok = index >= 0;
-		stacks[order[i]] = index;
+		if (!node->total)
+			continue;
+		index = stacks_add(e, e->state, parent, node->key.name,
+				   (struct location){ .program = node->program });
+		stacks[i] = index;
 		/* Periods vary when perf samples at a frequency, so they are the fair weight. */
-		if (ok)
-			stack_at(e->state, index)->weight += node->self_period ?: node->self;
+		if (index >= 0)
+			stack_at(e->state, index)->values[0] += node->self_period ?: node->self;
 	}
-	free(order);
 	free(stacks);
-	return ok;
+	return index >= 0;
 }
 
 static int collect_folded(struct exporter *e, struct trace *trace, struct pmukit_error *err)
@@ -51,72 +47,38 @@ static int collect_folded(struct exporter *e, struct trace *trace, struct pmukit
 	return ret;
 }
 
-struct line {
-	struct bytes text;
-	/* The stacks whose frames the text has now, and where each ends. */
-	ARRAY(struct line_frame {
-		u64 stack;
-		size_t end;
-	})
-	frames;
-	ARRAY(u64) missing;
-};
-
-/* Make @line hold the frames of a stack. It mostly shares all but one with the stack before. */
-static bool move_line(struct line *line, const struct map *stacks, u64 index)
+/* @line holds the stack before this one. @ends says where its frame of each depth ends. */
+static bool put_stack(const struct stack *stack, struct bytes *line, size_t *ends, FILE *out)
 {
-	/* A parent's index is below its child's, so the higher of the two is no shared frame. */
-	for (;;) {
-		u64 top = line->frames.nr ? line->frames.items[line->frames.nr - 1].stack :
-					    NO_STACK;
+	size_t start = stack->depth ? ends[stack->depth - 1] + 1 : 0;
 
-		if (top == index)
-			break;
-		if (top + 1 > index + 1) {
-			line->frames.nr--;
-			continue;
-		}
-		if (!array_reserve(&line->missing, 1))
-			return false;
-		line->missing.items[line->missing.nr++] = index;
-		index = stack_at(stacks, index)->key.parent;
-	}
-	line->text.nr = line->frames.nr ? line->frames.items[line->frames.nr - 1].end : 0;
-	while (line->missing.nr) {
-		size_t start = line->text.nr + 1;
-
-		index = line->missing.items[--line->missing.nr];
-		if (!bytes_append(&line->text, ";", 1) || !array_reserve(&line->frames, 1) ||
-		    !text_escape(&line->text, stack_at(stacks, index)->key.name, TEXT_TERMINAL))
-			return false;
-		for (char *c = (char *)line->text.items + start; (c = strchr(c, ';'));)
-			*c = ':';
-		line->frames.items[line->frames.nr++] = (struct line_frame){ index, line->text.nr };
-	}
+	line->nr = start;
+	if (start)
+		line->items[start - 1] = ';';
+	if (!text_escape(line, stack->key.name, TEXT_TERMINAL))
+		return false;
+	for (char *c = (char *)line->items + start; (c = strchr(c, ';'));)
+		*c = ':';
+	ends[stack->depth] = line->nr;
+	if (stack->shown && stack->values[0])
+		fprintf(out, "%s %" PRIu64 "\n", line->items, stack->values[0]);
 	return true;
 }
 
 static int write_folded(struct exporter *e, const struct export_program *program, FILE *out)
 {
 	struct map *stacks = e->state;
-	struct line line = {};
-	bool ok = true;
+	size_t *ends = calloc(stacks->nr, sizeof(*ends));
+	u32 *order = stacks_order(stacks);
+	bool ok = ends && order;
+	struct bytes line = {};
 
 	stacks_show(stacks, program);
-	for (size_t i = 0; ok && i < stacks->nr; i++) {
-		const struct stack *stack = stack_at(stacks, i);
-
-		if (!stack->shown || !stack->weight)
-			continue;
-		ok = move_line(&line, stacks, i);
-		if (!ok)
-			break;
-		fwrite_unlocked(line.text.items + 1, 1, line.text.nr - 1, out);
-		fprintf(out, " %" PRIu64 "\n", stack->weight);
-	}
-	array_free(&line.text);
-	array_free(&line.frames);
-	array_free(&line.missing);
+	for (size_t i = 0; ok && i < stacks->nr; i++)
+		ok = put_stack(stack_at(stacks, order[i]), &line, ends, out);
+	array_free(&line);
+	free(order);
+	free(ends);
 	return ok ? 0 : -ENOMEM;
 }
 

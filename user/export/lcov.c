@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
  * Line and function coverage in lcov's tracefile format. Within a function, a line counts as its
- * busiest instruction does. Its copies in several functions add up.
+ * busiest statement does. An optimiser moves instructions between branches, so those count only for a
+ * line that starts no statement there. A line's copies in several functions add up.
  */
 #include "base/text.h"
 #include "export/flow.h"
@@ -17,6 +18,7 @@ struct item {
 	const struct symbol *function; /* NULL outside any */
 	u32 line;
 	bool is_entry; /* about the function, and not about the line */
+	bool is_statement;
 	u64 count;
 };
 
@@ -89,26 +91,45 @@ static bool count_back_edges(const struct coverage *c, struct map *edges)
 	return true;
 }
 
-static bool build_items(struct coverage *c)
+static bool add_lines(struct coverage *c, bool statements)
+{
+	size_t nr, at = 0;
+	const struct source_line *lines = statements ? image_statements(c->image, &nr) :
+						       image_lines(c->image, &nr);
+
+	if (!array_reserve(&c->items, nr))
+		return false;
+	for (const struct source_line *line = lines; line < lines + nr; line++) {
+		c->items.items[c->items.nr++] = (struct item){
+			.file = line->file,
+			.function = image_find_symbol(c->image, line->start),
+			.line = line->line,
+			.is_statement = statements,
+			.count = busiest(c, &at, line->start,
+					 statements ? line->start + 1 : line->end),
+		};
+	}
+	return true;
+}
+
+/* A function's line is that of the first statement at its first instruction. */
+static bool add_functions(struct coverage *c)
 {
 	struct map back_edges = MAP_OF(struct back_edge);
 	size_t nr, at = 0;
-	const struct source_line *lines = image_lines(c->image, &nr);
-	bool ok = count_back_edges(c, &back_edges) && array_reserve(&c->items, 2 * nr);
+	const struct source_line *lines = image_statements(c->image, &nr);
+	bool ok = count_back_edges(c, &back_edges) && array_reserve(&c->items, nr);
 
 	for (const struct source_line *line = lines; ok && line < lines + nr; line++) {
 		const struct symbol *function = image_find_symbol(c->image, line->start);
-		struct item item = { line->file, function, line->line, false, 0 };
+		struct item item = { line->file, function, line->line, .is_entry = true };
 		const struct back_edge *edge;
 
-		if (!line->line)
-			continue;
-		item.count = busiest(c, &at, line->start, line->end);
-		c->items.items[c->items.nr++] = item;
 		if (!function || function->start != line->start)
 			continue;
+		if (line > lines && line[-1].start == line->start)
+			continue;
 		edge = map_find(&back_edges, &function);
-		item.is_entry = true;
 		item.count = busiest(c, &at, line->start, line->start + 1);
 		item.count -= edge ? min(edge->count, item.count) : 0;
 		c->items.items[c->items.nr++] = item;
@@ -120,14 +141,19 @@ static bool build_items(struct coverage *c)
 static int in_output_order(const void *a, const void *b)
 {
 	const struct item *x = a, *y = b;
-	int order;
 
 	if (x->file != y->file)
 		return strcmp(x->file, y->file);
-	order = cmp_int(y->is_entry, x->is_entry);
-	order = order ?: cmp_int(x->line, y->line);
-	order = order ?: cmp_int(x->function, y->function);
-	return order ?: cmp_int(y->count, x->count);
+	if (x->is_entry != y->is_entry)
+		return cmp_int(y->is_entry, x->is_entry);
+	if (x->line != y->line)
+		return cmp_int(x->line, y->line);
+	if (x->function != y->function)
+		return cmp_int(x->function, y->function);
+	/* Of a function's items for one line, the first is the one that counts. */
+	if (x->is_statement != y->is_statement)
+		return cmp_int(y->is_statement, x->is_statement);
+	return cmp_int(y->count, x->count);
 }
 
 /* Valid until the next call. A line break in a name would otherwise start a new entry. */
@@ -190,7 +216,8 @@ static void put_files(struct coverage *c, FILE *out)
 static bool write_program(struct exporter *e, const struct export_program *program, FILE *out)
 {
 	struct coverage c = { .image = program->image, .flow = flow_finish(e, program) };
-	bool ok = c.flow && build_levels(&c) && build_items(&c);
+	bool ok = c.flow && build_levels(&c) && add_functions(&c) && add_lines(&c, true) &&
+		  add_lines(&c, false);
 
 	if (ok) {
 		array_sort(&c.items, in_output_order);

@@ -43,6 +43,10 @@ static bool introduce_track(struct printer *printer, size_t index)
 			"{\"ph\":\"M\",\"name\":\"%s_name\"%s0,\"args\":{\"name\":%s}},\n",
 			process ? "process" : "thread", text_at(printer, printer->ids[index]),
 			text_at(printer, comm));
+	if (track->in_ticks)
+		fprintf(printer->out,
+			"{\"ph\":\"M\",\"name\":\"process_labels\"%s0,\"args\":{\"labels\":\"%s\"}},\n",
+			text_at(printer, printer->ids[index]), "each ns is one tick of a counter");
 	return true;
 }
 

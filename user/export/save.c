@@ -1,26 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Which programs are written and where, or why none is. */
-#include <ctype.h>
-
-#include "base/save.h"
+/* Which programs are written, or why none is. */
 #include "export/exporter.h"
 
-#define LISTED_MAX    8
-#define FILE_NAME_MAX 200
-
-struct used_name {
-	const char *key;
-	unsigned int count;
-};
-
-static int by_path(const void *a, const void *b)
-{
-	struct image *x = (*(struct export_program *const *)a)->image;
-	struct image *y = (*(struct export_program *const *)b)->image;
-
-	return strcmp(image_path(x), image_path(y)) ?:
-		       memcmp(image_build_id(x)->bytes, image_build_id(y)->bytes, BUILD_ID_MAX);
-}
+#define LISTED_MAX 8
 
 static const char *obstacle(const struct exporter *e, struct export_program *program)
 {
@@ -58,8 +40,9 @@ static int explain_emptiness(struct exporter *e, struct pmukit_error *err)
 	}
 	if (e->programs.nr && e->options->binary)
 		ret = error_set(err, ENODATA,
-				"nothing to export: the trace has no branches in '%s', only in %s",
-				e->options->binary, list_programs(e, true, &list));
+				"nothing to export: the trace has no %s in '%s', only in %s",
+				e->format->obstacle ? "branches" : "samples", e->options->binary,
+				list_programs(e, true, &list));
 	else if (!(e->offers & OFFERS_RANGES) && e->format->offers == OFFERS_BRANCHES)
 		ret = error_set(
 			err, ENODATA,
@@ -91,74 +74,31 @@ static int refuse_choice(struct exporter *e, struct pmukit_error *err)
 	return ret;
 }
 
-static int write_file(struct exporter *e, struct export_program *program, const char *path,
+/* @program is NULL for them all. */
+static int write_file(struct exporter *e, const struct export_program *program,
 		      struct pmukit_error *err)
 {
-	FILE *out;
-	int ret;
+	struct export_file file;
+	int ret = export_open(e, &file, program ? image_name(program->image) : NULL, err);
 
-	array_for_each(other, &e->programs) {
-		if (path && same_file(path, image_file((*other)->image) ?: ""))
-			return error_set(err, EEXIST, "the output would overwrite the program %s",
-					 path);
-	}
-	out = path ? fopen(path, "we") : stdout;
-	if (!out)
-		return error_errno(err, "cannot create %s", path);
-	ret = e->format->write(e, program, out);
-	if (!ret && (fflush(out) || ferror(out)))
-		ret = -errno;
-	if (path && fclose(out) && !ret)
-		ret = -errno;
-	return ret ? error_raise(err, -ret, true, "cannot write %s", path ?: "standard output") : 0;
-}
-
-/* The program's base name, made harmless, and numbered if another program has it too. */
-static bool file_path(struct exporter *e, const struct export_program *program, struct map *used,
-		      struct bytes *path)
-{
-	char name[FILE_NAME_MAX];
-	struct used_name *entry;
-	const char *key;
-
-	snprintf(name, sizeof(name), "%s", image_name(program->image));
-	for (char *c = name; *c; c++) {
-		if (!isalnum((u8)*c) && (c == name || !strchr("+-.", *c)))
-			*c = '_';
-	}
-	key = intern(&e->names, name);
-	entry = key ? map_get(used, &key) : NULL;
-	return entry && bytes_printf(path, "%s/%s", e->options->output, name) &&
-	       (!entry->count++ || bytes_printf(path, "@%u", entry->count)) &&
-	       bytes_printf(path, "%s", e->format->suffix);
+	if (ret)
+		return ret;
+	file.about = program ? image_path(program->image) : NULL;
+	ret = e->format->write(e, program, file.saved.stream);
+	if (ret)
+		error_raise(err, -ret, true, "cannot write %s", file.saved.name);
+	return export_close(e, &file, ret, err);
 }
 
 static int write_folder(struct exporter *e, struct pmukit_error *err)
 {
-	struct map used = MAP_OF(struct used_name);
-	struct bytes path = {};
 	int ret = 0;
 
 	array_for_each(program, &e->programs) {
-		if (ret || !(*program)->has_content)
-			continue;
-		path.nr = 0;
-		ret = file_path(e, *program, &used, &path) ? 0 : error_nomem(err);
-		ret = ret ?: make_directories((char *)path.items, err);
-		ret = ret ?: write_file(e, *program, (char *)path.items, err);
-		if (!ret)
-			e->options->wrote(image_path((*program)->image), (char *)path.items);
+		if (!ret && (*program)->has_content)
+			ret = write_file(e, *program, err);
 	}
-	array_free(&path);
-	map_free(&used);
 	return ret;
-}
-
-static bool names_one_file(const struct exporter *e)
-{
-	const char *output = e->options->output, *dot = output ? strrchr(output, '.') : NULL;
-
-	return !output || (e->format->combines && dot && !strcmp(dot, e->format->suffix));
 }
 
 int exporter_save(struct exporter *e, struct pmukit_error *err)
@@ -167,7 +107,9 @@ int exporter_save(struct exporter *e, struct pmukit_error *err)
 	struct export_program *last = NULL;
 	size_t nr = 0;
 
-	array_sort(&e->programs, by_path);
+	if (e->format->finish)
+		return e->format->finish(e, err);
+	array_sort(&e->programs, export_compare_programs);
 	array_for_each(each, &e->programs) {
 		struct export_program *program = *each;
 
@@ -183,9 +125,9 @@ int exporter_save(struct exporter *e, struct pmukit_error *err)
 		if ((*each)->chosen && !(*each)->has_content)
 			options->skipped(image_path((*each)->image), obstacle(e, *each));
 	}
-	if (!options->binary && !names_one_file(e))
+	if (export_to_folder(e))
 		return write_folder(e, err);
 	if (!options->binary && e->format->combines)
-		return write_file(e, NULL, options->output, err);
-	return nr == 1 ? write_file(e, last, options->output, err) : refuse_choice(e, err);
+		return write_file(e, NULL, err);
+	return nr == 1 ? write_file(e, last, err) : refuse_choice(e, err);
 }

@@ -4,7 +4,6 @@
  * evenly. An event is stored with its count of instructions since the last timestamp. Their pace is
  * stored ahead of them, and is corrected when the next timestamp comes.
  */
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "export/timeline.h"
@@ -63,12 +62,13 @@ struct walk {
 	ARRAY(size_t) running; /* for each stream, the index + 1 of the thread that it ran last */
 	struct map frames;
 	ARRAY(const struct frame *) path;
+	bool in_ticks;
 	int error;
 };
 
 void timeline_init(struct exporter *e)
 {
-	((struct timeline *)e->state)->stacks = MAP_OF(struct stack);
+	stacks_init(&((struct timeline *)e->state)->stacks, 0);
 }
 
 void timeline_free(struct exporter *e)
@@ -199,7 +199,8 @@ static bool begin_calls(struct walk *walk, struct call_thread *thread, const str
 		if (known && !known->stack) {
 			ssize_t index = stacks_add(walk->e, &walk->timeline->stacks,
 						   known_stack(walk, thread->stack),
-						   frame_name(frame), frame->program);
+						   frame_name(frame),
+						   (struct location){ .program = frame->program });
 
 			known->stack = index < 0 ? 0 : index + 1;
 		}
@@ -229,6 +230,7 @@ static bool name_track(struct walk *walk, struct call_thread *thread, const stru
 	struct track *track = &walk->timeline->tracks.items[index];
 	u64 shift = (u64)walk->e->nr_inputs * IDS_PER_INPUT;
 
+	track->in_ticks = walk->in_ticks;
 	track->tid = shift + (thread->key > 0 ? thread->key : NAMELESS_IDS - thread->key);
 	track->pid = context->pid > 0 ? shift + context->pid : track->tid;
 	if (!track->comm || thread->comm != context->comm)
@@ -289,23 +291,6 @@ static int add_samples(void *arg, unsigned int worker __maybe_unused, const stru
 	return walk->error;
 }
 
-static int open_file(struct timeline *timeline, struct pmukit_error *err)
-{
-	const char *folder = getenv("TMPDIR") ?: P_tmpdir;
-	char *path;
-	int fd;
-
-	if (!array_reserve(&timeline->records, HELD_RECORDS) ||
-	    asprintf(&path, "%s/pmukit-XXXXXX", folder) < 0)
-		return error_nomem(err);
-	fd = mkostemp(path, O_CLOEXEC);
-	if (fd >= 0)
-		unlink(path);
-	free(path);
-	timeline->file = fd < 0 ? NULL : fdopen(fd, "w+");
-	return timeline->file ? 0 : error_errno(err, "cannot make a temporary file in %s", folder);
-}
-
 int timeline_collect(struct exporter *e, struct trace *trace, struct pmukit_error *err)
 {
 	struct timeline *timeline = e->state;
@@ -314,6 +299,7 @@ int timeline_collect(struct exporter *e, struct trace *trace, struct pmukit_erro
 		.timeline = timeline,
 		.threads = MAP_OF(struct call_thread),
 		.first_track = timeline->tracks.nr,
+		.in_ticks = trace->source.in_ticks,
 		.frames = MAP_OF(struct known_frame),
 	};
 	const struct sink sink = {
@@ -321,10 +307,14 @@ int timeline_collect(struct exporter *e, struct trace *trace, struct pmukit_erro
 		.add = add_samples,
 		.arg = &walk,
 	};
-	int ret = timeline->file ? 0 : open_file(timeline, err);
+	int ret;
 
-	if (ret)
-		return ret;
+	if (!array_reserve(&timeline->records, HELD_RECORDS))
+		return error_nomem(err);
+	if (!timeline->file)
+		timeline->file = temporary_file(err);
+	if (!timeline->file)
+		return -EIO;
 	ret = trace_walk(trace, &sink, err);
 	map_for_each(struct call_thread, thread, &walk.threads) {
 		thread->instructions = thread->last_shown;
@@ -333,7 +323,8 @@ int timeline_collect(struct exporter *e, struct trace *trace, struct pmukit_erro
 	if (!ret && !walk.error)
 		walk.error = write_records(timeline);
 	if (walk.error)
-		ret = error_raise(err, -walk.error, true, "cannot write a temporary file");
+		ret = error_raise(err, -walk.error, true,
+				  "cannot write a temporary file (set TMPDIR)");
 	map_free(&walk.threads);
 	map_free(&walk.frames);
 	array_free(&walk.running);

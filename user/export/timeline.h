@@ -11,6 +11,7 @@
 struct track {
 	u64 pid, tid; /* made up if they are not known, and distinct between recordings */
 	const char *comm;
+	bool in_ticks; /* its times are a counter's, and not ns */
 
 	/* The rest is private: the time of the last timestamp, and the ns for each instruction. */
 	u64 start;

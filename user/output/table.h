@@ -56,6 +56,7 @@ struct write_options {
 	size_t width;
 	/* The columns to write: one IN_ value, or 0 for the writer's own choice. */
 	unsigned int where;
+	void *arg; /* for a writer whose header asks for one */
 };
 
 /* Its members are in output/writer.h, which only writers need. */

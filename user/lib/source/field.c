@@ -138,6 +138,7 @@ DEFINE_FIELD(va, CELL_HEX, 18, NEED_DETAILS, cell_if(sample->flags &SAMPLE_HAS_V
 DEFINE_FIELD(pa, CELL_HEX, 16, NEED_DETAILS, cell_if(sample->flags &SAMPLE_HAS_PA, sample->pa));
 DEFINE_FIELD(source_name, CELL_TEXT, 13, 0, cell_of_text(sample_source_name(sample)));
 
+DEFINE_FIELD(recording, CELL_PATH, 16, 0, cell_of_text(state->source->input->name));
 DEFINE_FIELD(build_id, CELL_TEXT, 40, NEED_LOCATIONS,
 	     build_id_cell(state, sample->location.program));
 DEFINE_FIELD(file_address, CELL_HEX, 18, NEED_LOCATIONS,
@@ -146,5 +147,11 @@ DEFINE_FIELD(file, CELL_PATH, 40, NEED_LOCATIONS, cell_of_text(line_of(state, sa
 DEFINE_FIELD(line, CELL_NUMBER, 5, NEED_LOCATIONS, line_cell(line_of(state, sample)));
 
 const struct field *const location_fields[] = {
-	&host_field, &build_id_field, &file_address_field, &file_field, &line_field, NULL,
+	&host_field,
+	&recording_field,
+	&build_id_field,
+	&file_address_field,
+	&file_field,
+	&line_field,
+	NULL,
 };

@@ -49,6 +49,7 @@ struct source {
 	struct input *input;
 	struct source_options options;
 	u32 offers;
+	bool in_ticks; /* its times are a counter's values, which the input cannot turn into ns */
 	const char *no_stacks; /* without OFFERS_STACKS: why not, with the cure */
 	ARRAY(struct sampled_event) events;
 	ARRAY(struct stream) streams;
