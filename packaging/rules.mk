@@ -30,6 +30,7 @@ install: $(BUILD)/pmukit libraries install-vm ## the commands, library and manua
 	$(Q)$(call install_into,$(DATADIR)/doc/pmukit,644,README.md)
 	$(Q)$(call install_into,$(DATADIR)/doc/pmukit/docs,644,docs/*.*)
 	$(Q)$(call install_into,$(DATADIR)/doc/pmukit/examples,644,user/examples/*.c)
+	$(Q)$(call install_into,$(DATADIR)/pmukit-fleet,644,user/fleet/*.sql user/fleet/*.py)
 	$(Q)install -D -m 644 user/cli/pmukit.bash \
 		'$(DESTDIR)$(DATADIR)/bash-completion/completions/pmukit'
 	$(Q)rm -rf $(BUILD)/man $(BUILD)/pmukit.pc
