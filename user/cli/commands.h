@@ -13,6 +13,8 @@ extern const struct command info_command;
 extern const struct command dump_command;
 extern const struct command decode_command;
 extern const struct command report_command;
+extern const struct command annotate_command;
+extern const struct command diff_command;
 extern const struct command export_command;
 extern const struct command asm_command;
 extern const struct command sim_command;

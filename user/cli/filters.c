@@ -5,8 +5,6 @@
 #include "base/text.h"
 #include "cli/input.h"
 
-#define NS_PER_SEC 1000000000
-
 #define add_or_exit(list, value)                          \
 	do {                                              \
 		if (!array_reserve(list, 1))              \
@@ -34,43 +32,6 @@ static void add_numbers(struct span_list *list, const char *option, char *text)
 		span.last = dash ? cli_number(option, dash + 1, span.first, INT32_MAX) : span.first;
 		add_or_exit(list, span);
 	}
-}
-
-/* Nanoseconds, as our rows have them; or with a point, seconds, as perf's have. */
-static bool parse_time(const char *text, u64 *ns)
-{
-	u64 scale = NS_PER_SEC;
-	char *end;
-
-	if (!strchr(text, '.'))
-		return !text_to_u64(text, ns);
-	if (!isdigit((u8)*text))
-		return false;
-	if (__builtin_mul_overflow(strtoull(text, &end, 10), scale, ns) || *end != '.')
-		return false;
-	for (end++; isdigit((u8)*end); end++) {
-		scale /= 10;
-		if (__builtin_add_overflow(*ns, (*end - '0') * scale, ns))
-			return false;
-	}
-	return !*end;
-}
-
-static void set_times(struct filter *filter, char *text)
-{
-	const char *from = next_item(&text);
-	const char *to = next_item(&text);
-
-	filter->has_times = true;
-	filter->times = (struct span){ 0, UINT64_MAX };
-	if (!to || text)
-		exit(cli_usage("--time takes FROM,TO; either may be left out, but not the comma"));
-	if ((*from && !parse_time(from, &filter->times.first)) ||
-	    (*to && !parse_time(to, &filter->times.last)))
-		exit(cli_usage("--time takes nanoseconds, or seconds with a point, not '%s,%s'",
-			       from, to));
-	if (filter->times.first > filter->times.last)
-		exit(cli_usage("--time %s,%s ends before it starts", from, to));
 }
 
 static u64 parse_event(const char *text)
@@ -105,9 +66,6 @@ void filter_option(struct filter *filter, int option)
 		break;
 	case OPTION_SYMBOL:
 		add_or_exit(&filter->symbols, (struct pattern){ .text = optarg });
-		break;
-	case OPTION_TIME:
-		set_times(filter, list);
 		break;
 	case OPTION_OP:
 		for (char *item; (item = next_item(&list));)

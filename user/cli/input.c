@@ -60,7 +60,7 @@ int input_write(__maybe_unused void *arg, const void *text, size_t size)
 	return 0;
 }
 
-static const char *existing_path(const char *option, bool directory)
+const char *input_existing_path(const char *option, bool directory)
 {
 	struct stat st;
 
@@ -80,10 +80,40 @@ static void add_path(struct input_request *input, char *path)
 	input->paths.items[input->paths.nr] = NULL;
 }
 
+/* Call this before the value is parsed, which may cut it up. */
+static void remember_option(struct input_request *input, int option)
+{
+	static const struct option all[] = { INPUT_OPTIONS, FILTER_OPTIONS };
+
+	for (size_t i = 0; i < ARRAY_SIZE(all); i++) {
+		if (all[i].val != option || option < OPTION_RAW || !all[i].has_arg)
+			continue;
+		if (!bytes_printf(&input->typed, " --%s ", all[i].name) ||
+		    !text_quote_for_shell(&input->typed, optarg))
+			exit(cli_error("out of memory"));
+	}
+}
+
+const char *input_arguments(struct input_request *input)
+{
+	struct bytes all = {};
+	bool ok = true;
+
+	array_for_each(path, &input->paths)
+		ok = ok && bytes_printf(&all, "%s", all.nr ? " " : "") &&
+		     text_quote_for_shell(&all, *path);
+	if (!ok || !bytes_printf(&all, "%s", input->typed.nr ? (char *)input->typed.items : ""))
+		exit(cli_error("out of memory"));
+	array_free(&input->typed);
+	input->typed = all;
+	return (const char *)all.items;
+}
+
 void input_option(struct input_request *input, int option)
 {
 	struct trace_options *options = &input->options;
 
+	remember_option(input, option);
 	switch (option) {
 	case OPTION_RAW:
 		cli_choice("--raw", optarg, (const char *const[]){ "spe", NULL });
@@ -93,16 +123,17 @@ void input_option(struct input_request *input, int option)
 		options->input.buffer = optarg;
 		break;
 	case OPTION_SYMFS:
-		options->input.search[IMAGE_SYMFS] = existing_path("--symfs", true);
+		options->input.search[IMAGE_SYMFS] = input_existing_path("--symfs", true);
 		break;
 	case OPTION_BUILDID_DIR:
-		options->input.search[IMAGE_BUILD_ID_DIR] = existing_path("--buildid-dir", true);
+		options->input.search[IMAGE_BUILD_ID_DIR] = input_existing_path("--buildid-dir",
+										true);
 		break;
 	case OPTION_KALLSYMS:
-		options->input.search[IMAGE_KALLSYMS] = existing_path("--kallsyms", false);
+		options->input.search[IMAGE_KALLSYMS] = input_existing_path("--kallsyms", false);
 		break;
 	case OPTION_VMLINUX:
-		options->input.search[IMAGE_VMLINUX] = existing_path("--vmlinux", false);
+		options->input.search[IMAGE_VMLINUX] = input_existing_path("--vmlinux", false);
 		break;
 	case OPTION_OPENCSD:
 		options->source.opencsd = true;
@@ -112,6 +143,10 @@ void input_option(struct input_request *input, int option)
 		break;
 	case OPTION_FROM:
 		options->source.event = text_trim(optarg);
+		break;
+	case OPTION_TIME:
+		times_parse(input->times, optarg);
+		options->filter.has_times = true;
 		break;
 	case 'i':
 		add_path(input, optarg);
@@ -170,9 +205,12 @@ static struct trace *open_one(struct input_request *input, const char *path)
 	explain_bus_errors();
 	spare_address_space();
 	trace = trace_open(path, &input->options, &err);
-	if (!trace)
-		cli_fail(&err);
-	return trace;
+	if (trace && !times_apply(input->times, trace, &err))
+		return trace;
+	input_end_progress();
+	cli_fail(&err);
+	trace_close(trace);
+	return NULL;
 }
 
 /* The traces' filters share their lists with the request's. */
@@ -280,5 +318,6 @@ void input_free(struct input_request *input)
 		trace_close(input->traces.items[--input->traces.nr]);
 	array_free(&input->traces);
 	array_free(&input->paths);
+	array_free(&input->typed);
 	filter_free(&input->options.filter);
 }

@@ -4,7 +4,7 @@
 #define CLI_INPUT_H
 
 #include "cli/cli.h"
-#include "profile/trace.h"
+#include "cli/times.h"
 
 /* A command's own long options take values below these. */
 enum {
@@ -80,7 +80,7 @@ enum {
 	"      --pid LIST         only these processes\n"                                         \
 	"      --tid LIST         only these threads\n"                                           \
 	"      --comm NAME        only threads of this name or glob; may be repeated\n"           \
-	"      --time FROM,TO     only this span, ends included: ns, or seconds as in 1.5\n"      \
+	"      --time FROM,TO     only this span, ends included: ns, 1.5 (s), +20ms or 10%\n"     \
 	"      --dso NAME         only this program, by path, base name or glob; likewise\n"      \
 	"      --symbol NAME      only this function, by name or glob; likewise\n"                \
 	"      --op LIST          only load, store, branch or other\n"                            \
@@ -92,6 +92,9 @@ struct input_request {
 	struct trace_options options;
 	ARRAY(char *) paths;
 	struct trace_list traces; /* from input_open_all() */
+	struct time_limit times[2];
+	struct bytes
+		typed; /* the options that choose samples and programs, as a shell takes them */
 	bool strict;
 	bool only_trace; /* the command does not read ordinary samples */
 	bool streams; /* the command prints while it decodes */
@@ -100,7 +103,12 @@ struct input_request {
 /* Take an option that cli_option() returned and the command does not know; exits if it is bad. */
 void input_option(struct input_request *input, int option);
 
-/* Its part for FILTER_OPTIONS. */
+/* The current option's value; exits unless it is a directory, or with @directory false, a file. */
+const char *input_existing_path(const char *option, bool directory);
+/* After input_operands(): the inputs and their options, for a command to suggest. Call it once. */
+const char *input_arguments(struct input_request *input);
+
+/* Its part for FILTER_OPTIONS, but for --time. */
 void filter_option(struct filter *filter, int option);
 
 /* Those of -i and the operands, or else perf.data; then NULL. */

@@ -1,62 +1,45 @@
 // SPDX-License-Identifier: MIT
-#include <sys/ioctl.h>
-#include <unistd.h>
-
 #include "base/save.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/input.h"
+#include "cli/view.h"
 #include "output/protect.h"
-#include "report/report.h"
-#include "report/summary.h"
-
-#define MAX_WIDTH 10000
 
 struct request {
 	struct input_request input;
 	struct report_options options;
 	const char *html;
 	bool has_format;
+	bool with_findings; /* no view was asked for */
 };
-
-static void add_keys(struct key_list *keys, const char *names)
-{
-	struct pmukit_error err;
-
-	if (key_list_parse(keys, names, &err))
-		exit(cli_usage("--by: %s", err.message));
-}
-
-static u64 power_of_two(const char *option, u64 least, u64 most)
-{
-	u64 size = cli_number(option, optarg, least, most);
-
-	if (size & (size - 1))
-		exit(cli_usage("%s must be a power of two, not %s", option, optarg));
-	return size;
-}
 
 static void set_view(struct report_options *options, enum report_view view)
 {
-	if (options->view != VIEW_RANKING && options->view != view)
-		exit(cli_usage("give only one of --call-tree and --last"));
+	/* --invert may be given with --call-tree. */
+	if (view == VIEW_CALL_TREE && options->view == VIEW_CALLERS)
+		return;
+	if (options->view != VIEW_RANKING && options->view != view &&
+	    !(options->view == VIEW_CALL_TREE && view == VIEW_CALLERS))
+		exit(cli_usage("give only one of --call-tree, --callers, --findings and --last"));
 	options->view = view;
 }
 
 static void take_option(struct request *request, int option)
 {
-	static const char *const formats[] = { "text", "csv", "json", NULL };
 	struct report_options *options = &request->options;
 
 	switch (option) {
-	case 'b':
-		add_keys(&options->keys, optarg);
-		break;
 	case 's':
 		options->sort = text_trim(optarg);
 		break;
-	case 'n':
-		options->limit = cli_number("--limit", optarg, 0, SIZE_MAX) ?: REPORT_ALL_ROWS;
+	case 'U':
+		options->function = optarg;
+		fallthrough;
+	case 'V':
+		set_view(options, VIEW_CALLERS);
+		break;
+	case 'D':
+		set_view(options, VIEW_FINDINGS);
 		break;
 	case 'T':
 		set_view(options, VIEW_CALL_TREE);
@@ -65,21 +48,12 @@ static void take_option(struct request *request, int option)
 		set_view(options, VIEW_LAST_BRANCHES);
 		options->nr_branches = cli_number("--last", optarg, 1, REPORT_MAX_BRANCHES);
 		break;
-	case 'F':
-		options->format = cli_choice("--format", optarg, formats);
-		request->has_format = true;
-		break;
 	case 'H':
 		request->html = optarg;
 		break;
-	case 'P':
-		options->key_options.page_size = power_of_two("--page-size", BIT(8), BIT(40));
-		break;
-	case 'C':
-		options->key_options.line_size = power_of_two("--line-size", BIT(3), BIT(12));
-		break;
 	default:
-		input_option(&request->input, option);
+		request->has_format |= option == 'F';
+		view_option(options, &request->input, option);
 	}
 }
 
@@ -88,7 +62,8 @@ static int check_request(const struct request *request, char **paths)
 	const struct report_options *options = &request->options;
 
 	if (options->view != VIEW_RANKING && (options->keys.nr || options->sort))
-		return cli_usage("--by and --sort do not go with --call-tree or --last");
+		return cli_usage(
+			"--by and --sort do not go with --call-tree, --callers, --findings or --last");
 	if (options->sort && report_is_sharing(options))
 		return cli_usage(
 			"shared cache lines have one order; to sort, add a key: --by cacheline,symbol");
@@ -97,18 +72,6 @@ static int check_request(const struct request *request, char **paths)
 			return cli_usage("--html would overwrite the recording %s", *paths);
 	}
 	return STATUS_OK;
-}
-
-/* Output to a file or a pipe is cut only if $COLUMNS asks for that. */
-static size_t terminal_width(void)
-{
-	const char *columns = getenv("COLUMNS");
-	struct winsize size;
-	u64 width;
-
-	if (columns && !text_to_u64(columns, &width) && width)
-		return min(width, MAX_WIDTH);
-	return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) ? 0 : size.ws_col ?: 80;
 }
 
 static int write_page(const struct request *request, struct pmukit_error *err)
@@ -129,9 +92,10 @@ static int write_page(const struct request *request, struct pmukit_error *err)
 	return ret;
 }
 
-static int print_table(const struct trace_list *traces, const struct report_options *options,
-		       struct pmukit_error *err)
+static int print_table(const struct request *request, struct pmukit_error *err)
 {
+	const struct trace_list *traces = &request->input.traces;
+	const struct report_options *options = &request->options;
 	struct table *table = report_table(traces, options, report_limit(options), err);
 	int ret;
 
@@ -139,12 +103,12 @@ static int print_table(const struct trace_list *traces, const struct report_opti
 	if (!table)
 		return -err->code;
 	ret = report_print(traces, table, options, stdout, err);
-	/* Warnings come after the table, where they are seen. */
-	fflush(stdout);
-	if (options->format != REPORT_TEXT && !table->nr_rows && traces->items[0]->summary.passed)
-		cli_warn("%s", table->why_empty);
-	if (options->format == REPORT_CSV && summary_simulated(traces))
-		cli_warn("note: simulated trace: %s", summary_simulated(traces));
+	if (!ret && request->with_findings && table->nr_rows) {
+		/* Their passes are brief, and a line of progress would land among the rows. */
+		traces->items[0]->options.progress = NULL;
+		ret = report_print_findings(traces, options, stdout, err);
+	}
+	view_warn(traces, table, options);
 	table_free(table);
 	return ret;
 }
@@ -163,38 +127,40 @@ static int report(const struct request *request, struct pmukit_error *err)
 	if (!ret && request->html)
 		ret = write_page(request, err);
 	if (!ret && (!request->html || request->has_format))
-		ret = print_table(traces, &request->options, err);
+		ret = print_table(request, err);
 	return ret;
 }
 
 static int run(int argc, char **argv)
 {
 	static const struct option longs[] = {
-		{ "by", required_argument, NULL, 'b' },
 		{ "sort", required_argument, NULL, 's' },
-		{ "limit", required_argument, NULL, 'n' },
 		{ "call-tree", no_argument, NULL, 'T' },
+		{ "invert", no_argument, NULL, 'V' },
+		{ "callers", required_argument, NULL, 'U' },
+		{ "findings", no_argument, NULL, 'D' },
 		{ "last", required_argument, NULL, 'L' },
-		{ "format", required_argument, NULL, 'F' },
 		{ "html", required_argument, NULL, 'H' },
-		{ "page-size", required_argument, NULL, 'P' },
-		{ "line-size", required_argument, NULL, 'C' },
-		INPUT_OPTIONS,
-		FILTER_OPTIONS,
+		KEY_OPTIONS,
+		VIEW_OPTIONS,
 		{},
 	};
-	struct request request = { .options.key_options = KEY_DEFAULTS };
+	struct request request = { .options = view_defaults() };
+	struct report_options *options = &request.options;
 	struct pmukit_error err;
 	char **paths;
 	int option, status;
 
-	while ((option = cli_option(argc, argv, "n:" INPUT_SHORTS, longs)) != -1)
+	while ((option = cli_option(argc, argv, VIEW_SHORTS, longs)) != -1)
 		take_option(&request, option);
 	paths = input_operands(&request.input, argc, argv);
-	request.options.width = terminal_width();
+	options->arguments = input_arguments(&request.input);
+	request.input.options.source.stacks = options->view == VIEW_CALL_TREE ||
+					      options->view == VIEW_CALLERS;
+	request.with_findings = options->view == VIEW_RANKING && !options->keys.nr &&
+				options->format == REPORT_TEXT && !paths[1];
 	status = check_request(&request, paths);
-	if (!request.options.keys.nr)
-		key_list_add(&request.options.keys, &symbol_key);
+	view_finish_keys(options);
 	if (status == STATUS_OK && !input_open_all(&request.input, paths))
 		status = STATUS_FAILED;
 	if (status == STATUS_OK)
@@ -209,20 +175,23 @@ const struct command report_command = {
 	.help = "Usage: pmukit report [INPUT]... [--by KEY,...] [OPTION]...\n"
 		"\n"
 		"Print a summary of the recordings and a table, by symbol unless told otherwise.\n"
-		"The keys are symbol, program, build, line, instruction, branch, target, thread,\n"
-		"process, cpu and recording; and for memory accesses also operation, source, page\n"
-		"and cacheline. On its own, cacheline shows the lines that several threads touch\n"
-		"and at least one writes.\n" INPUT_TEXT "\n"
+		"The usual report ends with findings: what is most worth fixing, and why.\n"
+		"The keys are symbol, inline, program, build, line, instruction, block, branch,\n"
+		"target, thread, process, cpu, time and recording; and for memory accesses also\n"
+		"operation, source, data, object, type, page and cacheline. On its own, cacheline\n"
+		"shows the lines that several threads touch and at least one writes.\n" INPUT_TEXT
+		"\n"
 		"Options:\n"
 		"      --by KEY,...       count by these keys\n"
 		"      --sort COLUMN      largest first by this CSV column, such as sum_lat\n"
 		"  -n, --limit N          show N rows, or all for 0 (default: 20; in CSV and JSON all)\n"
 		"      --call-tree        the call tree, with inclusive counts\n"
+		"      --invert           that tree upward, from each function to its callers\n"
+		"      --callers FUNCTION who calls it, with what ran in and under it for each\n"
+		"      --findings         only what is most worth fixing, from all the samples\n"
 		"      --last N           ETM: the last N branches before the trace ends\n"
 		"      --format FORMAT    text, csv or json\n"
-		"      --html FILE        write one self-contained page instead\n"
-		"      --page-size BYTES  for --by page (default: 4096)\n"
-		"      --line-size BYTES  for --by cacheline (default: 64)\n" FILTER_HELP
-			INPUT_HELP,
+		"      --html FILE        write one self-contained page instead\n" KEY_HELP
+			FILTER_HELP INPUT_HELP,
 	.run = run,
 };

@@ -48,6 +48,11 @@ static __always_inline char *put_number(char *p, u64 cell, enum cell_type type, 
 		if (json)
 			return put_literal(put_hex(put_literal(p, "\""), cell), "\"");
 		return put_hex(p, cell);
+	case CELL_CHANGE:
+		*p = '-';
+		p += !!(cell & CELL_MINUS);
+		cell &= ~CELL_MINUS;
+		fallthrough;
 	case CELL_HUNDREDTHS:
 	case CELL_PERCENT:
 		p = put_decimal(p, cell / 100);

@@ -23,6 +23,15 @@ void table_add_columns(struct table *table, const struct column *columns, size_t
 	table->nr_columns += nr;
 }
 
+int table_column(const struct table *table, const char *name)
+{
+	for (size_t i = 0; i < table->nr_columns; i++) {
+		if (!strcmp(table->columns[i].name, name))
+			return i;
+	}
+	return -1;
+}
+
 void table_limit(struct table *table, size_t nr, size_t limit)
 {
 	table->nr_rows = min(nr, limit);

@@ -14,6 +14,12 @@
 /* The most rows that one call of fill_fetched() makes. */
 #define TABLE_BATCH 128
 
+struct time_style {
+	bool from_start; /* else a time is shown as it is */
+	u8 digits; /* of seconds, after the point; 0 for ticks */
+	u64 start;
+};
+
 struct table {
 	char title[128];
 	const char *why_empty;
@@ -27,7 +33,9 @@ struct table {
 
 	/* For text only. Names read best on the right, where they have room. */
 	size_t nr_moved; /* this many first columns go last */
+	size_t nr_unmoved; /* but for this many of them */
 	size_t nr_heading; /* this many first columns are blank while they repeat */
+	struct time_style text_times;
 	bool is_tree; /* column 0 is the depth by which column 1 is indented */
 
 	/*
@@ -69,6 +77,8 @@ struct writer;
 extern const struct writer text_writer, csv_writer, json_writer, jsonl_writer;
 
 void table_add_columns(struct table *table, const struct column *columns, size_t nr);
+/* The index of the column called @name, or -1. */
+int table_column(const struct table *table, const char *name);
 /* Show only the first @limit of @nr rows. */
 void table_limit(struct table *table, size_t nr, size_t limit);
 /* Accepts NULL. */

@@ -41,6 +41,21 @@ static struct shown shown_text(const char *text, size_t size, size_t indent)
 	return (struct shown){ text, size, indent + terminal_width(text, size), indent };
 }
 
+/* As in "+1.250s", which --time takes too. */
+static size_t put_offset(char text[GROUPED_MAX], u64 time, const struct time_style *style)
+{
+	const u64 second = 1000000000;
+	u64 offset = time - style->start;
+	size_t size;
+
+	if (!style->digits)
+		return sprintf(text, "+%" PRIu64, offset);
+	size = sprintf(text, "+%" PRIu64 ".", offset / second) + style->digits;
+	sprintf(text + size - style->digits, "%09" PRIu64, offset % second);
+	text[size] = 's';
+	return size + 1;
+}
+
 /* Valid until the next call. False if memory ran out. */
 static bool show_cell(struct layout *layout, const u64 *cells, size_t index, struct shown *shown)
 {
@@ -58,6 +73,10 @@ static bool show_cell(struct layout *layout, const u64 *cells, size_t index, str
 			return false;
 		text = escaped_text(&layout->escapes, cell);
 		size = escaped_size(cell);
+	} else if (column->type == CELL_TIME && layout->table->text_times.from_start) {
+		size = put_offset(layout->number, cell, &layout->table->text_times);
+	} else if (column->type == CELL_CHANGE && cell && cell < CELL_MINUS) {
+		size = cell_put_number(put_literal(layout->number, "+"), cell, column->type) - text;
 	} else if (column->type == CELL_AMOUNT) {
 		size = strlen(number_grouped(cell, layout->number));
 	} else {
@@ -93,7 +112,8 @@ static bool measure_rows(struct layout *layout, const struct writing *writing)
 			const struct column *column = &table->columns[index];
 			u64 cell = cells[index];
 			bool is_number = !cell_is_text(column->type) && cell != CELL_EMPTY;
-			bool may_vary = !row || column->transient || (table->is_tree && index == 1);
+			bool may_vary = !row || column->transient || column->type == CELL_CHANGE ||
+					(table->is_tree && index == 1);
 
 			/* Neither a repeated cell nor a smaller number can widen the column. */
 			if (!may_vary && (is_number ? cell < largest[index] : cell == above[index]))
@@ -108,13 +128,22 @@ static bool measure_rows(struct layout *layout, const struct writing *writing)
 	return true;
 }
 
+static size_t column_at(const struct table *table, size_t place)
+{
+	size_t stay = table->nr_unmoved;
+
+	if (place < stay)
+		return place;
+	return stay + (place + table->nr_moved - 2 * stay) % (table->nr_columns - stay);
+}
+
 /* Leave out the columns in which nothing shows. */
 static void order_columns(struct layout *layout)
 {
 	const struct table *table = layout->table;
 
 	for (size_t i = 0; i < table->nr_columns; i++) {
-		size_t column = (i + table->nr_moved) % table->nr_columns;
+		size_t column = column_at(table, i);
 		size_t *width = &layout->widths[column];
 
 		if (*width) {

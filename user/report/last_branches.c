@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The last branches before the trace ends. Those of all streams are among the last of each. */
+#include "report/phases.h"
 #include "report/views.h"
 
 struct branch {
@@ -31,6 +32,7 @@ struct tail {
 	size_t next; /* in the ring, once it is full */
 	struct branch *latest; /* NULL unless the stream's latest branch is in the ring */
 	u64 seen;
+	u64 start; /* the earliest time */
 	struct branch_list kept; /* from earlier streams */
 	u8 apart[64]; /* keeps the next worker's off this cache line */
 };
@@ -203,6 +205,8 @@ static int add_samples(void *arg, unsigned int worker, const struct sample *samp
 	for (const struct sample *sample = samples; sample < samples + nr; sample++) {
 		if (unlikely(!sample_ran(sample)) && tail->latest)
 			note_mark(tail->latest, sample);
+		if (unlikely(sample->time < tail->start) && sample_ran(sample))
+			tail->start = sample->time;
 		if (!sample_is(sample, TRAIT_BRANCH))
 			continue;
 		tail->latest = NULL;
@@ -214,12 +218,16 @@ static int add_samples(void *arg, unsigned int worker, const struct sample *samp
 
 static int gather(struct last_branches *last, struct pmukit_error *err)
 {
+	u64 start = NO_TIME;
+
 	for (size_t i = 0; i < MAX_WORKERS; i++) {
+		start = min(start, last->tails[i].start);
 		if (!move_branches(&last->branches, &last->tails[i].kept, last->wanted) ||
 		    !move_branches(&last->branches, &last->tails[i].ring, last->wanted))
 			return error_nomem(err);
 	}
 	keep_last(&last->branches, last->wanted);
+	show_times_from(&last->table, last->trace, start, 1);
 	return 0;
 }
 
@@ -242,6 +250,8 @@ struct table *last_branches_table(struct trace *trace, size_t nr, struct pmukit_
 	table_add_columns(&last->table, columns, ARRAY_SIZE(columns));
 	last->trace = trace;
 	last->wanted = nr;
+	for (size_t i = 0; i < MAX_WORKERS; i++)
+		last->tails[i].start = NO_TIME;
 	if (trace_count(trace, &sink, 1, err) || gather(last, err)) {
 		release(&last->table);
 		return NULL;

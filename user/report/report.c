@@ -1,14 +1,19 @@
 // SPDX-License-Identifier: MIT
 #include "output/json.h"
 #include "output/terminal.h"
+#include "report/callers.h"
+#include "report/findings.h"
+#include "report/phases.h"
 #include "report/ranking.h"
 #include "report/report.h"
 #include "report/summary.h"
 #include "report/views.h"
 
-#define TEXT_ROWS	 20
-#define TEXT_TREE_ROWS	 40
-#define TEXT_ROWS_A_LINE 8
+#define TEXT_ROWS	  20
+#define TEXT_TREE_ROWS	  40
+#define TEXT_ROWS_A_LINE  8
+#define TEXT_PHASE_ROWS	  60
+#define TEXT_ROWS_A_PHASE 3
 
 int report_check(const struct trace_list *traces, const struct report_options *options,
 		 struct pmukit_error *err)
@@ -23,6 +28,8 @@ int report_check(const struct trace_list *traces, const struct report_options *o
 				first->input.name, first->source.type->name, (*trace)->input.name,
 				(*trace)->source.type->name);
 	}
+	if (options->view == VIEW_FINDINGS && traces->nr > 1)
+		return error_set(err, EINVAL, "--findings takes only one recording");
 	if (options->view != VIEW_LAST_BRANCHES || trace_is_empty(first))
 		return 0;
 	if (traces->nr > 1)
@@ -34,6 +41,36 @@ int report_check(const struct trace_list *traces, const struct report_options *o
 	return 0;
 }
 
+static struct table *upward_table(const struct trace_list *traces,
+				  const struct report_options *options, size_t limit,
+				  struct pmukit_error *err)
+{
+	const struct callers_options callers = {
+		.function = options->function,
+		.direct_only = options->function && options->format != REPORT_TEXT,
+		.limit = limit,
+	};
+	struct table *table = NULL;
+	struct call_tree tree;
+	int ret = call_tree_init(&tree) ? 0 : error_nomem(err);
+
+	for (size_t i = 0; !ret && i < traces->nr; i++)
+		ret = call_tree_add(&tree, traces->items[i], err);
+	if (!ret)
+		table = callers_table(&tree, &callers, err);
+	call_tree_free(&tree);
+	return table;
+}
+
+static struct table *find(const struct trace_list *traces, const struct report_options *options,
+			  bool quick, struct pmukit_error *err)
+{
+	const struct findings_options finding = { options->arguments,
+						  options->key_options.line_size, quick };
+
+	return findings_table(traces->items[0], &finding, err);
+}
+
 struct table *report_table(const struct trace_list *traces, const struct report_options *options,
 			   size_t limit, struct pmukit_error *err)
 {
@@ -42,11 +79,19 @@ struct table *report_table(const struct trace_list *traces, const struct report_
 	bool is_brief = options->format == REPORT_TEXT && limit != REPORT_ALL_ROWS;
 	const struct sharing_options sharing = { options->key_options, limit,
 						 is_brief ? TEXT_ROWS_A_LINE : SIZE_MAX };
+	const struct phases_options phases = { counting, options->sort, limit,
+					       is_brief ? TEXT_ROWS_A_PHASE : SIZE_MAX };
 
 	if (options->view == VIEW_LAST_BRANCHES)
 		return last_branches_table(traces->items[0], options->nr_branches, err);
 	if (options->view == VIEW_CALL_TREE)
 		return tree_table(traces, limit, err);
+	if (options->view == VIEW_CALLERS)
+		return upward_table(traces, options, limit, err);
+	if (options->view == VIEW_FINDINGS)
+		return find(traces, options, false, err);
+	if (key_list_has(&options->keys, &time_key))
+		return phases_table(traces, &phases, err);
 	if (report_is_sharing(options))
 		return sharing_table(traces, &sharing, err);
 	return ranking_table(profile_make(&counting, traces->items, traces->nr, options->sort,
@@ -58,7 +103,9 @@ size_t report_limit(const struct report_options *options)
 {
 	if (options->limit || options->format != REPORT_TEXT)
 		return options->limit ?: REPORT_ALL_ROWS;
-	return options->view == VIEW_CALL_TREE ? TEXT_TREE_ROWS : TEXT_ROWS;
+	if (options->view == VIEW_CALL_TREE || options->view == VIEW_CALLERS)
+		return TEXT_TREE_ROWS;
+	return key_list_has(&options->keys, &time_key) ? TEXT_PHASE_ROWS : TEXT_ROWS;
 }
 
 static int write_table(struct table *table, const struct writer *writer, size_t width, FILE *out,
@@ -80,20 +127,45 @@ static bool print_what_is_left_out(const struct table *table, size_t width, FILE
 	return !table->nr_hidden || terminal_paragraph(text, width, out);
 }
 
-static int print_text(const struct trace_list *traces, struct table *table, size_t width, FILE *out,
+const char *report_stacks_note(const struct trace_list *traces)
+{
+	if (!traces->items[0]->source.chosen_for_stacks)
+		return NULL;
+	return "The stacks and the counts come from this recording's call-chain samples, since its other records have no stacks.";
+}
+
+int report_print_rows(struct table *table, const struct report_options *options, FILE *out,
 		      struct pmukit_error *err)
 {
+	size_t width = options->width;
 	int ret;
 
-	if (!summary_print_text(traces, width, out))
-		return error_nomem(err);
-	fputc('\n', out);
+	if (options->format != REPORT_TEXT)
+		return write_table(table,
+				   options->format == REPORT_CSV ? &csv_writer : &json_writer, 0,
+				   out, err);
 	if (!table->nr_rows)
 		return terminal_paragraph(table->why_empty, width, out) ? 0 : error_nomem(err);
 	ret = write_table(table, &text_writer, width, out, err);
 	if (!ret && !print_what_is_left_out(table, width, out))
 		ret = error_nomem(err);
 	return ret;
+}
+
+static int print_text(const struct trace_list *traces, struct table *table,
+		      const struct report_options *options, FILE *out, struct pmukit_error *err)
+{
+	bool simulated = summary_simulated(traces);
+
+	if (!summary_print_text(traces, options->width, out))
+		return error_nomem(err);
+	if (report_stacks_note(traces) &&
+	    !terminal_paragraph(report_stacks_note(traces), options->width, out))
+		return error_nomem(err);
+	fputc('\n', out);
+	if (options->view != VIEW_FINDINGS || !table->nr_rows)
+		return report_print_rows(table, options, out, err);
+	return findings_print(table, simulated, options->width, out) ? 0 : error_nomem(err);
 }
 
 static int print_json(const struct trace_list *traces, struct table *table, FILE *out,
@@ -114,8 +186,24 @@ int report_print(const struct trace_list *traces, struct table *table,
 		 const struct report_options *options, FILE *out, struct pmukit_error *err)
 {
 	if (options->format == REPORT_TEXT)
-		return print_text(traces, table, options->width, out, err);
+		return print_text(traces, table, options, out, err);
 	if (options->format == REPORT_CSV)
 		return write_table(table, &csv_writer, 0, out, err);
 	return print_json(traces, table, out, err);
+}
+
+int report_print_findings(const struct trace_list *traces, const struct report_options *options,
+			  FILE *out, struct pmukit_error *err)
+{
+	struct table *table = find(traces, options, true, err);
+	bool ok = true;
+
+	if (!table)
+		return -err->code;
+	if (table->nr_rows) {
+		fputc('\n', out);
+		ok = findings_print(table, summary_simulated(traces), options->width, out);
+	}
+	table_free(table);
+	return ok ? 0 : error_nomem(err);
 }

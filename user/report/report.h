@@ -15,6 +15,8 @@ enum report_view {
 	VIEW_RANKING,
 	VIEW_CALL_TREE,
 	VIEW_LAST_BRANCHES,
+	VIEW_CALLERS, /* of one function, or of all: the inverted tree */
+	VIEW_FINDINGS,
 };
 
 enum report_format {
@@ -28,6 +30,8 @@ struct report_options {
 	struct key_list keys;
 	struct key_options key_options;
 	const char *sort; /* a column's name, or NULL for the count */
+	const char *function; /* whose callers are wanted; or NULL */
+	const char *arguments; /* as in struct findings_options */
 	size_t nr_branches;
 	size_t limit; /* of rows, or of shared cache lines; 0 leaves it to the format */
 	enum report_format format;
@@ -51,6 +55,14 @@ struct table *report_table(const struct trace_list *traces, const struct report_
 			   size_t limit, struct pmukit_error *err);
 int report_print(const struct trace_list *traces, struct table *table,
 		 const struct report_options *options, FILE *out, struct pmukit_error *err);
+/* The same without the summary; in JSON, only the array of rows. */
+int report_print_rows(struct table *table, const struct report_options *options, FILE *out,
+		      struct pmukit_error *err);
+/* A sentence, if other samples are read than usual for the sake of their stacks; else NULL. */
+const char *report_stacks_note(const struct trace_list *traces);
+/* What follows the usual text report: a quick look for findings, which prints nothing without any. */
+int report_print_findings(const struct trace_list *traces, const struct report_options *options,
+			  FILE *out, struct pmukit_error *err);
 
 /* One HTML page, in @html for the caller to free. */
 int report_page(const struct trace_list *traces, const struct report_options *options,

@@ -2,16 +2,20 @@
 /* Who touches each shared cache line, at which offset, and whether the line is fought over. */
 #include <stdio.h>
 
+#include "process/data.h"
+#include "report/data_names.h"
 #include "report/shared_lines.h"
 #include "report/views.h"
+#include "symbols/access.h"
 
-/* The words of an access. A group keeps the lowest of the last two. */
+/* The words of an access. A group keeps the lowest of the last three. */
 enum {
 	VA,
 	PA,
 	TRACE,
 	FIRST_WRITE,
 	LAST_WRITE_INVERTED,
+	FIRST_WHEN,
 	NR_WORDS
 };
 
@@ -23,7 +27,21 @@ enum {
 	NR_LINE_COLUMNS = 2
 };
 
-struct access {
+enum verdict {
+	UNCONTENDED,
+	FALSE_SHARING,
+	TRUE_SHARING,
+	BOTH_KINDS
+};
+
+/* For programs, and for people. */
+static const char *const verdicts[][2] = {
+	[FALSE_SHARING] = { "false", "false sharing" },
+	[TRUE_SHARING] = { "true", "true sharing" },
+	[BOTH_KINDS] = { "both", "true and false sharing" },
+};
+
+struct use {
 	size_t row; /* in the profile */
 	size_t line; /* its index among the shared lines */
 	u64 offset;
@@ -31,7 +49,7 @@ struct access {
 	u64 count;
 	struct span writes; /* their times; .first is NO_TIME if there are none */
 	bool is_write, write_missed, from_peer;
-	const char *verdict; /* on its line */
+	u8 verdict; /* on its line */
 };
 
 struct sharing {
@@ -41,7 +59,8 @@ struct sharing {
 	struct shared_lines shared;
 	struct profile *profile;
 	struct profile_reader *reader;
-	ARRAY(struct access) accesses;
+	ARRAY(struct use) accesses;
+	struct bytes variable; /* of the row in hand */
 };
 
 DEFINE_KEY_OF_SAMPLES(access_words, {
@@ -52,6 +71,7 @@ DEFINE_KEY_OF_SAMPLES(access_words, {
 	words[TRACE] = (uintptr_t)context->trace;
 	words[FIRST_WRITE] = cell_if(timed_write, sample->time);
 	words[LAST_WRITE_INVERTED] = cell_if(timed_write, ~sample->time);
+	words[FIRST_WHEN] = sample->when;
 })
 
 static void describe_access(const struct key_options *options, const u64 *words, u64 *cells)
@@ -106,7 +126,7 @@ static int count_accesses(struct sharing *sharing, const struct trace_list *trac
 	return ret ?: profile_list(sharing->profile, err);
 }
 
-static struct access access_of(const struct sharing *sharing, size_t row)
+static struct use access_of(const struct sharing *sharing, size_t row)
 {
 	const u64 *words = profile_words(sharing->profile, row, &access_key);
 	const u64 *thread = profile_words(sharing->profile, row, &thread_key);
@@ -117,7 +137,7 @@ static struct access access_of(const struct sharing *sharing, size_t row)
 	const struct map *lines = &sharing->shared.lines;
 
 	describe_access(&sharing->options.key_options, words, cells);
-	return (struct access){
+	return (struct use){
 		.row = row,
 		.line = map_index(lines, map_find(lines, &id)),
 		.offset = cells[OFFSET],
@@ -146,7 +166,7 @@ static int compare_rows(const struct profile *profile, size_t a, size_t b)
 /* The order of the table. */
 static int by_place(const void *left, const void *right, void *profile)
 {
-	const struct access *a = left, *b = right;
+	const struct use *a = left, *b = right;
 
 	if (a->line != b->line)
 		return cmp_int(a->line, b->line);
@@ -159,14 +179,14 @@ static int by_place(const void *left, const void *right, void *profile)
 
 static int by_count(const void *left, const void *right, void *profile)
 {
-	const struct access *a = left, *b = right;
+	const struct use *a = left, *b = right;
 
 	return cmp_int(b->count, a->count) ?: by_place(a, b, profile);
 }
 
 static int by_first_write(const void *left, const void *right)
 {
-	const struct access *a = left, *b = right;
+	const struct use *a = left, *b = right;
 
 	return cmp_int(a->writes.first, b->writes.first);
 }
@@ -176,16 +196,16 @@ static int by_first_write(const void *left, const void *right)
  * missed and interleaved. If any two spans of time overlap, so do some span and the latest-ending
  * one of another thread that starts before it.
  */
-static bool is_contended(struct access *first, struct access *end)
+static bool is_contended(struct use *first, struct use *end)
 {
-	const struct access *latest = NULL;
+	const struct use *latest = NULL;
 
-	for (const struct access *access = first; access < end; access++) {
+	for (const struct use *access = first; access < end; access++) {
 		if (access->from_peer)
 			return true;
 	}
 	qsort(first, end - first, sizeof(*first), by_first_write);
-	for (const struct access *access = first; access < end; access++) {
+	for (const struct use *access = first; access < end; access++) {
 		if (!access->write_missed || access->writes.first == NO_TIME)
 			continue;
 		if (latest && latest->tid != access->tid &&
@@ -198,11 +218,11 @@ static bool is_contended(struct access *first, struct access *end)
 }
 
 /* Sharing is true at an offset that is itself shared. SPE does not give an access's size. */
-static const char *kind_of_sharing(const struct access *first, const struct access *end)
+static enum verdict kind_of_sharing(const struct use *first, const struct use *end)
 {
 	bool truly = false, falsely = false;
 
-	for (const struct access *next; first < end; first = next) {
+	for (const struct use *next; first < end; first = next) {
 		bool written = false;
 
 		for (next = first; next < end && next->offset == first->offset; next++)
@@ -210,18 +230,18 @@ static const char *kind_of_sharing(const struct access *first, const struct acce
 		*(written && next[-1].tid != first->tid ? &truly : &falsely) = true;
 	}
 	if (!truly)
-		return "false";
-	return falsely ? "both" : "true";
+		return FALSE_SHARING;
+	return falsely ? BOTH_KINDS : TRUE_SHARING;
 }
 
 /* Gives how many of the line's rows are to be shown, which it leaves first. */
-static size_t judge_line(struct sharing *sharing, struct access *first, struct access *end)
+static size_t judge_line(struct sharing *sharing, struct use *first, struct use *end)
 {
 	size_t nr = min((size_t)(end - first), sharing->options.max_rows_a_line);
-	const char *kind = kind_of_sharing(first, end);
+	enum verdict kind = kind_of_sharing(first, end);
 
 	if (!is_contended(first, end))
-		kind = NULL;
+		kind = UNCONTENDED;
 	if (first + nr < end)
 		qsort_r(first, end - first, sizeof(*first), by_count, sharing->profile);
 	qsort_r(first, nr, sizeof(*first), by_place, sharing->profile);
@@ -233,7 +253,7 @@ static size_t judge_line(struct sharing *sharing, struct access *first, struct a
 static bool arrange(struct sharing *sharing)
 {
 	size_t nr = profile_shape(sharing->profile)->nr_rows, shown = 0;
-	struct access *accesses;
+	struct use *accesses;
 
 	sharing->reader = profile_reader_new(sharing->profile);
 	if (!sharing->reader || !array_reserve(&sharing->accesses, nr + 1))
@@ -263,17 +283,67 @@ static const struct column line_columns[NR_LINE_COLUMNS] = {
 	{ "line_count", "In line", CELL_AMOUNT, IN_ALL, .spare = 5 },
 };
 
+/* The last columns. They are looked up only for the rows that are shown. */
+static const struct column name_columns[] = {
+	{ "variable", "Variable", CELL_TEXT, IN_TEXT | IN_PAGE, .transient = true },
+	{ "object", "Object", CELL_TEXT, IN_DATA, .appended = true },
+	{ "member", "Member", CELL_TEXT, IN_DATA, .appended = true },
+	{ "type", "Type", CELL_TEXT, IN_DATA, .appended = true },
+	{ "type_member", "Type's member", CELL_TEXT, IN_DATA, .appended = true },
+	{ "file", "File", CELL_PATH, IN_ALL, .spare = 5, .appended = true },
+	{ "line", "Line", CELL_NUMBER, IN_ALL, .spare = 5, .appended = true },
+};
+
+/* A variable is named by its address, and other memory by the type that the instruction reaches. */
+static void fill_names(struct sharing *sharing, size_t row, u64 *cells)
+{
+	const u64 *words = profile_words(sharing->profile, row, &access_key);
+	const struct trace *trace = (const void *)(uintptr_t)words[TRACE];
+	struct location code = key_location(profile_words(sharing->profile, row, &instruction_key));
+	const struct source_line *line = NULL;
+	struct bytes *text = &sharing->variable;
+	struct data_name data = {};
+	struct access typed = {};
+	bool named;
+
+	if (words[VA] != CELL_EMPTY)
+		data = process_find_data(trace->input.processes,
+					 *profile_words(sharing->profile, row, &thread_key),
+					 words[FIRST_WHEN], words[VA]);
+	if (code.program) {
+		line = image_find_line(code.program, code.address);
+		typed = image_access(code.program, code.address);
+	}
+	if (typed.kind != ACCESS_TYPED)
+		typed = (struct access){};
+	text->nr = 0;
+	if (typed.type && (!data.object || *data.object == '['))
+		named = put_data_name(text, typed.type, typed.member);
+	else
+		named = put_data_name(text, data.object, data.member);
+	*cells++ = cell_of_text(named ? (const char *)text->items : NULL);
+	*cells++ = cell_of_text(data.object);
+	*cells++ = cell_of_text(data.member);
+	*cells++ = cell_of_text(typed.type);
+	*cells++ = cell_of_text(typed.member);
+	*cells++ = cell_of_text(line ? line->file : NULL);
+	*cells = line ? line->line : CELL_EMPTY;
+}
+
 static bool fill(struct table *table, unsigned int worker __maybe_unused, size_t row,
 		 unsigned int where, u64 *cells)
 {
 	struct sharing *sharing = container_of(table, struct sharing, table);
-	const struct access *access = &sharing->accesses.items[row];
+	const struct use *access = &sharing->accesses.items[row];
 	const struct shared_line *line = map_at(&sharing->shared.lines, access->line);
 
 	profile_cells(sharing->reader, access->row, where, cells + NR_LINE_COLUMNS);
 	memmove(cells, cells + NR_LINE_COLUMNS, OFFSET * sizeof(*cells));
-	cells[OFFSET] = cell_of_text(access->verdict);
+	cells[OFFSET] = cell_of_text(verdicts[access->verdict][where != IN_DATA]);
 	cells[OFFSET + 1] = line->count;
+	if (where)
+		fill_names(sharing, access->row,
+			   cells + table->nr_columns - ARRAY_SIZE(name_columns));
 	return !profile_reader_failed(sharing->reader);
 }
 
@@ -285,6 +355,7 @@ static void release(struct table *table)
 	profile_free(sharing->profile);
 	map_free(&sharing->shared.lines);
 	array_free(&sharing->accesses);
+	array_free(&sharing->variable);
 	free(sharing);
 }
 
@@ -314,6 +385,7 @@ static void add_columns(struct table *table, const struct profile_shape *shape)
 			}
 		}
 	}
+	table_add_columns(table, name_columns, ARRAY_SIZE(name_columns));
 }
 
 static int make_table(struct sharing *sharing, const struct trace_list *traces,

@@ -20,6 +20,7 @@ enum cell_type {
 	CELL_HEX,
 	CELL_HUNDREDTHS,
 	CELL_PERCENT, /* in hundredths too */
+	CELL_CHANGE, /* hundredths with a sign: see cell_of_change() */
 	CELL_FLAG, /* 0 or 1; false or true in JSON */
 	NR_CELL_TYPES
 };
@@ -84,6 +85,14 @@ static inline u64 cell_of_ratio(u64 part, u64 whole, unsigned int scale)
 static inline u64 cell_of_percent(u64 part, u64 whole)
 {
 	return cell_of_ratio(part, whole, 100);
+}
+
+/* A sign and a magnitude, since -1 would be CELL_EMPTY. */
+#define CELL_MINUS BIT(62)
+
+static inline u64 cell_of_change(s64 hundredths)
+{
+	return hundredths < 0 ? CELL_MINUS | -hundredths : (u64)hundredths;
 }
 
 /* Empty cells come last. */

@@ -100,6 +100,21 @@ bool text_escape(struct bytes *out, const char *text, enum text_style style)
 	return true;
 }
 
+bool text_quote_for_shell(struct bytes *out, const char *text)
+{
+	const char *p = text;
+	bool ok;
+
+	while (*p && (isalnum((u8)*p) || strchr("%+,-./:=@_", *p)))
+		p++;
+	if (*text && !*p)
+		return bytes_printf(out, "%s", text);
+	ok = bytes_printf(out, "'");
+	for (p = text; ok && *p; p++)
+		ok = *p == '\'' ? bytes_printf(out, "'\\''") : bytes_append(out, p, 1);
+	return ok && bytes_printf(out, "'");
+}
+
 char *text_trim(char *text)
 {
 	size_t length;

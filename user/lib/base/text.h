@@ -19,6 +19,9 @@ enum text_style {
 /* Append @text to @out, with a NUL that @nr does not count. False if memory ran out. */
 bool text_escape(struct bytes *out, const char *text, enum text_style style);
 
+/* Append @text as one word for a shell: in single quotes, unless it needs none. Likewise. */
+bool text_quote_for_shell(struct bytes *out, const char *text);
+
 /* Cut white space from both ends, and a byte-order mark from the start, in place. */
 char *text_trim(char *text);
 

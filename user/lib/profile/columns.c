@@ -17,6 +17,7 @@ enum {
 	TOTAL = sizeof(struct figures) / sizeof(u64),
 	TOTAL_PERIOD,
 	WITH_SOURCE, /* the group's samples that have a data source */
+	BRANCHES, /* that a group of ranges took or did not */
 	ALWAYS,
 	NR_VALUES
 };
@@ -67,7 +68,20 @@ static const struct definition range_columns[] = {
 	AMOUNT("calls", "Calls out", IN_ALL, 5, FIGURE(calls), ALWAYS),
 	AMOUNT("taken", "Taken", IN_ALL, 3, FIGURE(taken), ALWAYS),
 	AMOUNT("not_taken", "Not taken", IN_ALL, 3, FIGURE(not_taken), ALWAYS),
+	{ { "taken_pct", "Taken", CELL_PERCENT, IN_DATA, .appended = true },
+	  PERCENT,
+	  FIGURE(taken),
+	  BRANCHES },
 };
+
+/* clang-format off */
+static const struct definition cycle_columns[] = {
+	{ { "cycles", "Cycles", CELL_AMOUNT, IN_ALL, 1, .appended = true },
+	  VALUE, FIGURE(cycles), FIGURE(timed) },
+	{ { "cpi", "CPI", CELL_HUNDREDTHS, IN_ALL, 2, .appended = true },
+	  MEAN, FIGURE(cycles), FIGURE(timed) },
+};
+/* clang-format on */
 
 static const struct definition period_columns[] = {
 	AMOUNT("period", "Period", IN_ALL, 3, FIGURE(period), ALWAYS),
@@ -210,6 +224,8 @@ bool columns_add_figures(struct profile *profile)
 	if (!counting->follows_functions)
 		return true;
 
+	if (counting->offers & OFFERS_CYCLES)
+		add_columns(profile, cycle_columns, ARRAY_SIZE(cycle_columns));
 	add_columns(profile, range_columns, ARRAY_SIZE(range_columns));
 	/* Only a function, or something larger, is entered. */
 	for (size_t i = 0; i < profile->options.keys.nr; i++) {
@@ -281,6 +297,8 @@ const struct figures *profile_figures(struct profile_reader *reader, size_t row)
 		figures->calls = sums[SUM_CALLS];
 		figures->taken = sums[SUM_TAKEN];
 		figures->not_taken = sums[SUM_NOT_TAKEN];
+		figures->cycles = sums[SUM_CYCLES];
+		figures->timed = sums[SUM_TIMED];
 	}
 	if (counting->observes) {
 		figures->issue_sum = sums[SUM_ISSUE];
@@ -341,6 +359,7 @@ void profile_figure_cells(struct profile_reader *reader, size_t row, unsigned in
 	values[TOTAL] = shape->total;
 	values[TOTAL_PERIOD] = shape->total_period;
 	values[WITH_SOURCE] = figures->count - figures->sources[0];
+	values[BRANCHES] = figures->taken + figures->not_taken;
 	values[ALWAYS] = 1;
 	for (size_t i = shape->nr_key_columns; i < shape->nr_columns; i++) {
 		const struct figure_column *column = &reader->profile->figure_columns[i];

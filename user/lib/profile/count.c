@@ -3,10 +3,15 @@
 #include "profile/pass.h"
 #include "profile/stacks.h"
 
+/* With a limit on samples, they come from the starts of at most this many chunks. */
+#define SPREAD_CHUNKS 128
+
 struct count {
 	struct pass pass;
 	const struct sink *sinks;
 	size_t nr_sinks;
+	size_t nr_chunks; /* to be read */
+	u64 chunk_limit; /* of the samples that are read from each */
 	bool by_stream; /* a job is a whole stream, and not one chunk */
 	struct summaries *summaries;
 	bool summing_up; /* this is the pass that makes them */
@@ -62,8 +67,13 @@ static int read_chunk(struct worker *worker, size_t chunk, u32 stream, bool foll
 		if (count->sinks[i].start)
 			count->sinks[i].start(count->sinks[i].arg, worker->number, chunk);
 	}
-	while (!ret && (ret = type->read(worker->reader, worker->samples, SAMPLE_BATCH)) > 0)
+	for (u64 left = count->chunk_limit; !ret && left;) {
+		ret = type->read(worker->reader, worker->samples, min(left, SAMPLE_BATCH));
+		if (ret <= 0)
+			break;
+		left -= ret;
 		ret = take_batch(worker, chunk, stream, ret);
+	}
 	if (count->summing_up)
 		summaries_end_chunk(count->summaries, chunk);
 	return ret;
@@ -93,6 +103,16 @@ static struct worker *worker_of(struct count *count, unsigned int number)
 	return worker->reader ? worker : NULL;
 }
 
+/* Where only some chunks are read, each job draws one from its own share: CPUs take turns in a file. */
+static size_t chunk_of(const struct count *count, size_t job)
+{
+	const struct source *source = &count->pass.trace->source;
+	size_t first = job * source->nr_chunks / count->nr_chunks;
+	size_t end = (job + 1) * source->nr_chunks / count->nr_chunks;
+
+	return source->file_order.items[first + hash_bytes(&job, sizeof(job)) % (end - first)];
+}
+
 static int run_job(struct job *job)
 {
 	struct count *count = job->arg;
@@ -110,7 +130,7 @@ static int run_job(struct job *job)
 			ret = read_chunk(worker, chunk, job->number, chunk > stream->first);
 		return ret;
 	}
-	chunk = source->file_order.items[job->number];
+	chunk = chunk_of(count, job->number);
 	stream = bsearch(&chunk, source->streams.items, source->streams.nr, sizeof(*stream),
 			 compare_with_stream);
 	return read_chunk(worker, chunk, stream - source->streams.items, false);
@@ -136,7 +156,7 @@ static int finish_worker(struct job *job)
 static int run_jobs(struct count *count, struct pmukit_error *err)
 {
 	const struct source *source = &count->pass.trace->source;
-	const struct jobs jobs = { .nr = count->by_stream ? source->streams.nr : source->nr_chunks,
+	const struct jobs jobs = { .nr = count->by_stream ? source->streams.nr : count->nr_chunks,
 				   .nr_workers = count->pass.nr_workers,
 				   .arg = count,
 				   .run = run_job,
@@ -175,11 +195,16 @@ static int sum_up_stacks(struct count *count, struct pmukit_error *err)
 int trace_count(struct trace *trace, const struct sink *sinks, size_t nr, struct pmukit_error *err)
 {
 	const struct source *source = &trace->source;
-	struct count count = {};
+	u64 limit = trace->options.sample_limit;
+	struct count count = { .nr_chunks = source->nr_chunks, .chunk_limit = UINT64_MAX };
 	bool follows_calls, is_serial;
 	u32 needs = 0;
 	int ret;
 
+	if (limit && count.nr_chunks) {
+		count.nr_chunks = min(count.nr_chunks, SPREAD_CHUNKS);
+		count.chunk_limit = DIV_ROUND_UP(limit, count.nr_chunks);
+	}
 	for (size_t i = 0; i < nr; i++)
 		needs |= sinks[i].needs;
 	ret = pass_init(&count.pass, trace, needs, trace->options.workers, err);
@@ -196,7 +221,7 @@ int trace_count(struct trace *trace, const struct sink *sinks, size_t nr, struct
 	count.nr_sinks = nr;
 	if (!ret)
 		ret = run_jobs(&count, err);
-	if (!ret)
+	if (!ret && !limit)
 		ret = pass_summarize(&count.pass, err);
 	pass_free(&count.pass);
 	summaries_free(count.summaries);

@@ -163,6 +163,10 @@ static void add_flow(u64 *sums, const struct sample *range, const struct code_sp
 
 	sums[SUM_NAMED] += span->symbol ? sample_weight(range) : 0;
 	sums[SUM_ENTRIES] += range->location.address == start ? count : 0;
+	if (range->flags & SAMPLE_HAS_CYCLES) {
+		sums[SUM_CYCLES] += range->latency;
+		sums[SUM_TIMED] += range->instructions;
+	}
 	if (range->branch == BRANCH_NONE)
 		return;
 	if (!sample_is(range, TRAIT_TAKEN)) {

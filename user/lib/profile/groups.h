@@ -25,6 +25,8 @@ enum sum {
 	SUM_CALLS,
 	SUM_TAKEN,
 	SUM_NOT_TAKEN,
+	SUM_CYCLES,
+	SUM_TIMED,
 	NR_RANGE_SUMS,
 	/* the other kinds of sample */
 	SUM_PERIOD = SUM_COUNT + 1,

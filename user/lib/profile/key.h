@@ -97,6 +97,9 @@ enum {
 	TYPE_OFFSET_OFFSET,
 	TYPE_OFFSET_PROGRAM,
 };
+extern const struct key block_key;
+/* Intervals from the start of each trace, which trace_find_times() must have found. */
+extern const struct key time_key;
 /* Has no columns. Its one word is the sample's innermost struct frame. */
 extern const struct key stack_key;
 

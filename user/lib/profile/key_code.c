@@ -139,6 +139,13 @@ const struct key instruction_key = {
 	.per_instruction = true,
 };
 
+/* The code from where execution arrived to the next branch. */
+const struct key block_key = {
+	.names = { "block" },
+	INSTRUCTION_KEY,
+	.offers = OFFERS_RANGES,
+};
+
 #define OF_BRANCHES                                                                       \
 	.offers = OFFERS_BRANCHES, .only_traits = BIT(TRAIT_BRANCH), .of_branches = true, \
 	.why_empty = "There are no branches."

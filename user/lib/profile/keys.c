@@ -5,10 +5,10 @@
 #include "profile/key.h"
 
 const struct key *const named_keys[] = {
-	&symbol_key, &program_key, &line_key,	   &instruction_key, &branch_key,
-	&target_key, &thread_key,  &process_key,   &cpu_key,	     &operation_key,
-	&source_key, &page_key,	   &cacheline_key, &recording_key,   &build_key,
-	&inline_key, &data_key,	   &object_key,	   &type_key,	     NULL,
+	&symbol_key,	&inline_key,	&program_key, &line_key,      &instruction_key, &block_key,
+	&branch_key,	&target_key,	&thread_key,  &process_key,   &cpu_key,		&time_key,
+	&operation_key, &source_key,	&page_key,    &cacheline_key, &data_key,	&object_key,
+	&type_key,	&recording_key, &build_key,   NULL,
 };
 
 bool key_list_has(const struct key_list *list, const struct key *key)

@@ -67,6 +67,9 @@ static struct counting plan_counting(const struct profile_options *options, u32 
 		counting.observes = !ranges && (offers & OFFERS_OPERATIONS || counting.of_branches);
 	}
 	counting.finds_code |= counting.follows_functions;
+	/* Ranges that are counted on their blocks carry no cycles. */
+	if (counting.follows_functions && offers & OFFERS_CYCLES)
+		counting.needs |= NEED_TIMES;
 	if (counting.finds_code || counting.per_instruction || counting.of_branches)
 		counting.needs |= NEED_LOCATIONS;
 	return counting;

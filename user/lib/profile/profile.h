@@ -35,6 +35,8 @@ struct figures {
 	u64 calls; /* branches that it made */
 	u64 taken;
 	u64 not_taken;
+	u64 cycles;
+	u64 timed; /* the instructions whose cycles are known */
 	/* OFFERS_OPERATIONS, and the traits of branches */
 	u64 traits[NR_TRAITS];
 	u64 sources[NR_DATA_SOURCES]; /* by data_source_names; 0 counts those that have none */

@@ -16,6 +16,8 @@ struct trace_options {
 	struct input_options input;
 	struct source_options source;
 	struct filter filter;
+	/* If not 0, a count reads only about this many samples, and leaves the summary as it is. */
+	u64 sample_limit;
 	unsigned int workers; /* 0 for jobs_default_workers() */
 	unsigned int number; /* tells it from the other recordings of one report */
 	/* Called now and then during a pass, by one thread at a time. */
@@ -30,12 +32,14 @@ struct trace_summary {
 	u64 passed; /* of the tally's records and ranges, those that passed the filter */
 };
 
-/* Consumers read these members, and between passes may change options.filter. */
+/* Consumers read these members, and between passes may change the filter and the limit. */
 struct trace {
 	struct trace_options options; /* .workers is never 0 */
 	struct input input;
 	struct source source;
 	struct trace_summary summary;
+	bool has_times; /* see trace_find_times() */
+	struct span times;
 	struct frame_table *frames; /* private */
 };
 

@@ -211,6 +211,8 @@ bool sample_split(struct sample *range, u64 last, struct sample *rest)
 	rest->flags &= ~(SAMPLE_AFTER_GAP | SAMPLE_AFTER_LOSS | SAMPLE_CALLED);
 	rest->flags |= SAMPLE_CONTINUED;
 
+	range->latency = (u64)range->latency * nr / range->instructions;
+	rest->latency -= range->latency;
 	range->instructions = nr;
 	range->end = rest->address;
 	range->branch = BRANCH_NONE;

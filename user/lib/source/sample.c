@@ -54,3 +54,15 @@ const char *frame_name(const struct frame *frame)
 
 	return function ? symbol_name(function) : frame->comm;
 }
+
+int location_compare(struct location a, struct location b)
+{
+	int order;
+
+	if (a.program == b.program)
+		return cmp_int(a.address, b.address);
+	if (!a.program || !b.program)
+		return cmp_int(!a.program, !b.program);
+	order = cmp_int(image_index(a.program), image_index(b.program));
+	return order ?: cmp_int(a.address, b.address);
+}

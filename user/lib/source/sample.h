@@ -97,6 +97,7 @@ enum sample_flag {
 	SAMPLE_CALLED = 1 << 12, /* with stacks: a call or an exception entered its function */
 	SAMPLE_CONTINUED = 1 << 13, /* it is the rest of a split range or of a branch stack */
 	SAMPLE_EXCLUDED = 1 << 14,
+	SAMPLE_HAS_CYCLES = 1 << 15, /* of a range, with NEED_TIMES: the source sets this one */
 };
 
 /*
@@ -138,7 +139,7 @@ struct sample {
 	u64 when; /* what to give the process table as its time */
 	u64 count; /* how often it happened */
 	u32 traits; /* a bit for each enum trait, and the data source */
-	u32 latency; /* in cycles; or an ordinary sample's weight */
+	u32 latency; /* in cycles; or an ordinary sample's weight; or the cycles of a range */
 	u32 instructions; /* 1, except in a range; 0 in an exception or a gap */
 	u16 flags;
 	u8 kind; /* enum sample_kind */
@@ -220,6 +221,8 @@ static inline u64 sample_last_offset(const struct sample *sample)
 	return sample->kind == SAMPLE_RANGE ? sample->end - sample->last_size - sample->address : 0;
 }
 
+/* An order that is the same in every run. */
+int location_compare(struct location a, struct location b);
 /* The traits' bits for the data source @name, which is one of data_source_names. */
 u32 data_source_traits(const char *name);
 /* Likewise for one that is known only by its number. */

@@ -143,8 +143,8 @@ static int no_such_event(const struct source *source, struct pmukit_error *err)
 	return ret;
 }
 
-int source_open(struct source *source, struct input *input, const struct source_options *options,
-		struct pmukit_error *err)
+static int open_event(struct source *source, struct input *input,
+		      const struct source_options *options, struct pmukit_error *err)
 {
 	const char *wanted = options->event;
 
@@ -163,6 +163,32 @@ int source_open(struct source *source, struct input *input, const struct source_
 		source->type = &perf_source;
 	}
 	return source->type->open ? source->type->open(source, err) : 0;
+}
+
+int source_open(struct source *source, struct input *input, const struct source_options *options,
+		struct pmukit_error *err)
+{
+	struct source_options others = *options;
+	int ret = open_event(source, input, options, err);
+	char *name = NULL;
+
+	if (ret || !options->stacks || options->event || source->offers & OFFERS_STACKS)
+		return ret;
+	array_for_each(event, &source->events) {
+		if (!name && event->has_stacks) {
+			name = event->name;
+			event->name = NULL;
+		}
+	}
+	if (!name)
+		return 0;
+	source_close(source);
+	others.event = name;
+	ret = open_event(source, input, &others, err);
+	source->options.event = NULL;
+	source->chosen_for_stacks = true;
+	free(name);
+	return ret;
 }
 
 int source_advance(struct source *source)

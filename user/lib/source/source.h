@@ -22,11 +22,13 @@ enum offer {
 	OFFERS_STACKS = 1 << 3,
 	OFFERS_PERIODS = 1 << 4,
 	OFFERS_EVENTS = 1 << 5, /* event bits, which source_event_mask() knows by name */
+	OFFERS_CYCLES = 1 << 6, /* of ranges */
 };
 
 struct source_options {
 	bool opencsd; /* leave all ETM trace to OpenCSD */
 	bool samples; /* where there is no trace, read the first event that has samples */
+	bool stacks; /* if that has no stacks, read the first event that has, if there is one */
 	const char *event; /* read this event, be it the trace or not; or NULL */
 };
 
@@ -42,6 +44,7 @@ struct sampled_event {
 	u64 samples;
 	size_t index; /* among the recording's events */
 	bool chosen;
+	bool has_stacks;
 };
 
 struct source {
@@ -51,6 +54,7 @@ struct source {
 	u32 offers;
 	bool in_ticks; /* its times are a counter's values, which the input cannot turn into ns */
 	const char *no_stacks; /* without OFFERS_STACKS: why not, with the cure */
+	bool chosen_for_stacks; /* in place of what would have been read */
 	ARRAY(struct sampled_event) events;
 	ARRAY(struct stream) streams;
 	size_t nr_chunks;

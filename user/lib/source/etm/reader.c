@@ -201,6 +201,10 @@ static size_t take_run(struct reader *reader, struct sample *restrict samples, s
 			  event->target);
 		put_times(reader, &samples[nr]);
 		instructions += event->range.instructions;
+		if (event->cycles != ETM_NO_CYCLES) {
+			samples[nr].latency = event->cycles;
+			samples[nr].flags |= SAMPLE_HAS_CYCLES;
+		}
 		if (unlikely(event->kind == ETM_EVENT_EXCEPTION)) {
 			samples[nr].kind = SAMPLE_EXCEPTION;
 			exceptions++;

@@ -120,8 +120,19 @@ static bool claims(const struct source *source)
 
 static int open_source(struct source *source, struct pmukit_error *err)
 {
+	const struct etm_plan *plan;
+	int ret;
+
 	source->offers = OFFERS_RANGES | OFFERS_BRANCHES | OFFERS_STACKS;
-	return etm_plan_open(source, err);
+	ret = etm_plan_open(source, err);
+	if (ret)
+		return ret;
+	plan = source->state;
+	array_for_each(unit, &plan->units) {
+		if (etm_counts_cycles(&unit->tracer))
+			source->offers |= OFFERS_CYCLES;
+	}
+	return 0;
 }
 
 const struct source_type etm_source = {

@@ -32,7 +32,8 @@ bool perf_list_events(struct source *source)
 		entry = array_add(&source->events);
 		if (!entry)
 			return false;
-		*entry = (struct sampled_event){ name_of(event), event->samples, i, false };
+		*entry = (struct sampled_event){ name_of(event), event->samples, i, false,
+						 event->sample_type & PERF_SAMPLE_CALLCHAIN };
 		if (!entry->name)
 			return false;
 	}
