@@ -1,29 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # pmukit report: planted answers, and every figure against one worked out from decode's rows.
-# shellcheck source=selftests/lib.sh
-. "$(dirname "$0")/../lib.sh"
-
-INPUTS=$SELFTESTS/host/reports
-unset COLUMNS
-
-assemble() {
-	pmukit asm "${1:--}" -o perf.data
-}
-
-# cells COLUMNS OPTION...: those columns of each row, joined by spaces.
-cells() {
-	pmukit report perf.data --format json "${@:2}" 2>/dev/null |
-		jq -r ".rows[] | [.${1//,/,.}] | map(. // \"-\") | join(\" \")"
-}
-
-sum() {
-	awk '{ total += $1 } END { print total }'
-}
-
-expect_lines() {
-	diff -u <(printf '%s\n' "${@:2}") <(printf '%s\n' "$1")
-}
+# shellcheck source=selftests/host/reports/lib.sh
+. "$(dirname "$0")/reports/lib.sh"
 
 # expect_figures BY MEMBERS [FILTER...]
 expect_figures() {
