@@ -123,6 +123,31 @@ test_mistakes_are_named() {
 	expect_failure 1 "no buffer 'ETR'; its buffers are: ETB_0" pmukit info s --buffer ETR
 }
 
+test_names_that_disagree_are_pointed_out() {
+	make_snapshot s
+	sed -i s/ETM_0=ETB_0/ETM_0=ETB/ s/trace.ini
+	expect_failure 1 'name its buffer in \[source_buffers\].*ETM_0=ETB .*no buffer is named ETB' \
+		pmukit decode --strict s
+	sed -i s/ETM_0=ETB/ETM0=ETB_0/ s/trace.ini
+	expect_match "$(info '.notes[]' s)" 'no device is named ETM0'
+	make_snapshot s source-data
+	expect_match "$(info '.notes[]' s)" "unknown format 'source-data'"
+}
+
+test_trace_without_code_points_at_the_dumps() {
+	make_snapshot s
+	sed -i s/0x401000/0/ s/cpu.ini
+	expect_match "$(info '.loss[].cure' s)" "each dump's address"
+	make_snapshot s
+	sed -i s/offset=4/offset=12/ s/cpu.ini
+	expect_match "$(info '.notes[]' s)" 'code.bin gives no code'
+	make_snapshot s
+	printf '%s\n' '[dump2]' file=absent.bin address=0x400000 >>s/cpu.ini
+	expect_eq "$(counts s --strict)" "3 6"
+	sed -i s/0x401000/0/ s/cpu.ini
+	expect_match "$(info '.loss[] | "\(.reason) \(.subject)"' s)" 'missing_program .*/absent.bin'
+}
+
 test_a_fifo_does_not_block() {
 	make_snapshot s
 	rm s/code.bin

@@ -16,6 +16,7 @@ extern const struct command report_command;
 extern const struct command annotate_command;
 extern const struct command diff_command;
 extern const struct command export_command;
+extern const struct command archive_command;
 extern const struct command asm_command;
 extern const struct command sim_command;
 extern const struct command conform_command;

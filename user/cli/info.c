@@ -77,22 +77,25 @@ static void print_trace(const struct trace *trace)
 			   tally->opencsd_bytes ? source_opencsd_version() : "");
 }
 
-static void print_place(const struct loss *loss)
+static void print_place(const struct loss *loss, const char *unit)
 {
 	char cpu[32] = "an unknown CPU", time[48] = "", bytes[48] = "";
 
 	if (loss->key.cpu >= 0)
 		snprintf(cpu, sizeof(cpu), "CPU %d", loss->key.cpu);
 	if (loss->time != NO_TIME)
-		snprintf(time, sizeof(time), " at %" PRIu64 " ns", loss->time);
+		snprintf(time, sizeof(time), " at %" PRIu64 " %s", loss->time, unit);
 	if (loss->bytes)
 		snprintf(bytes, sizeof(bytes), ", %" PRIu64 " byte%s", loss->bytes,
 			 loss->bytes == 1 ? "" : "s");
 	print_line("", "on %s%s%s", cpu, time, bytes);
 }
 
-static void print_places(const struct trace_summary *summary, const struct loss *total)
+static void print_places(const struct trace *trace, const struct loss *total)
 {
+	/* Where samples are in ticks, a loss has the time of its AUX record, if there is one. */
+	const char *unit = trace->input.recording.timed ? "ns" : contents_time_unit(trace);
+	const struct trace_summary *summary = &trace->summary;
 	size_t nr = 0;
 
 	for (size_t i = 0; i < min(summary->losses.nr, CONTENTS_MAX_LOSSES); i++) {
@@ -105,22 +108,25 @@ static void print_places(const struct trace_summary *summary, const struct loss 
 			print_line("", "and in more places, which --json lists");
 			break;
 		}
-		print_place(loss);
+		print_place(loss, unit);
 	}
 }
 
-static bool print_losses(const struct trace_summary *summary)
+static bool print_losses(const struct trace *trace)
 {
+	const struct trace_summary *summary = &trace->summary;
+	char cure[ADVICE_MAX];
+
 	if (!summary->totals.nr)
 		print_line("loss", "none");
 	array_for_each(total, &summary->totals) {
 		struct bytes text = {};
-		bool ok = overview_loss(&text, total);
+		bool ok = overview_loss(&text, summary, total);
 
 		if (ok) {
 			print_line("loss", "%s", (char *)text.items);
-			print_places(summary, total);
-			print_line("", "cure: %s", loss_texts[total->key.reason].cure);
+			print_places(trace, total);
+			print_line("", "cure: %s", overview_cure(summary, total->key.reason, cure));
 		}
 		array_free(&text);
 		if (!ok)
@@ -150,7 +156,7 @@ static int print_text(const struct trace *trace)
 	ok = print_events(trace);
 	print_file(&trace->input.recording);
 	print_programs(trace);
-	ok = ok && print_losses(&trace->summary) && overview_notes(&notes, trace);
+	ok = ok && print_losses(trace) && overview_notes(&notes, trace);
 	if (ok && notes.nr)
 		fputs((char *)notes.items, stdout);
 	array_free(&notes);

@@ -28,7 +28,18 @@ static struct json_object *number(u64 value)
 	return number_if(true, value);
 }
 
-static struct json_object *loss_list(const struct loss *losses, size_t nr)
+static struct json_object *percent(double share)
+{
+	char text[sizeof("100.00")];
+
+	if (share < 0)
+		return NULL;
+	snprintf(text, sizeof(text), "%.2f", share);
+	return json_object_new_double_s(share, text);
+}
+
+static struct json_object *loss_list(const struct trace_summary *summary, const struct loss *losses,
+				     size_t nr)
 {
 	struct json_object *list = json_object_new_array();
 
@@ -36,6 +47,7 @@ static struct json_object *loss_list(const struct loss *losses, size_t nr)
 		const struct loss *loss = &losses[i];
 		const struct loss_text *text = &loss_texts[loss->key.reason];
 		struct json_object *item = json_object_new_object();
+		char cure[ADVICE_MAX];
 
 		add(item, "reason", cli_json_text(text->name));
 		add(item, "subject", cli_json_text(loss->key.subject));
@@ -43,8 +55,9 @@ static struct json_object *loss_list(const struct loss *losses, size_t nr)
 		add(item, "time", number_if(loss->time != NO_TIME, loss->time));
 		add(item, "count", number(loss->count));
 		add(item, "bytes", number(loss->bytes));
+		add(item, "share_pct", percent(overview_share(summary, loss)));
 		add(item, "message", cli_json_text(text->what));
-		add(item, "cure", cli_json_text(text->cure));
+		add(item, "cure", cli_json_text(overview_cure(summary, loss->key.reason, cure)));
 		append(list, item);
 	}
 	return list;
@@ -118,6 +131,7 @@ struct json_object *info_json(const struct trace *trace)
 
 	add(root, "kind", cli_json_text(trace->source.type->name));
 	add(root, "simulated", json_object_new_boolean(trace->input.simulated));
+	add(root, "time_unit", cli_json_text(contents_time_unit(trace)));
 	add(root, "trace_bytes", number(trace->input.trace_bytes));
 	add(root, "decoded_bytes", number(tally->decoded));
 	add(root, "padding_bytes", number(tally->padding));
@@ -128,8 +142,9 @@ struct json_object *info_json(const struct trace *trace)
 	add(root, "decoder", cli_json_text(source_decoder(tally)));
 	add(root, "opencsd_version", cli_json_text(source_opencsd_version()));
 	add(root, "loss",
-	    loss_list(summary->losses.items, min(summary->losses.nr, CONTENTS_MAX_LOSSES)));
-	add(root, "loss_totals", loss_list(summary->totals.items, summary->totals.nr));
+	    loss_list(summary, summary->losses.items,
+		      min(summary->losses.nr, CONTENTS_MAX_LOSSES)));
+	add(root, "loss_totals", loss_list(summary, summary->totals.items, summary->totals.nr));
 	add(root, "missing_binaries", missing_binaries(trace));
 	add(root, "notes", notes(trace));
 	add(root, "events", events(trace));

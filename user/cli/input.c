@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <malloc.h>
+#include <signal.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -8,6 +9,7 @@
 #include "base/text.h"
 #include "cli/bus_error.h"
 #include "cli/input.h"
+#include "input/archive.h"
 #include "profile/patterns.h"
 #include "report/overview.h"
 
@@ -111,13 +113,23 @@ const char *input_arguments(struct input_request *input)
 
 void input_option(struct input_request *input, int option)
 {
+	static const char *const raw_kinds[] = { "spe", "etm", "trbe", NULL };
 	struct trace_options *options = &input->options;
 
 	remember_option(input, option);
 	switch (option) {
 	case OPTION_RAW:
-		cli_choice("--raw", optarg, (const char *const[]){ "spe", NULL });
-		options->input.raw_spe = true;
+		options->input.raw = INPUT_RAW_SPE + cli_choice("--raw", optarg, raw_kinds);
+		break;
+	case OPTION_CODE:
+		if (!array_reserve(&input->code, 1))
+			exit(cli_error("out of memory"));
+		input->code.items[input->code.nr++] = optarg;
+		options->input.code = input->code.items;
+		options->input.nr_code = input->code.nr;
+		break;
+	case OPTION_REGS:
+		options->input.registers = optarg;
 		break;
 	case OPTION_BUFFER:
 		options->input.buffer = optarg;
@@ -161,8 +173,11 @@ void input_option(struct input_request *input, int option)
 
 char **input_operands(struct input_request *input, int argc, char **argv)
 {
+	const struct input_options *options = &input->options.input;
 	static char usual[] = "perf.data";
 
+	if ((options->nr_code || options->registers) && options->raw < INPUT_RAW_ETM)
+		exit(cli_usage("--code and --regs are for --raw etm and --raw trbe"));
 	for (int i = optind; i < argc; i++)
 		add_path(input, argv[i]);
 	if (!input->paths.nr && access(usual, F_OK))
@@ -192,8 +207,34 @@ static void spare_address_space(void)
 		mallopt(M_ARENA_MAX, 1);
 }
 
+static void die_cleanly(int signal)
+{
+	archive_remove_all();
+	raise(signal);
+}
+
+/* An archive is unpacked into a temporary folder, which must go however the command ends. */
+static void remove_archives_at_end(void)
+{
+	static const int signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXFSZ };
+	const struct sigaction action = { .sa_handler = die_cleanly, .sa_flags = SA_RESETHAND };
+	static bool done;
+
+	if (done)
+		return;
+	done = true;
+	atexit(archive_remove_all);
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
+		struct sigaction old;
+
+		if (!sigaction(signals[i], NULL, &old) && old.sa_handler == SIG_DFL)
+			sigaction(signals[i], &action, NULL);
+	}
+}
+
 static struct trace *open_one(struct input_request *input, const char *path)
 {
+	char advice[ADVICE_MAX];
 	struct pmukit_error err;
 	struct trace *trace;
 
@@ -204,11 +245,12 @@ static struct trace *open_one(struct input_request *input, const char *path)
 	input->options.source.samples = !input->only_trace;
 	explain_bus_errors();
 	spare_address_space();
+	remove_archives_at_end();
 	trace = trace_open(path, &input->options, &err);
 	if (trace && !times_apply(input->times, trace, &err))
 		return trace;
 	input_end_progress();
-	cli_fail(&err);
+	cli_error("%s", advice_text(err.message, advice));
 	trace_close(trace);
 	return NULL;
 }
@@ -319,5 +361,6 @@ void input_free(struct input_request *input)
 	array_free(&input->traces);
 	array_free(&input->paths);
 	array_free(&input->typed);
+	array_free(&input->code);
 	filter_free(&input->options.filter);
 }

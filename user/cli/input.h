@@ -9,6 +9,8 @@
 /* A command's own long options take values below these. */
 enum {
 	OPTION_RAW = 0x1000,
+	OPTION_CODE,
+	OPTION_REGS,
 	OPTION_BUFFER,
 	OPTION_SYMFS,
 	OPTION_BUILDID_DIR,
@@ -32,17 +34,22 @@ enum {
 #define INPUT_SHORTS "i:j:"
 
 /* clang-format off */
-#define INPUT_OPTIONS \
+#define RECORDING_OPTIONS \
 	{ "input", required_argument, NULL, 'i' }, \
-	{ "raw", required_argument, NULL, OPTION_RAW }, \
-	{ "buffer", required_argument, NULL, OPTION_BUFFER }, \
 	{ "symfs", required_argument, NULL, OPTION_SYMFS }, \
 	{ "buildid-dir", required_argument, NULL, OPTION_BUILDID_DIR }, \
 	{ "kallsyms", required_argument, NULL, OPTION_KALLSYMS }, \
 	{ "vmlinux", required_argument, NULL, OPTION_VMLINUX }, \
-	{ "opencsd", no_argument, NULL, OPTION_OPENCSD }, \
 	{ "strict", no_argument, NULL, OPTION_STRICT }, \
 	{ "jobs", required_argument, NULL, 'j' }
+
+#define INPUT_OPTIONS \
+	RECORDING_OPTIONS, \
+	{ "raw", required_argument, NULL, OPTION_RAW }, \
+	{ "code", required_argument, NULL, OPTION_CODE }, \
+	{ "regs", required_argument, NULL, OPTION_REGS }, \
+	{ "buffer", required_argument, NULL, OPTION_BUFFER }, \
+	{ "opencsd", no_argument, NULL, OPTION_OPENCSD }
 
 #define FILTER_OPTIONS \
 	{ "from", required_argument, NULL, OPTION_FROM }, \
@@ -58,21 +65,27 @@ enum {
 	{ "min-latency", required_argument, NULL, OPTION_MIN_LATENCY }
 /* clang-format on */
 
-#define INPUT_TEXT                                                                   \
-	"INPUT is a perf.data file or directory, - for standard input, an OpenCSD\n" \
-	"snapshot directory, or bare bytes with --raw. The default is perf.data.\n"
+#define INPUT_TEXT \
+	"INPUT is a perf.data file or directory, an archive, an OpenCSD snapshot\n" \
+	"directory, bare bytes with --raw, or - for standard input. A file may be\n" \
+	"compressed. The default is perf.data.\n"
 
-#define INPUT_HELP                                                             \
-	"  -i, --input INPUT      as the operand\n"                            \
-	"      --raw spe          INPUT is bare SPE bytes\n"                   \
-	"      --buffer NAME      decode only this buffer of a snapshot\n"     \
-	"      --symfs DIR        look for programs under DIR\n"               \
+#define RECORDING_HELP \
+	"  -i, --input INPUT      as the operand\n" \
+	"      --symfs DIR        look for programs under DIR\n" \
 	"      --buildid-dir DIR  perf's build-ID cache (default: ~/.debug)\n" \
-	"      --kallsyms FILE    the traced kernel's symbols\n"               \
-	"      --vmlinux FILE     the traced kernel's code and symbols\n"      \
-	"      --opencsd          decode all ETM trace with OpenCSD\n"         \
-	"      --strict           exit with status 1 if any trace was lost\n"  \
+	"      --kallsyms FILE    the traced kernel's symbols\n" \
+	"      --vmlinux FILE     the traced kernel's code and symbols\n" \
 	"  -j, --jobs THREADS     decode with this many threads (default: all CPUs)\n"
+
+#define INPUT_HELP \
+	RECORDING_HELP \
+	"      --raw KIND         INPUT is bare bytes: spe, etm (an ETR's frames) or trbe\n" \
+	"      --code FILE[@AT]   for bare ETM trace: an ELF file or a memory dump; repeat it\n" \
+	"      --regs LIST        for bare ETM trace: the tracer, as in TRCIDR2=0x488,...\n" \
+	"      --buffer NAME      decode only this buffer of a snapshot\n" \
+	"      --opencsd          decode all ETM trace with OpenCSD\n" \
+	"      --strict           exit with status 1 if any trace was lost\n"
 
 #define FILTER_HELP                                                                               \
 	"      --from EVENT       read this event's samples (default: the trace, or the first)\n" \
@@ -91,6 +104,7 @@ enum {
 struct input_request {
 	struct trace_options options;
 	ARRAY(char *) paths;
+	ARRAY(const char *) code;
 	struct trace_list traces; /* from input_open_all() */
 	struct time_limit times[2];
 	struct bytes

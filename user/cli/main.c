@@ -4,9 +4,9 @@
 #include "cli/commands.h"
 
 static const struct command *const commands[] = {
-	&list_command,	 &parse_command,  &doctor_command, &record_command,   &info_command,
-	&dump_command,	 &decode_command, &report_command, &annotate_command, &diff_command,
-	&export_command, &asm_command,	  &sim_command,	   &conform_command,
+	&list_command,	 &parse_command,   &doctor_command, &record_command,   &info_command,
+	&dump_command,	 &decode_command,  &report_command, &annotate_command, &diff_command,
+	&export_command, &archive_command, &asm_command,    &sim_command,      &conform_command,
 };
 
 static void print_overview(FILE *out)

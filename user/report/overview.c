@@ -4,16 +4,66 @@
 
 /* The line about loss names this many causes; "info" has them all. */
 #define CAUSES_SHOWN 4
-#define EVENTS_SHOWN 8
 
-static bool put_amount(struct bytes *text, u64 count, const char *unit)
+/* What a loss is counted in, and how much of that there is; 0 if that is not known. */
+struct amount {
+	u64 part;
+	const char *unit;
+	u64 whole;
+	const char *of;
+};
+
+static struct amount amount_of(const struct trace_summary *summary, const struct loss *loss)
 {
-	return bytes_printf(text, "%" PRIu64 " %s%s", count, unit, count == 1 ? "" : "s");
+	const struct tally *tally = &summary->tally;
+
+	if (loss->bytes)
+		return (struct amount){ loss->bytes, "byte", summary->trace_bytes, "trace" };
+	switch (loss->key.reason) {
+	case LOSS_NO_THREAD:
+		if (tally->ranges)
+			return (struct amount){ loss->count, "instruction", tally->instructions,
+						"instructions" };
+		return (struct amount){ loss->count, "record", tally->records, "records" };
+	case LOSS_WRONG_CODE:
+		return (struct amount){ loss->count, "time", tally->ranges, "ranges" };
+	case LOSS_RECORDS:
+		return (struct amount){ .part = loss->count, .unit = "record" };
+	default:
+		return (struct amount){ .part = loss->count, .unit = "time" };
+	}
 }
 
-bool overview_loss(struct bytes *text, const struct loss *loss)
+double overview_share(const struct trace_summary *summary, const struct loss *loss)
 {
-	const char *unit = loss->key.reason == LOSS_RECORDS ? "record" : "time";
+	struct amount amount = amount_of(summary, loss);
+
+	return amount.whole ?
+		       100.0 * (double)min(amount.part, amount.whole) / (double)amount.whole :
+		       -1;
+}
+
+static bool put_amount(struct bytes *text, const struct trace_summary *summary,
+		       const struct loss *loss)
+{
+	struct amount amount = amount_of(summary, loss);
+	double share = overview_share(summary, loss);
+	int decimals = share < 10 || (share > 99 && share < 100);
+
+	if (loss->key.reason == LOSS_UNTRACED || loss->key.reason == LOSS_UNTRACED_CPU)
+		return bytes_printf(text, "%.1f ms of CPU time", (double)loss->count / 1e6);
+	if (!bytes_printf(text, "%" PRIu64 " %s%s", amount.part, amount.unit,
+			  amount.part == 1 ? "" : "s"))
+		return false;
+	if (share < 0)
+		return true;
+	if (share < 0.1)
+		return bytes_printf(text, ", under 0.1%% of the %s", amount.of);
+	return bytes_printf(text, ", %.*f%% of the %s", decimals, share, amount.of);
+}
+
+bool overview_loss(struct bytes *text, const struct trace_summary *summary, const struct loss *loss)
+{
 	bool ok = bytes_printf(text, "%s", loss_texts[loss->key.reason].what);
 
 	if (ok && loss->key.subject)
@@ -21,26 +71,37 @@ bool overview_loss(struct bytes *text, const struct loss *loss)
 		     text_escape(text, loss->key.subject, TEXT_TERMINAL);
 	if (!ok || loss->key.reason == LOSS_CUT_FILE)
 		return ok;
-	return bytes_printf(text, " (") &&
-	       put_amount(text, loss->bytes ?: loss->count, loss->bytes ? "byte" : unit) &&
+	return bytes_printf(text, " (") && put_amount(text, summary, loss) &&
 	       bytes_printf(text, ")");
 }
 
-/* Trace that is absent explains more than any bytes that were not decoded. */
-static u64 weight(const struct loss *loss)
+char *overview_cure(const struct trace_summary *summary, enum loss_reason reason,
+		    char text[ADVICE_MAX])
 {
-	if (loss->key.reason == LOSS_NO_AUX_DATA || loss->key.reason == LOSS_CUT_FILE)
+	return advice_text(loss_cure(reason, summary->is_snapshot), text);
+}
+
+/* Trace that is absent explains more than any bytes that were not decoded. */
+static u64 weight(const struct trace_summary *summary, const struct loss *loss)
+{
+	double share = overview_share(summary, loss);
+
+	if (loss->key.reason == LOSS_NO_AUX_DATA || loss->key.reason == LOSS_CUT_FILE ||
+	    loss->key.reason == LOSS_NOT_STARTED)
 		return UINT64_MAX - loss->key.reason;
 	if (loss->key.reason == LOSS_MISSING_PROGRAM || loss->key.reason == LOSS_WRONG_PROGRAM)
 		return BIT(62) + loss->count;
-	return loss->bytes;
+	/* One contradiction casts doubt on all of a program's trace, and explains its damage. */
+	if (loss->key.reason == LOSS_WRONG_CODE)
+		return BIT(61) + loss->count;
+	return share > 0 ? (u64)(share * 1e15) : 0;
 }
 
-static int compare_weights(const void *left, const void *right)
+static int compare_weights(const void *left, const void *right, void *summary)
 {
 	const struct loss *const *a = left, *const *b = right;
 
-	return cmp_int(weight(*b), weight(*a)) ?: cmp_int(*a, *b);
+	return cmp_int(weight(summary, *b), weight(summary, *a)) ?: cmp_int(*a, *b);
 }
 
 /* The worst of each reason, and the worst of those first. */
@@ -51,10 +112,10 @@ static size_t main_losses(const struct trace_summary *summary, const struct loss
 	array_for_each(loss, &summary->totals) {
 		if (!nr || list[nr - 1]->key.reason != loss->key.reason)
 			list[nr++] = loss;
-		else if (weight(loss) > weight(list[nr - 1]))
+		else if (weight(summary, loss) > weight(summary, list[nr - 1]))
 			list[nr - 1] = loss;
 	}
-	qsort(list, nr, sizeof(*list), compare_weights);
+	qsort_r(list, nr, sizeof(*list), compare_weights, (void *)summary);
 	return nr;
 }
 
@@ -66,7 +127,8 @@ bool overview_losses(struct bytes *text, const struct trace_summary *summary)
 
 	shown = min(shown, CAUSES_SHOWN);
 	for (size_t i = 0; ok && i < shown; i++)
-		ok = bytes_printf(text, "%s", i ? "; " : "") && overview_loss(text, list[i]);
+		ok = bytes_printf(text, "%s", i ? "; " : "") &&
+		     overview_loss(text, summary, list[i]);
 	if (ok && summary->totals.nr > shown)
 		ok = bytes_printf(text, "; and %zu more", summary->totals.nr - shown);
 	return ok;
@@ -77,6 +139,7 @@ static bool put_loss_line(struct bytes *lines, const struct trace *trace)
 	const struct trace_summary *summary = &trace->summary;
 	const struct loss *list[NR_LOSS_REASONS];
 	const char *lead = "loss";
+	char cure[ADVICE_MAX];
 
 	if (!main_losses(summary, list))
 		return true;
@@ -86,7 +149,7 @@ static bool put_loss_line(struct bytes *lines, const struct trace *trace)
 		lead = "nothing was decoded";
 	return bytes_printf(lines, "%s: ", lead) && overview_losses(lines, summary) &&
 	       bytes_printf(lines, ". Cure: %s. 'pmukit info' has the details\n",
-			    loss_texts[list[0]->key.reason].cure);
+			    overview_cure(summary, list[0]->key.reason, cure));
 }
 
 static const char *why_empty(const struct trace *trace)
@@ -106,56 +169,6 @@ static const char *why_empty(const struct trace *trace)
 	if (trace->input.trace_bytes)
 		return "the trace holds only padding or packets that describe no instruction";
 	return "the trace is empty: nothing ran that the event's filters and period let through";
-}
-
-/* Samples are never left unread in silence. */
-static bool put_events_note(struct bytes *lines, const struct trace *trace)
-{
-	size_t nr = 0;
-	bool ok = true;
-
-	array_for_each(event, &trace->source.events) {
-		if (event->chosen || nr++ >= EVENTS_SHOWN)
-			continue;
-		ok = ok &&
-		     bytes_printf(lines, "%s",
-				  nr > 1 ? ", " : "note: there are also samples of ") &&
-		     text_escape(lines, event->name, TEXT_TERMINAL);
-	}
-	if (nr > EVENTS_SHOWN)
-		ok = ok && bytes_printf(lines, " and %zu more events", nr - EVENTS_SHOWN);
-	return ok && (!nr || bytes_printf(lines, "; --from EVENT reads them\n"));
-}
-
-/* Samples are whole without their program, so there its absence costs only the names. */
-static bool put_image_note(struct bytes *lines, const struct trace *trace, enum image_status status,
-			   enum loss_reason reason)
-{
-	const struct image *image, *first = NULL;
-	size_t nr = 0;
-
-	for (size_t i = 0; (image = process_image(trace->input.processes, i)); i++) {
-		if (image_status(image) == status && !nr++)
-			first = image;
-	}
-	if (!nr)
-		return true;
-	return bytes_printf(lines, "note: no symbols, because %s: ", loss_texts[reason].what) &&
-	       text_escape(lines, image_path(first), TEXT_TERMINAL) &&
-	       (nr == 1 || bytes_printf(lines, " and %zu more", nr - 1)) &&
-	       bytes_printf(lines, ". Cure: %s\n", loss_texts[reason].cure);
-}
-
-bool overview_notes(struct bytes *lines, const struct trace *trace)
-{
-	const struct source *source = &trace->source;
-
-	if (!put_events_note(lines, trace) ||
-	    (source->type->notes && !source->type->notes(source, &trace->summary.tally, lines)))
-		return false;
-	return trace_offers(trace, OFFERS_RANGES) ||
-	       (put_image_note(lines, trace, IMAGE_MISSING, LOSS_MISSING_PROGRAM) &&
-		put_image_note(lines, trace, IMAGE_WRONG, LOSS_WRONG_PROGRAM));
 }
 
 bool overview_warnings(struct bytes *lines, const struct trace *trace)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "output/json.h"
 #include "output/terminal.h"
+#include "report/contents.h"
 #include "report/overview.h"
 #include "report/summary.h"
 
@@ -11,15 +12,6 @@ const char *summary_simulated(const struct trace_list *traces)
 			return (*trace)->source.type->if_simulated;
 	}
 	return NULL;
-}
-
-static u64 trace_bytes(const struct trace_list *traces)
-{
-	u64 bytes = 0;
-
-	array_for_each(trace, traces)
-		bytes += (*trace)->input.trace_bytes;
-	return bytes;
 }
 
 /* The event whose ordinary samples are read; or NULL. */
@@ -50,7 +42,7 @@ static bool put_amounts(struct bytes *text, const struct trace_list *traces,
 					chosen_event(trace) ?: "");
 	if (!chosen_event(trace))
 		ok = ok &&
-		     bytes_printf(text, ", %s bytes", number_grouped(trace_bytes(traces), first));
+		     bytes_printf(text, ", %s bytes", number_grouped(sum->trace_bytes, first));
 	if (traces->nr > 1)
 		ok = ok && bytes_printf(text, ", from %zu recordings", traces->nr);
 	if (filter_is_set(&trace->options.filter) && sum->passed != tally->records + tally->ranges)
@@ -88,16 +80,22 @@ bool summary_print_text(const struct trace_list *traces, size_t width, FILE *out
 	return ok;
 }
 
-static bool print_loss_json(const struct loss *loss, FILE *out)
+static bool print_loss_json(const struct trace_summary *sum, const struct loss *loss, FILE *out)
 {
 	const struct loss_text *text = &loss_texts[loss->key.reason];
+	double share = overview_share(sum, loss);
+	char cure[ADVICE_MAX];
 	bool ok;
 
 	fputc('{', out);
 	ok = json_print_text("reason", text->name, out) &&
 	     json_print_text("message", text->what, out) &&
 	     json_print_text("subject", loss->key.subject, out) &&
-	     json_print_text("cure", text->cure, out);
+	     json_print_text("cure", overview_cure(sum, loss->key.reason, cure), out);
+	if (share < 0)
+		fputs("\"share_pct\":null,", out);
+	else
+		fprintf(out, "\"share_pct\":%.2f,", share);
 	fprintf(out, "\"count\":%" PRIu64 ",\"bytes\":%" PRIu64 "}", loss->count, loss->bytes);
 	return ok;
 }
@@ -108,10 +106,11 @@ bool summary_print_json(const struct trace_list *traces, FILE *out)
 	struct trace_summary sum;
 	bool ok = trace_summary_merge(&sum, traces) &&
 		  json_print_text("kind", trace->source.type->name, out) &&
+		  json_print_text("time_unit", contents_time_unit(trace), out) &&
 		  (!chosen_event(trace) || json_print_text("event", chosen_event(trace), out));
 
 	fprintf(out, "\"simulated\":%s,\"trace_bytes\":%" PRIu64 ",",
-		summary_simulated(traces) ? "true" : "false", trace_bytes(traces));
+		summary_simulated(traces) ? "true" : "false", sum.trace_bytes);
 	if (trace_offers(trace, OFFERS_RANGES))
 		fprintf(out, "\"ranges\":%" PRIu64 ",\"instructions\":%" PRIu64 ",",
 			sum.tally.ranges, sum.tally.instructions);
@@ -120,7 +119,7 @@ bool summary_print_json(const struct trace_list *traces, FILE *out)
 	fprintf(out, "\"passed_filters\":%" PRIu64 ",\"loss\":[", sum.passed);
 	for (size_t i = 0; ok && i < sum.totals.nr; i++) {
 		fputs(i ? "," : "", out);
-		ok = print_loss_json(&sum.totals.items[i], out);
+		ok = print_loss_json(&sum, &sum.totals.items[i], out);
 	}
 	fputs("],", out);
 	trace_summary_free(&sum);

@@ -196,15 +196,20 @@ int save_bytes(const char *path, const struct bytes *bytes, struct pmukit_error 
 	return save_close(&file, ret, err);
 }
 
-FILE *temporary_file(struct pmukit_error *err)
+const char *temporary_directory(void)
 {
 	const char *folder = secure_getenv("TMPDIR");
+
+	return folder && *folder ? folder : P_tmpdir;
+}
+
+FILE *temporary_file(struct pmukit_error *err)
+{
+	const char *folder = temporary_directory();
 	char path[PATH_MAX];
 	FILE *file = NULL;
 	int fd;
 
-	if (!folder || !*folder)
-		folder = P_tmpdir;
 	snprintf(path, sizeof(path), "%s/pmukit-XXXXXX", folder);
 	fd = mkostemp(path, O_CLOEXEC);
 	if (fd >= 0 && !unlink(path))

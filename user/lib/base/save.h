@@ -35,6 +35,8 @@ int save_close(struct saved_file *file, int ret, struct pmukit_error *err);
 /* Make @path hold exactly @bytes. */
 int save_bytes(const char *path, const struct bytes *bytes, struct pmukit_error *err);
 
+/* $TMPDIR, or else /tmp. */
+const char *temporary_directory(void);
 /* A file in $TMPDIR that has no name, open for writing and reading. NULL on failure. */
 FILE *temporary_file(struct pmukit_error *err);
 

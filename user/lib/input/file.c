@@ -1,18 +1,48 @@
 // SPDX-License-Identifier: MIT
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "perfdata/reader.h"
+#include "base/decompress.h"
+#include "base/tar.h"
 #include "input/file.h"
+#include "input/spool.h"
+#include "perfdata/reader.h"
 
-#define SPOOL_BLOCK (256 << 10)
+#define PIPE_BLOCK (256 << 10)
 
 const char *input_name(const char *path)
 {
 	return strcmp(path, "-") ? path : "standard input";
+}
+
+/* Judge the first TAR_BLOCK bytes, or all if there are fewer. */
+static int check_start(const u8 *data, size_t size, const char *name, struct pmukit_error *err)
+{
+	static const struct {
+		const char *magic, *tool;
+	} others[] = {
+		{ "BZh", "bzip2" },
+		{ "PK\3\4", "zip" },
+		{ "\x04\x22\x4d\x18", "lz4" },
+		{ "7z\xbc\xaf", "7z" },
+	};
+
+	if (is_tar(data, size))
+		return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++) {
+		size_t length = strlen(others[i].magic);
+
+		if (size >= length && !memcmp(data, others[i].magic, length))
+			return error_set(
+				err, ENOTSUP,
+				"%s is compressed with %s: unpack it first, or use gzip, xz or zstd",
+				name, others[i].tool);
+	}
+	if (is_compressed(data, size))
+		return error_set(err, ENOTSUP, "%s is compressed twice: unpack it first", name);
+	return perfdata_check_magic(data, size, name, err);
 }
 
 /* Short only at the end of the input. */
@@ -32,68 +62,39 @@ static ssize_t read_block(int fd, u8 *block, size_t size)
 	return have;
 }
 
-static int copy_blocks(int from, FILE *to, u8 *block, const char *name, bool raw,
-		       struct pmukit_error *err)
+/* A pipe may never end, so one that holds something else is refused at its start. */
+static int copy_pipe(int fd, struct spool *spool, u8 *block, bool raw)
 {
-	ssize_t got = read_block(from, block, sizeof(u64));
+	ssize_t got = read_block(fd, block, TAR_BLOCK);
+	int ret = 0;
 
-	if (got >= 0 && !raw && perfdata_check_magic(block, got, name, err))
-		return -EINVAL;
-	while (got > 0 && fwrite(block, got, 1, to))
-		got = read_block(from, block, SPOOL_BLOCK);
-	if (got < 0)
-		return error_errno(err, "cannot read %s", name);
-	if (got || fflush(to))
-		return error_errno(err, "cannot keep a copy of %s (set TMPDIR to a larger disk)",
-				   name);
-	return 0;
-}
-
-FILE *input_temporary_file(struct pmukit_error *err)
-{
-	const char *dir = secure_getenv("TMPDIR");
-	FILE *spool = NULL;
-	char *path;
-	int fd;
-
-	if (!dir || !*dir)
-		dir = P_tmpdir;
-	if (asprintf(&path, "%s/pmukit-XXXXXX", dir) < 0) {
-		error_nomem(err);
-		return NULL;
+	if (got >= 0 && !raw && !is_compressed(block, got))
+		ret = check_start(block, got, spool->name, spool->err);
+	while (!ret && got > 0) {
+		ret = spool_put(spool, block, got);
+		if (!ret)
+			got = read_block(fd, block, PIPE_BLOCK);
 	}
-	fd = mkostemp(path, O_CLOEXEC);
-	if (fd >= 0 && !unlink(path))
-		spool = fdopen(fd, "w+");
-	if (!spool)
-		error_errno(err, "cannot make a temporary file in %s (set TMPDIR)", dir);
-	if (!spool && fd >= 0)
-		close(fd);
-	free(path);
-	return spool;
+	return got < 0 ? error_errno(spool->err, "cannot read %s", spool->name) : ret;
 }
 
 static int map_pipe(struct mapped_file *file, int fd, const char *name, bool raw,
 		    struct pmukit_error *err)
 {
-	FILE *spool = input_temporary_file(err);
+	struct spool spool;
+	int ret = spool_open(&spool, name, 0, err);
 	u8 *block;
-	int ret;
 
-	if (!spool)
-		return -EIO;
-	block = malloc(SPOOL_BLOCK);
-	ret = block ? copy_blocks(fd, spool, block, name, raw, err) : error_nomem(err);
-	if (!ret)
-		ret = file_map_fd(file, fileno(spool), name, err);
+	if (ret)
+		return ret;
+	block = malloc(PIPE_BLOCK);
+	ret = block ? copy_pipe(fd, &spool, block, raw) : error_nomem(err);
 	free(block);
-	fclose(spool);
-	return ret;
+	return spool_finish(&spool, file, ret);
 }
 
-static int map_stdin(struct mapped_file *file, bool raw, struct pmukit_error *err)
+static int map_stdin(struct mapped_file *file, const char *name, bool raw, struct pmukit_error *err)
 {
-	const char *name = input_name("-");
 	struct stat st;
 
 	if (isatty(STDIN_FILENO))
@@ -103,14 +104,11 @@ static int map_stdin(struct mapped_file *file, bool raw, struct pmukit_error *er
 	return map_pipe(file, STDIN_FILENO, name, raw, err);
 }
 
-int input_map(struct mapped_file *file, const char *path, bool raw, struct pmukit_error *err)
+static int map_path(struct mapped_file *file, const char *path, bool raw, struct pmukit_error *err)
 {
 	struct stat st;
 	int fd, ret;
 
-	*file = (struct mapped_file){ .data = (const u8 *)"" };
-	if (!strcmp(path, "-"))
-		return map_stdin(file, raw, err);
 	if (stat(path, &st) || !S_ISFIFO(st.st_mode))
 		return file_map(file, AT_FDCWD, path, err);
 	fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -119,6 +117,69 @@ int input_map(struct mapped_file *file, const char *path, bool raw, struct pmuki
 	ret = map_pipe(file, fd, path, raw, err);
 	close(fd);
 	return ret;
+}
+
+struct unpacker {
+	struct spool spool;
+	bool raw;
+	u8 start[TAR_BLOCK];
+};
+
+/* What is no recording is refused once its start is known, before it can fill the disk. */
+static int put_unpacked(void *arg, const void *data, size_t size)
+{
+	struct unpacker *u = arg;
+	u64 have = u->spool.size;
+
+	if (!u->raw && have < sizeof(u->start)) {
+		int ret = 0;
+
+		memcpy(u->start + have, data, min(size, sizeof(u->start) - have));
+		if (have + size >= sizeof(u->start))
+			ret = check_start(u->start, sizeof(u->start), u->spool.name, u->spool.err);
+		if (ret)
+			return ret;
+	}
+	return spool_put(&u->spool, data, size);
+}
+
+static int unpack(struct mapped_file *file, const char *name, bool raw, struct tally *tally,
+		  struct pmukit_error *err)
+{
+	struct mapped_file packed = *file;
+	struct unpacker u = { .raw = raw };
+	int ret = spool_open(&u.spool, name, packed.size, err);
+
+	if (ret)
+		return ret;
+	ret = decompress_each(packed.data, packed.size, put_unpacked, &u);
+	if (ret == -ENOMEM) {
+		ret = error_nomem(err);
+	} else if (ret == -EBADMSG && !u.spool.size) {
+		ret = error_set(err, EINVAL, "%s is compressed, and cut or damaged at its start",
+				name);
+	} else if (ret == -EBADMSG) {
+		tally_lose_file(tally, "its compressed data is cut or damaged");
+		ret = 0;
+	}
+	*file = (struct mapped_file){};
+	ret = spool_finish(&u.spool, file, ret);
+	file_unmap(&packed);
+	return ret;
+}
+
+int input_map(struct mapped_file *file, const char *path, const char *name, bool raw,
+	      struct tally *tally, struct pmukit_error *err)
+{
+	int ret;
+
+	*file = (struct mapped_file){ .data = (const u8 *)"" };
+	ret = strcmp(path, "-") ? map_path(file, path, raw, err) : map_stdin(file, name, raw, err);
+	if (!ret && is_compressed(file->data, file->size))
+		ret = unpack(file, name, raw, tally, err);
+	if (ret || raw)
+		return ret;
+	return check_start(file->data, file->size, name, err);
 }
 
 void input_release(const struct mapped_file *file)

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* Telling the shapes of input apart, and opening each. */
+#include <stdarg.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/tar.h"
 #include "base/text.h"
+#include "input/archive.h"
 #include "input/file.h"
 #include "input/input.h"
 #include "input/live.h"
@@ -28,6 +32,19 @@ bool input_used_pmu(const struct input *input, const char *prefix)
 	return false;
 }
 
+/* The text may quote the input, which must not be able to start a line of its own. */
+bool input_note(struct input *input, const char *format, ...)
+{
+	char text[1024];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	return bytes_printf(&input->notes, "note: ") &&
+	       text_escape(&input->notes, text, TEXT_TERMINAL) && bytes_printf(&input->notes, "\n");
+}
+
 static bool is_simulated(const struct perfdata *file)
 {
 	for (size_t i = 0; i < min(file->events.nr, PERFDATA_MAX_DESCRIBED); i++) {
@@ -41,14 +58,17 @@ static bool is_simulated(const struct perfdata *file)
 	return false;
 }
 
-static int open_recording(struct input *input, const char *path, struct pmukit_error *err)
+static int map_file(struct input *input, const char *path, bool raw, struct pmukit_error *err)
 {
-	int ret = input_map(&input->file, path, false, err);
+	file_unmap(&input->file);
+	return input_map(&input->file, path, input->name, raw, &input->tally, err);
+}
 
-	if (ret)
-		return ret;
-	ret = recording_read(&input->recording, &input->file, input_name(path), input->processes,
-			     &input->tally, err);
+static int read_recording(struct input *input, struct pmukit_error *err)
+{
+	int ret = recording_read(&input->recording, &input->file, input->name, input->processes,
+				 &input->tally, err);
+
 	if (ret)
 		return ret;
 	if (process_commit(input->processes, PROCESS_LATEST))
@@ -59,16 +79,20 @@ static int open_recording(struct input *input, const char *path, struct pmukit_e
 	return 0;
 }
 
-static int open_raw(struct input *input, const char *path, struct pmukit_error *err)
+static int open_raw(struct input *input, const char *path, const struct input_options *options,
+		    struct pmukit_error *err)
 {
-	int ret = input_map(&input->file, path, true, err);
+	int ret = map_file(input, path, true, err);
 	struct aux_buffer *buffer;
 
 	if (ret)
 		return ret;
 	if (!perfdata_check_magic(input->file.data, input->file.size, path, NULL))
-		return error_set(err, EINVAL, "%s is a perf.data, not bare bytes; leave out --raw",
+		return error_set(err, EINVAL,
+				 "%s is a perf.data, not bare bytes; read it as a recording",
 				 input->name);
+	if (options->raw != INPUT_RAW_SPE)
+		return snapshot_open_bare(input, options, err);
 	buffer = array_add(&input->recording.buffers);
 	if (!buffer)
 		return error_nomem(err);
@@ -80,52 +104,81 @@ static int open_raw(struct input *input, const char *path, struct pmukit_error *
 	return 0;
 }
 
-/* Leaves the path of @dir's @name in @path. */
-static bool directory_has(struct bytes *path, const char *dir, const char *name)
+/* Leaves the path of @dir's @name in @path, which has PATH_MAX bytes. */
+static bool directory_has(char *path, const char *dir, const char *name)
 {
-	path->nr = 0;
-	return bytes_printf(path, "%s/%s", dir, name) && !access((char *)path->items, F_OK);
+	return snprintf(path, PATH_MAX, "%s/%s", dir, name) < PATH_MAX && !access(path, F_OK);
 }
 
-static int open_perf_directory(struct input *input, const char *dir, struct pmukit_error *err)
+/* Leaves either a snapshot or the bytes of a file in @input. */
+static int reach(struct input *input, const char *path, const char *buffer,
+		 struct pmukit_error *err)
 {
-	struct bytes path = {};
-	int ret;
+	char inside[PATH_MAX];
+	struct stat st;
 
-	if (directory_has(&path, dir, "kcore_dir") &&
-	    process_set_search(input->processes, IMAGE_KCORE_DIR, (char *)path.items))
-		ret = error_nomem(err);
-	else if (directory_has(&path, dir, "data"))
-		ret = open_recording(input, (char *)path.items, err);
-	else
-		ret = error_set(
-			err, EISDIR,
-			"%s is a directory, but neither a recording (with a file named data) nor a snapshot (with snapshot.ini)",
-			dir);
-	array_free(&path);
-	return ret;
+	if (!strcmp(path, "-") || stat(path, &st) || !S_ISDIR(st.st_mode))
+		return map_file(input, path, false, err);
+	if (directory_has(inside, path, "snapshot.ini"))
+		return snapshot_open(input, path, buffer, err);
+	if (directory_has(inside, path, "kcore_dir") &&
+	    process_set_search(input->processes, IMAGE_KCORE_DIR, inside))
+		return error_nomem(err);
+	if (directory_has(inside, path, "data"))
+		return map_file(input, inside, false, err);
+	return error_set(
+		err, EISDIR,
+		"%s is a directory, but neither a recording (with a file named data) nor a snapshot (with snapshot.ini)",
+		path);
+}
+
+/* If the caller has a root of its own, the archive still gives the programs that have build IDs. */
+static int search_archive(struct input *input, const struct input_options *options)
+{
+	const char *folder = input->archive->folder;
+	char path[PATH_MAX];
+
+	if (directory_has(path, folder, ARCHIVE_KCORE_DIR) &&
+	    process_set_search(input->processes, IMAGE_KCORE_DIR, path))
+		return -ENOMEM;
+	if (!options->search[IMAGE_SYMFS] && directory_has(path, folder, ARCHIVE_SYMFS))
+		return process_set_search(input->processes, IMAGE_SYMFS, path);
+	if (!options->search[IMAGE_BUILD_ID_DIR] &&
+	    directory_has(path, folder, ARCHIVE_SYMFS "/.debug"))
+		return process_set_search(input->processes, IMAGE_BUILD_ID_DIR, path);
+	return 0;
+}
+
+static int open_archive(struct input *input, const struct input_options *options,
+			struct pmukit_error *err)
+{
+	int ret = archive_unpack(&input->archive, &input->file, input->name, &input->tally, err);
+
+	if (ret)
+		return ret;
+	file_unmap(&input->file);
+	if (search_archive(input, options))
+		return error_nomem(err);
+	return reach(input, input->archive->input, options->buffer, err);
 }
 
 static int open_by_shape(struct input *input, const char *path, const struct input_options *options,
 			 struct pmukit_error *err)
 {
-	struct bytes ini = {};
-	struct stat st;
-	bool directory = strcmp(path, "-") && !stat(path, &st) && S_ISDIR(st.st_mode);
-	bool snapshot = directory && directory_has(&ini, path, "snapshot.ini");
+	int ret;
 
-	array_free(&ini);
-	if (options->raw_spe)
-		return open_raw(input, path, err);
-	if (snapshot)
-		return snapshot_open(input, path, options->buffer, err);
+	if (options->raw)
+		return open_raw(input, path, options, err);
+	ret = reach(input, path, options->buffer, err);
+	if (!ret && is_tar(input->file.data, input->file.size))
+		ret = open_archive(input, options, err);
+	if (ret || input->snapshot)
+		return ret;
 	if (options->buffer)
 		return error_set(err, EINVAL,
-				 "--buffer is for snapshot directories, and %s is none",
+				 "a buffer's name is for snapshot directories, and %s is none",
 				 input->name);
-	if (directory)
-		return open_perf_directory(input, path, err);
-	return open_recording(input, path, err);
+	return read_recording(input, err);
 }
 
 static int start(struct input *input, const char *name, struct pmukit_error *err)
@@ -175,6 +228,8 @@ void input_close(struct input *input)
 	snapshot_free(input->snapshot);
 	recording_free(&input->recording);
 	file_unmap(&input->file);
+	archive_free(input->archive);
 	tally_free(&input->tally);
+	array_free(&input->notes);
 	free(input->name);
 }

@@ -13,9 +13,21 @@
 
 struct pmukit_etm_source;
 
+/* Whether the file is bare trace bytes, and which. */
+enum input_raw {
+	INPUT_NOT_RAW,
+	INPUT_RAW_SPE,
+	INPUT_RAW_ETM, /* CoreSight frames, as an ETR, ETF or ETB holds them */
+	INPUT_RAW_TRBE, /* the bytes of one ETE */
+};
+
 /* What the pointers lead to must outlast the input. */
 struct input_options {
-	bool raw_spe; /* the file is bare SPE bytes */
+	enum input_raw raw;
+	/* For bare CoreSight trace: "NAME=VALUE,..." or NULL; and "FILE" or "FILE@ADDRESS" each. */
+	const char *registers;
+	const char *const *code;
+	size_t nr_code;
 	const char *buffer; /* the only snapshot buffer to decode */
 	const char *search[NR_IMAGE_HINTS];
 	struct process_table *share_programs; /* see process_share_programs(); or NULL */
@@ -26,12 +38,14 @@ struct input {
 	struct mapped_file file; /* empty for a snapshot or a live ring */
 	struct recording recording; /* empty for a snapshot */
 	struct process_table *processes;
-	struct snapshot *snapshot; /* or NULL */
+	struct archive *archive; /* that it was unpacked from, or NULL */
+	struct snapshot *snapshot; /* or NULL; bare CoreSight trace has one too */
 	struct live_ring *live; /* or NULL */
 	u64 trace_bytes;
 	bool simulated; /* a test PMU made it */
 	/* The loss and padding that are known without decoding. Every pass starts from these. */
 	struct tally tally;
+	struct bytes notes; /* a line for each thing about it that is worth knowing, but no loss */
 };
 
 /* Call input_close() after a failure too. @path may be "-". */
@@ -41,6 +55,9 @@ int input_open(struct input *input, const char *path, const struct input_options
 int input_open_live(struct input *input, const struct pmukit_etm_source *etm,
 		    struct pmukit_error *err);
 void input_close(struct input *input);
+
+/* Add a line to the notes. False if memory ran out. */
+__printf(2, 3) bool input_note(struct input *input, const char *format, ...);
 
 /* Whether one of the recorded events belongs to a PMU whose name starts with @prefix. */
 bool input_used_pmu(const struct input *input, const char *prefix);

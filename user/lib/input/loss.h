@@ -17,6 +17,9 @@ enum loss_reason {
 	LOSS_NO_AUX_DATA, /* an AUX record whose bytes no AUXTRACE record holds */
 	LOSS_OVERFLOW, /* the tracer or the sink says so, in the trace */
 	LOSS_CUT_FILE, /* the recording ends early, or its records are damaged */
+	LOSS_NOT_STARTED, /* the driver could not enable the tracer */
+	LOSS_UNTRACED, /* these two count nanoseconds of CPU time */
+	LOSS_UNTRACED_CPU,
 
 	/* Bytes that are in the file, and undecodable. */
 	LOSS_NO_SYNC,
@@ -25,12 +28,18 @@ enum loss_reason {
 	LOSS_NO_AUX_RECORD, /* ETM bytes that no AUX record covers */
 	LOSS_NO_METADATA,
 	LOSS_UNKNOWN_ID, /* subject: the trace ID */
+	LOSS_SHARED_ID, /* subject: the trace ID, which several CPUs have */
 	LOSS_UNSUPPORTED, /* subject: what it is, such as "Intel PT" or "STM" */
 
 	/* Packets that were read, but not followed through the code; bytes may be 0. */
 	LOSS_MISSING_PROGRAM, /* subject: its path */
 	LOSS_WRONG_PROGRAM, /* subject: its path */
 	LOSS_UNMAPPED, /* an address in no known mapping */
+	LOSS_NO_PROCESS, /* several processes ran, and have different code at the address */
+
+	/* Trace that was decoded, and so has no bytes in the sum, but that is not fully understood. */
+	LOSS_WRONG_CODE, /* subject: the program's path; counts contradictions */
+	LOSS_NO_THREAD, /* counts records, or instructions */
 
 	NR_LOSS_REASONS
 };
@@ -38,10 +47,18 @@ enum loss_reason {
 struct loss_text {
 	const char *name; /* for programs, such as "no_sync" */
 	const char *what;
-	const char *cure;
+	const char *cure; /* like every message of the library, it names no option of the command */
+	const char *snapshot_cure; /* where the cure for a perf.data does not apply; else NULL */
 };
 
 extern const struct loss_text loss_texts[NR_LOSS_REASONS];
+
+static inline const char *loss_cure(enum loss_reason reason, bool in_snapshot)
+{
+	const struct loss_text *text = &loss_texts[reason];
+
+	return in_snapshot && text->snapshot_cure ? text->snapshot_cure : text->cure;
+}
 
 /* Losses with equal keys merge, so their number follows the chunks and not the damage. */
 struct loss {
@@ -81,6 +98,8 @@ void tally_free(struct tally *tally);
 
 /* Cannot fail: a lack of memory is remembered, and fails the pass. */
 void tally_lose(struct tally *tally, const struct loss *loss);
+/* The file is not whole. @why lasts as long as the trace. */
+void tally_lose_file(struct tally *tally, const char *why);
 void tally_add(struct tally *sum, const struct tally *part);
 
 #endif /* INPUT_LOSS_H */

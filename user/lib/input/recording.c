@@ -1,6 +1,12 @@
 // SPDX-License-Identifier: MIT
+#include <sys/mman.h>
+
 #include "input/file.h"
 #include "input/recording.h"
+#include "input/simpleperf.h"
+
+/* How many buffers back to look for the latest of one ring. No machine has so many rings. */
+#define MAX_RINGS 4096
 #include "perfdata/sample.h"
 
 #define RECORD_EVENT_UPDATE 78
@@ -63,8 +69,10 @@ static int take_mmap(struct walk *walk, struct perfdata_blob body)
 				      .size = map.map.size,
 				      .offset = map.map.offset,
 				      .path = name_in(body) };
-	if (!mmap.path)
+	/* simpleperf maps this over all of memory, where it would claim unknown user code too. */
+	if (!mmap.path || (!strcmp(mmap.path, "[bpf]") && !mmap.start))
 		return 0;
+	mmap.is_data = second ? !(map.prot & PROT_EXEC) : misc & PERF_RECORD_MISC_MMAP_DATA;
 	if ((misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL)
 		mmap.pid = PROCESS_KERNEL;
 	else if (process_add_thread(walk->processes, walk->when, map.map.pid, map.map.tid))
@@ -108,22 +116,40 @@ static int take_build_id(struct process_table *processes, u16 misc, struct perfd
 	return process_add_build_id(processes, name_in(body), &id);
 }
 
+/* A freed address is simply used again, so removals are ignored. */
+static int take_ksymbol(struct walk *walk, struct perfdata_blob body)
+{
+	struct perfdata_ksymbol symbol;
+
+	if (!blob_take(&body, &symbol, sizeof(symbol)) || !name_in(body) ||
+	    symbol.flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER)
+		return 0;
+	return process_add_ksymbol(walk->processes, walk->when, symbol.start, symbol.size,
+				   name_in(body));
+}
+
+static int take_kallsyms(struct walk *walk, struct perfdata_blob body)
+{
+	u32 size;
+
+	if (!blob_take(&body, &size, sizeof(size)))
+		return 0;
+	return process_add_kallsyms(walk->processes, body.data, min(size, body.size));
+}
+
 static int add_switch(struct walk *walk, struct perfdata_comm previous, struct perfdata_comm next)
 {
-	struct recording *recording = walk->recording;
 	struct cpu_switch change = { .time = walk->when,
 				     .cpu = walk->record.cpu,
+				     .left = previous.tid == next.tid ? walk->when : UINT64_MAX,
 				     .tid = next.tid,
-				     .previous = previous.tid,
-				     .sequence = recording->switches.nr };
+				     .previous = previous.tid };
+	bool starts_tracer = walk->record.type == PERF_RECORD_ITRACE_START;
 
 	if (change.tid >= 0 && process_add_thread(walk->processes, walk->when, next.pid, next.tid))
 		return -ENOMEM;
-	if (change.cpu < 0)
-		return 0;
-	if (!array_reserve(&recording->switches, 1))
+	if (change.cpu >= 0 && !switches_add(&walk->recording->switches, change, starts_tracer))
 		return -ENOMEM;
-	recording->switches.items[recording->switches.nr++] = change;
 	return 0;
 }
 
@@ -144,6 +170,43 @@ static int take_switch(struct walk *walk, struct perfdata_blob body)
 	return out ? add_switch(walk, self, other) : add_switch(walk, other, self);
 }
 
+/* Whether the recorder had copied the record's ring up to @offset. */
+static bool ring_was_read(const struct walk *walk, u64 offset)
+{
+	const struct recording *recording = walk->recording;
+	size_t nr = recording->buffers.nr;
+
+	for (size_t i = nr; i && nr - i < MAX_RINGS; i--) {
+		const struct aux_buffer *buffer = &recording->buffers.items[i - 1];
+
+		if (buffer->cpu < 0 ? buffer->tid == walk->record.tid :
+				      buffer->cpu == walk->record.cpu)
+			return buffer->offset + buffer->size >= offset;
+	}
+	return !offset;
+}
+
+/* etm_event_start() reports any failure as an empty record that is marked truncated. */
+static bool is_failed_start(const struct walk *walk, const struct perfdata_aux *aux)
+{
+	return walk->recording->aux_kind == AUXTRACE_CORESIGHT && !aux->size &&
+	       !(aux->flags & PERF_AUX_FLAG_PMU_FORMAT_TYPE_MASK) &&
+	       (aux->flags & PERF_AUX_FLAG_OVERWRITE || ring_was_read(walk, aux->offset));
+}
+
+static void take_untraced(struct walk *walk, struct perfdata_blob body)
+{
+	struct perfdata_auxtrace_error error;
+
+	if (!blob_take(&body, &error, sizeof(error)))
+		return;
+	walk->record.cpu = max(error.cpu, -1);
+	if (error.code == PERFDATA_UNTRACED_DRAIN)
+		lose(walk, LOSS_UNTRACED, error.ip);
+	else if (error.code == PERFDATA_UNTRACED_CPU)
+		lose(walk, LOSS_UNTRACED_CPU, error.ip);
+}
+
 static int take_aux(struct walk *walk, struct perfdata_blob body)
 {
 	const struct perfdata_record *record = &walk->record;
@@ -153,7 +216,7 @@ static int take_aux(struct walk *walk, struct perfdata_blob body)
 	if (!blob_take(&body, &aux, sizeof(aux)))
 		return 0;
 	if (aux.flags & PERF_AUX_FLAG_TRUNCATED)
-		lose(walk, LOSS_TRUNCATED, 1);
+		lose(walk, is_failed_start(walk, &aux) ? LOSS_NOT_STARTED : LOSS_TRUNCATED, 1);
 	if (aux.flags & PERF_AUX_FLAG_PARTIAL)
 		lose(walk, LOSS_PARTIAL, 1);
 	if (aux.flags & PERF_AUX_FLAG_COLLISION)
@@ -307,6 +370,13 @@ static int take_record(struct walk *walk)
 	case RECORD_EVENT_UPDATE:
 		take_event_update(&walk->recording->file, body);
 		break;
+	case PERF_RECORD_KSYMBOL:
+		return take_ksymbol(walk, body);
+	case PERFDATA_KALLSYMS:
+		return take_kallsyms(walk, body);
+	case PERFDATA_AUXTRACE_ERROR:
+		take_untraced(walk, body);
+		break;
 	case PERFDATA_TIME_CONV:
 		take_time_conv(walk->recording, body);
 		break;
@@ -362,14 +432,8 @@ static int walk_records(struct walk *walk)
 static void note_file_loss(struct walk *walk)
 {
 	const struct recording *recording = walk->recording;
-	struct loss cut = {
-		.key = { .subject = recording->file.damage, .cpu = -1, .reason = LOSS_CUT_FILE },
-		.count = 1,
-		.time = NO_TIME
-	};
-
 	if (recording->file.damage)
-		tally_lose(walk->tally, &cut);
+		tally_lose_file(walk->tally, recording->file.damage);
 	/* perf repeats the LOST records' sum in this form at the end. */
 	walk->record = (struct perfdata_record){ .cpu = -1, .time = NO_TIME };
 	if (walk->lost_samples && !recording->record_counts[PERF_RECORD_LOST])
@@ -379,6 +443,7 @@ static void note_file_loss(struct walk *walk)
 static int take_features(const struct perfdata *file, struct process_table *processes)
 {
 	struct perfdata_blob kernel = file->features[FEATURE_OSRELEASE];
+	struct perfdata_blob files = file->features[FEATURE_SIMPLEPERF_FILES];
 	struct perfdata_blob ids = file->features[FEATURE_BUILD_ID];
 	const char *arch = perfdata_string(file, FEATURE_ARCH);
 	const char *release = blob_string(&kernel);
@@ -393,6 +458,8 @@ static int take_features(const struct perfdata *file, struct process_table *proc
 			break;
 		ret = take_build_id(processes, header.misc, body);
 	}
+	if (!ret && files.size)
+		ret = process_add_simpleperf_files(processes, files.data, files.size);
 	if (!ret && arch)
 		ret = process_set_search(processes, IMAGE_ARCH, arch);
 	if (ret || !release)
@@ -402,28 +469,13 @@ static int take_features(const struct perfdata *file, struct process_table *proc
 	return ret ?: process_set_search(processes, IMAGE_RELEASE, release);
 }
 
-static int compare_switches(const void *left, const void *right)
+static bool ran_in_pid_namespace(const struct perfdata *file)
 {
-	const struct cpu_switch *a = left, *b = right;
-	int order;
-
-	order = cmp_int(a->cpu, b->cpu);
-	order = order ?: cmp_int(a->time, b->time);
-	return order ?: cmp_int(a->sequence, b->sequence);
-}
-
-/* A switch comes as two records, out and in. Keep only those that change the thread. */
-static void sort_switches(struct recording *recording)
-{
-	struct cpu_switch *list = recording->switches.items;
-	size_t kept = 0;
-
-	array_sort(&recording->switches, compare_switches);
-	for (size_t i = 0; i < recording->switches.nr; i++) {
-		if (!kept || list[kept - 1].cpu != list[i].cpu || list[kept - 1].tid != list[i].tid)
-			list[kept++] = list[i];
+	array_for_each(cap, &file->pmu_caps) {
+		if (!strcmp(cap->name, PERFDATA_PID_NAMESPACE_CAP))
+			return true;
 	}
-	recording->switches.nr = kept;
+	return false;
 }
 
 int recording_read(struct recording *recording, const struct mapped_file *file, const char *name,
@@ -437,8 +489,9 @@ int recording_read(struct recording *recording, const struct mapped_file *file, 
 	if (walk_records(&walk) || take_features(&recording->file, processes))
 		return error_nomem(err);
 	note_file_loss(&walk);
-	sort_switches(recording);
-	return 0;
+	switches_sort(&recording->switches);
+	recording->in_pid_namespace = ran_in_pid_namespace(&recording->file);
+	return simpleperf_unpack_trace(recording, name, tally, err);
 }
 
 void recording_free(struct recording *recording)
@@ -448,32 +501,6 @@ void recording_free(struct recording *recording)
 	array_free(&recording->buffers);
 	array_free(&recording->aux_records);
 	array_free(&recording->hw_ids);
-	array_free(&recording->switches);
-}
-
-s32 recording_running(const struct recording *recording, s32 cpu, u64 time, struct span *times)
-{
-	const struct cpu_switch *list = recording->switches.items;
-	size_t low = 0, high = recording->switches.nr;
-	s32 tid = -1;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (list[middle].cpu < cpu ||
-		    (list[middle].cpu == cpu && list[middle].time <= time))
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	*times = (struct span){ 0, UINT64_MAX };
-	if (low < recording->switches.nr && list[low].cpu == cpu) {
-		times->last = list[low].time - 1;
-		tid = list[low].previous ?: -1;
-	}
-	if (low && list[low - 1].cpu == cpu) {
-		times->first = list[low - 1].time;
-		tid = list[low - 1].tid;
-	}
-	return max(tid, -1);
+	switches_free(&recording->switches);
+	file_unmap(&recording->unpacked);
 }

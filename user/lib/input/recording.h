@@ -6,6 +6,7 @@
 #include "perfdata/reader.h"
 #include "process/process.h"
 #include "input/loss.h"
+#include "input/switches.h"
 
 /* An AUXTRACE record. */
 struct aux_buffer {
@@ -32,15 +33,6 @@ struct aux_hw_id {
 	s32 cpu;
 };
 
-/* From @time on, @tid ran on @cpu. */
-struct cpu_switch {
-	u64 time;
-	s32 cpu;
-	s32 tid;
-	s32 previous; /* the thread before it, or -1 */
-	u32 sequence;
-};
-
 struct recording {
 	struct perfdata file; /* events, PMUs and features */
 	u32 aux_kind; /* enum perfdata_auxtrace_kind; 0 with no AUXTRACE_INFO */
@@ -49,7 +41,9 @@ struct recording {
 	ARRAY(struct aux_buffer) buffers;
 	ARRAY(struct aux_record) aux_records;
 	ARRAY(struct aux_hw_id) hw_ids;
-	ARRAY(struct cpu_switch) switches; /* by CPU, then time */
+	struct mapped_file unpacked; /* the buffers' bytes, if the file has them compressed */
+	struct switches switches;
+	bool in_pid_namespace; /* so context IDs in the trace are the host's, and match no record */
 	/* If the records have no times, their numbers in the file stand in for those. */
 	bool timed;
 	bool has_time_conv;
@@ -65,8 +59,11 @@ int recording_read(struct recording *recording, const struct mapped_file *file, 
 		   struct process_table *processes, struct tally *tally, struct pmukit_error *err);
 void recording_free(struct recording *recording);
 
-/* The thread on @cpu at @time, by switch and ITRACE_START records, or -1; @times says how long. */
-s32 recording_running(const struct recording *recording, s32 cpu, u64 time, struct span *times);
+/* Bare bytes name none, so there it is no loss that a sample's thread is unknown. */
+static inline bool recording_names_threads(const struct recording *recording)
+{
+	return recording->record_counts[PERF_RECORD_COMM];
+}
 
 static inline u64 time_from_counter(const struct perfdata_time_conv *conv, u64 counter)
 {

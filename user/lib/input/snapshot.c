@@ -147,6 +147,12 @@ static int add_buffer(struct input *input, const char *section, const char *name
 	*buffer = (struct snapshot_buffer){ name, bytes.data, bytes.size,
 					    strcasecmp(format, "source_data") != 0 };
 	input->trace_bytes += bytes.size;
+	if (buffer->framed && !strcasestr(format, "coresight") &&
+	    !input_note(
+		    input,
+		    "%s gives %s the unknown format '%s', so it is read as CoreSight frames; bytes with no frames are source_data",
+		    s->metadata.name, name, format))
+		return error_nomem(err);
 	if (!strcasecmp(format, "dstream_coresight") && !strip_dstream(s, buffer, &input->tally))
 		return error_nomem(err);
 	return 0;
@@ -194,6 +200,33 @@ static int read_buffers(struct input *input, const char *wanted, struct pmukit_e
 	return ret;
 }
 
+static bool has_buffer(const struct snapshot *s, const char *name)
+{
+	array_for_each(entry, &s->metadata.entries) {
+		if (!strcasecmp(entry->key, "name") && !strcasecmp(entry->value, name))
+			return true;
+	}
+	return false;
+}
+
+/* Debuggers leave such entries for buffers that they did not save, so they are no error. */
+static bool note_stray_names(struct input *input)
+{
+	const struct snapshot *s = input->snapshot;
+
+	ini_for_each(entry, &s->metadata, "source_buffers") {
+		bool has_source = snapshot_device(s, entry->key);
+
+		if (has_source && has_buffer(s, entry->value))
+			continue;
+		return input_note(input, "%s has %s=%s in [source_buffers], but no %s is named %s",
+				  s->metadata.name, entry->key, entry->value,
+				  has_source ? "buffer" : "device",
+				  has_source ? entry->value : entry->key);
+	}
+	return true;
+}
+
 static int read_snapshot(struct input *input, const char *wanted, struct pmukit_error *err)
 {
 	struct snapshot *s = input->snapshot;
@@ -212,6 +245,8 @@ static int read_snapshot(struct input *input, const char *wanted, struct pmukit_
 		ret = read_buffers(input, wanted, err);
 	if (!ret)
 		ret = snapshot_add_dumps(input, s, err);
+	if (!ret && !note_stray_names(input))
+		ret = error_nomem(err);
 	return ret;
 }
 
@@ -231,6 +266,6 @@ int snapshot_open(struct input *input, const char *dir, const char *buffer,
 		return error_errno(err, "cannot open %s", dir);
 	ret = read_snapshot(input, buffer, err);
 	if (ret)
-		error_prefix(err, "snapshot %s: ", dir);
+		error_prefix(err, "snapshot %s: ", input->name);
 	return ret;
 }

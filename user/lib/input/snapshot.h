@@ -31,6 +31,7 @@ struct snapshot_buffer {
 struct snapshot {
 	char *path;
 	int dir;
+	bool is_bare; /* it has no .ini files: its one device stands for every tracer */
 	struct ini_file index;
 	struct ini_file metadata;
 	ARRAY(struct snapshot_device) devices;
@@ -48,6 +49,9 @@ static inline s32 snapshot_space(enum etm_security security, u8 el)
 /* Sets input->snapshot, even if it fails. @buffer is the only one to take, or NULL. */
 int snapshot_open(struct input *input, const char *dir, const char *buffer,
 		  struct pmukit_error *err);
+/* Likewise for the bare bytes in input->file. */
+int snapshot_open_bare(struct input *input, const struct input_options *options,
+		       struct pmukit_error *err);
 /* In any letter case; NULL if there is none. */
 const struct snapshot_device *snapshot_device(const struct snapshot *s, const char *name);
 

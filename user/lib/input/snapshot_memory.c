@@ -56,6 +56,11 @@ static int map_dump(struct input *input, struct process_mmap *mmap, const u8 *da
 	return ret;
 }
 
+static bool is_absent(const struct snapshot *s, const struct ini_entry *file)
+{
+	return faccessat(s->dir, file->value, F_OK, 0);
+}
+
 static int add_dump(struct input *input, struct snapshot *s, const struct ini_file *ini,
 		    const struct ini_entry *file, struct pmukit_error *err)
 {
@@ -71,7 +76,12 @@ static int add_dump(struct input *input, struct snapshot *s, const struct ini_fi
 	ret = ret ?: ini_get_number(ini, file->section, "length", false, &mmap.size, err);
 	if (ret)
 		return ret;
-	if (faccessat(s->dir, file->value, F_OK, 0)) {
+	if (is_absent(s, file)) {
+		/* Its length may have been the file's. Then it takes all that no other dump has. */
+		if (!mmap.size) {
+			mmap.size = UINT64_MAX;
+			spaces = 0;
+		}
 		ret = bytes_printf(&path, "%s/%s", s->path, file->value) ? 0 : -ENOMEM;
 		mmap.path = (char *)path.items;
 		ret = ret ?: map_dump(input, &mmap, NULL, spaces);
@@ -79,15 +89,20 @@ static int add_dump(struct input *input, struct snapshot *s, const struct ini_fi
 		return ret ? error_nomem(err) : 0;
 	}
 	ret = snapshot_map_file(s, file->value, &bytes, err);
-	if (ret || offset >= bytes.size)
+	if (ret)
 		return ret;
+	if (offset >= bytes.size)
+		return input_note(input,
+				  "%s gives no code, as it ends before the offset in [%s] of %s",
+				  file->value, file->section, ini->name) ?
+			       0 :
+			       error_nomem(err);
 	if (!mmap.size || mmap.size > bytes.size - offset)
 		mmap.size = bytes.size - offset;
 	return map_dump(input, &mmap, bytes.data + offset, spaces) ? error_nomem(err) : 0;
 }
 
-/* All cores see all dumps, as they do in OpenCSD's own reader. */
-int snapshot_add_dumps(struct input *input, struct snapshot *s, struct pmukit_error *err)
+static int add_dumps(struct input *input, struct snapshot *s, bool absent, struct pmukit_error *err)
 {
 	size_t nr_dumps = 0;
 
@@ -101,10 +116,24 @@ int snapshot_add_dumps(struct input *input, struct snapshot *s, struct pmukit_er
 			if (++nr_dumps > SNAPSHOT_MAX_FILES)
 				return error_set(err, EFBIG, "it has more than %d dumps",
 						 SNAPSHOT_MAX_FILES);
+			if (is_absent(s, entry) != absent)
+				continue;
 			ret = add_dump(input, s, &device->ini, entry, err);
 			if (ret)
 				return ret;
 		}
 	}
+	return 0;
+}
+
+/* All cores see all dumps, as they do in OpenCSD's own reader. A later one hides an earlier. */
+int snapshot_add_dumps(struct input *input, struct snapshot *s, struct pmukit_error *err)
+{
+	int ret = add_dumps(input, s, true, err);
+
+	if (!ret)
+		ret = add_dumps(input, s, false, err);
+	if (ret)
+		return ret;
 	return process_commit(input->processes, PROCESS_LATEST) ? error_nomem(err) : 0;
 }

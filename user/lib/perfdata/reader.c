@@ -132,7 +132,7 @@ int perfdata_check_magic(const u8 *data, size_t size, const char *name, struct p
 		return error_set(err, ENOTSUP,
 				 "%s is a big-endian perf.data, which is not supported", name);
 	return error_set(err, EINVAL,
-			 "%s is not a perf.data recording; for bare SPE bytes, add --raw spe",
+			 "%s is not a perf.data recording; for bare trace bytes, say which kind they are",
 			 name);
 }
 

@@ -114,8 +114,10 @@ void worker_report(struct worker *worker)
 					trace->input.trace_bytes ?: trace->input.file.size);
 	pthread_mutex_unlock(&pass->lock);
 	worker->source.bytes_read = 0;
-	if (release)
+	if (release) {
 		input_release(&trace->input.file);
+		input_release(&trace->input.recording.unpacked);
+	}
 }
 
 static int compare_times(const void *left, const void *right)
@@ -163,6 +165,8 @@ int pass_summarize(struct pass *pass, struct pmukit_error *err)
 	tally_free(&summary->tally);
 	tally_init(&summary->tally);
 	tally_add(&summary->tally, &pass->trace->input.tally);
+	summary->trace_bytes = pass->trace->input.trace_bytes;
+	summary->is_snapshot = pass->trace->input.snapshot;
 	summary->passed = 0;
 	for (unsigned int i = 0; i < pass->nr_workers; i++) {
 		if (!pass->workers[i])
@@ -183,6 +187,8 @@ bool trace_summary_merge(struct trace_summary *sum, const struct trace_list *tra
 	tally_init(&sum->tally);
 	array_for_each(trace, traces) {
 		tally_add(&sum->tally, &(*trace)->summary.tally);
+		sum->trace_bytes += (*trace)->summary.trace_bytes;
+		sum->is_snapshot |= (*trace)->summary.is_snapshot;
 		sum->passed += (*trace)->summary.passed;
 	}
 	return !sum->tally.out_of_memory && list_losses(sum);

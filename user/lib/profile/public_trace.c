@@ -61,7 +61,7 @@ struct pmukit_trace *pmukit_trace_open(const char *path, const struct pmukit_tra
 	handle->buffer = wanted.buffer ? strdup(wanted.buffer) : NULL;
 	handle->has_stacks = wanted.flags & PMUKIT_TRACE_STACKS;
 
-	options.input.raw_spe = wanted.flags & PMUKIT_TRACE_RAW_SPE;
+	options.input.raw = wanted.flags & PMUKIT_TRACE_RAW_SPE ? INPUT_RAW_SPE : INPUT_NOT_RAW;
 	options.input.search[IMAGE_SYMFS] = handle->symfs;
 	options.input.buffer = handle->buffer;
 	options.source.opencsd = wanted.flags & PMUKIT_TRACE_OPENCSD;
@@ -278,7 +278,7 @@ const struct pmukit_loss *pmukit_trace_loss(struct pmukit_trace *handle, size_t 
 	loss = &summary->losses.items[index];
 	handle->loss = (struct pmukit_loss){ .reason = loss_texts[loss->key.reason].name,
 					     .subject = loss->key.subject,
-					     .cure = loss_texts[loss->key.reason].cure,
+					     .cure = loss_cure(loss->key.reason, handle->trace->input.snapshot),
 					     .count = loss->count,
 					     .bytes = loss->bytes,
 					     .time = loss->time,

@@ -29,6 +29,8 @@ struct trace_summary {
 	struct tally tally;
 	ARRAY(struct loss) losses; /* by time */
 	ARRAY(struct loss) totals; /* the same, merged by reason and subject; the CPU is -1 */
+	u64 trace_bytes;
+	bool is_snapshot; /* whose losses have other cures */
 	u64 passed; /* of the tally's records and ranges, those that passed the filter */
 };
 

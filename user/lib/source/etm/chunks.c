@@ -74,7 +74,9 @@ static void add_chunk(struct cutter *c, const struct etm_chunk *chunk)
 		return;
 	}
 	if (chunk->unit == ETM_NO_UNIT) {
-		lose(c, LOSS_UNKNOWN_ID,
+		bool is_shared = etm_plan_claim_of(c->plan, c->buffer->sink, chunk->trace_id);
+
+		lose(c, is_shared ? LOSS_SHARED_ID : LOSS_UNKNOWN_ID,
 		     c->buffer->framed ? c->plan->id_names[chunk->trace_id] : NULL, chunk->size);
 		return;
 	}

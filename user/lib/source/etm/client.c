@@ -2,11 +2,13 @@
 #include "input/live.h"
 #include "input/snapshot.h"
 #include "source/etm/client.h"
+#include "source/etm/threads.h"
 
 struct latest_scope {
 	struct scope_key {
 		u32 unit;
 		s32 tid;
+		u32 period; /* its index + 1, if the thread is in doubt */
 		u8 el;
 		u8 security;
 		u8 trace_id;
@@ -22,8 +24,10 @@ struct etm_cache *etm_cache_of(struct source_worker *worker)
 	if (cache)
 		return cache;
 	cache = calloc(1, sizeof(*cache));
-	if (cache)
+	if (cache) {
 		cache->latest = MAP_OF(struct latest_scope);
+		cache->owners = MAP_OF(struct etm_owner);
+	}
 	worker->state = cache;
 	return cache;
 }
@@ -33,6 +37,7 @@ void etm_cache_clear(struct etm_cache *cache)
 	etm_blocks_free(&cache->blocks);
 	array_free(&cache->scopes);
 	map_free(&cache->latest);
+	map_free(&cache->owners);
 }
 
 void etm_cache_free(struct source_worker *worker)
@@ -61,47 +66,15 @@ u64 etm_run_when(const struct etm_run *run, u64 timestamp)
 	return run->buffer->when;
 }
 
-/* A kernel at EL2 keeps the thread in CONTEXTIDR_EL2, which is traced as the VMID. */
-static bool has_thread_in_vmid(const struct etm_run *run)
+/* Until etm_run_attribute(), a context whose thread is in doubt has its period in place of a pid. */
+static s32 space_of_period(u32 period)
 {
-	const struct etm_tracer *tracer = &run->unit->tracer;
-	/* Outside perf, a VMID without that option is only what its name says. */
-	u32 bits = ETM_TRCCONFIGR_VMIDOPT | (run->plan->input->snapshot ? 0 : ETM_TRCCONFIGR_VMID);
-
-	return etm_has_v4_packets(tracer) && tracer->config & bits;
+	return -2 - (s32)period;
 }
 
-static s32 traced_thread(const struct etm_run *run, const struct etm_state *state)
+static u32 period_of_space(s32 space)
 {
-	bool in_vmid = state->has_vmid && has_thread_in_vmid(run);
-	u32 id = in_vmid ? state->vmid : state->context_id;
-
-	if (!(in_vmid || state->has_context_id) || id > INT32_MAX)
-		return -1;
-	/* The idle thread runs no user code: there, 0 is from a kernel that never sets the ID. */
-	if (!id && !state->el)
-		return -1;
-	return id;
-}
-
-static s32 find_thread(const struct etm_run *run, const struct etm_state *state, u64 when)
-{
-	const struct etm_buffer *buffer = run->buffer;
-	s32 tid = traced_thread(run, state), cpu = run->unit->cpu;
-	s32 writer = buffer->cpu == cpu ? buffer->tid : -1;
-	struct span times;
-
-	if (tid >= 0)
-		return tid;
-	if (buffer->ring_cpu < 0 && buffer->ring_tid >= 0)
-		return buffer->ring_tid;
-	/* A thread that leaves the CPU writes its AUX record after its switch record. */
-	if (when == buffer->when && writer >= 0)
-		return writer;
-	tid = recording_running(&run->plan->input->recording, cpu, when, &times);
-	if (tid >= 0)
-		return tid;
-	return writer >= 0 ? writer : buffer->ring_tid;
+	return -2 - space;
 }
 
 static void open_scope(const struct etm_run *run, const struct scope_key *key,
@@ -118,12 +91,15 @@ static void open_scope(const struct etm_run *run, const struct scope_key *key,
 		.tid = key->tid,
 		.space = thread && thread->pid >= 0 ? thread->pid : key->tid,
 	};
+	if (key->period)
+		scope->context.space = space_of_period(key->period - 1);
+	run->cache->lacks_threads |= key->tid < 0 && run->plan->periods.nr;
 	scope->el = key->el;
 	scope->trace_id = key->trace_id;
 	if (input->snapshot)
 		scope->context.space = snapshot_space(key->security, key->el);
 	else
-		scope->is_guest = key->el == 1 && has_thread_in_vmid(run);
+		scope->is_guest = key->el == 1 && etm_has_thread_in_vmid(run->plan, run->unit);
 }
 
 static u32 locate(void *arg, const struct etm_state *state)
@@ -131,9 +107,12 @@ static u32 locate(void *arg, const struct etm_state *state)
 	struct etm_run *run = arg;
 	struct etm_cache *cache = run->cache;
 	u64 time = etm_run_time(run, state->timestamp), when = etm_run_when(run, state->timestamp);
+	bool in_doubt;
+	s32 tid = etm_thread(run->plan, run->chunk, state, when, &in_doubt);
 	struct scope_key key = {
 		.unit = run->chunk->unit,
-		.tid = find_thread(run, state, when),
+		.tid = tid,
+		.period = in_doubt ? run->chunk->period + 1 : 0,
 		.el = state->el,
 		.security = state->security,
 		.trace_id = run->chunk->trace_id,
@@ -171,6 +150,30 @@ static bool read_live_code(void *arg, u32 index, u64 address, struct etm_code *c
 	return size;
 }
 
+static struct mapping_answer find_code(struct etm_run *run, struct etm_scope *scope, u64 address)
+{
+	const struct etm_owner *owner;
+	struct mapping_answer answer;
+
+	if (scope->context.space >= PROCESS_KERNEL) {
+		/* The latest timestamp can be older than the mapping of the code that follows it. */
+		answer = process_find_mapping_from(run->plan->input->processes,
+						   scope->context.space, scope->when, address);
+		scope->times.first = max(scope->times.first, answer.times.first);
+		scope->times.last = min(scope->times.last, answer.times.last);
+		return answer;
+	}
+	owner = etm_owner(run->plan, &run->cache->owners, period_of_space(scope->context.space),
+			  address);
+	if (!owner) {
+		run->worker->tally.out_of_memory = true;
+		return (struct mapping_answer){};
+	}
+	run->code_in_doubt |= owner->code_in_doubt;
+	return (struct mapping_answer){ .mapping = owner->context.mapping,
+					.addresses = owner->addresses };
+}
+
 static bool read_mapped_code(void *arg, u32 index, u64 address, struct etm_code *code)
 {
 	struct etm_run *run = arg;
@@ -182,11 +185,7 @@ static bool read_mapped_code(void *arg, u32 index, u64 address, struct etm_code 
 	code->source = NULL;
 	if (scope->is_guest)
 		return false;
-	/* The latest timestamp can be older than the mapping of the code that follows it. */
-	answer = process_find_mapping_from(run->plan->input->processes, scope->context.space,
-					   scope->when, address);
-	scope->times.first = max(scope->times.first, answer.times.first);
-	scope->times.last = min(scope->times.last, answer.times.last);
+	answer = find_code(run, scope, address);
 	code->source = answer.mapping;
 	if (!answer.mapping || !mapping_code(answer.mapping, address, &whole))
 		return false;
@@ -218,6 +217,7 @@ static void lose(struct etm_run *run, const struct etm_usage *usage)
 		[ETM_USE_NO_SYNC] = LOSS_NO_SYNC,	  [ETM_USE_DAMAGED] = LOSS_DAMAGED,
 		[ETM_USE_UNFINISHED] = LOSS_UNFINISHED,	  [ETM_USE_NO_CODE] = LOSS_UNMAPPED,
 		[ETM_USE_UNSUPPORTED] = LOSS_UNSUPPORTED, [ETM_USE_OVERFLOW] = LOSS_OVERFLOW,
+		[ETM_USE_WRONG_CODE] = LOSS_WRONG_CODE,
 	};
 	struct loss loss = {
 		.key = { .chunk = run->chunk->buffer,
@@ -225,11 +225,16 @@ static void lose(struct etm_run *run, const struct etm_usage *usage)
 			 .reason = reasons[usage->use] },
 		.count = 1,
 		.bytes = usage->bytes,
-		.time = usage->timestamp ? etm_run_time(run, usage->timestamp) : run->buffer->time,
+		.time = run->buffer->time,
 	};
 
-	if (usage->use == ETM_USE_NO_CODE)
+	/* The time of an AUX record is better than ticks, as it suits the other losses. */
+	if (usage->timestamp && (run->unit->uses_perf_clock || loss.time == NO_TIME))
+		loss.time = etm_run_time(run, usage->timestamp);
+	if (usage->use == ETM_USE_NO_CODE || usage->use == ETM_USE_WRONG_CODE)
 		blame_code(&loss.key, usage->source);
+	if (usage->use == ETM_USE_NO_CODE && !usage->source && run->code_in_doubt)
+		loss.key.reason = LOSS_NO_PROCESS;
 	if (usage->use == ETM_USE_UNSUPPORTED)
 		loss.key.subject = "ETM trace of data or of conditional instructions";
 	tally_lose(&run->worker->tally, &loss);
@@ -275,6 +280,7 @@ int etm_run_start(struct etm_run *run, const struct etm_chunk *chunk)
 	struct etm_stream stream;
 
 	run->chunk = chunk;
+	run->code_in_doubt = false;
 	run->buffer = &plan->buffers.items[chunk->buffer];
 	run->unit = &plan->units.items[chunk->unit];
 	/* A running program may have changed since its last AUX record. */
@@ -295,6 +301,38 @@ int etm_run_step(struct etm_run *run, size_t bytes, struct etm_step *step)
 	worker->tally.fast_bytes += step->bytes - step->opencsd_bytes;
 	worker->bytes_read += step->bytes;
 	return ret;
+}
+
+static void find_owner(struct etm_run *run, struct sample *sample)
+{
+	const struct etm_owner *owner = etm_owner(run->plan, &run->cache->owners,
+						  period_of_space(sample->context.space),
+						  sample->address);
+	struct context *context = &sample->context;
+
+	run->worker->tally.out_of_memory |= !owner;
+	context->space = -1;
+	if (!owner)
+		return;
+	context->comm = owner->context.comm;
+	context->pid = owner->context.pid;
+	context->tid = owner->context.tid;
+	context->space = owner->context.space;
+}
+
+void etm_run_attribute(struct etm_run *run, struct sample *samples, size_t nr)
+{
+	bool is_loss = recording_names_threads(&run->plan->input->recording);
+
+	for (struct sample *sample = samples; sample < samples + nr; sample++) {
+		struct loss_key key = { .cpu = sample->context.cpu, .reason = LOSS_NO_THREAD };
+
+		if (sample->context.space < PROCESS_KERNEL)
+			find_owner(run, sample);
+		if (sample->context.tid < 0 && sample->kind == SAMPLE_RANGE && is_loss)
+			tally_lose(&run->worker->tally,
+				   &(struct loss){ key, sample_weight(sample), 0, NO_TIME });
+	}
 }
 
 void etm_run_free(struct etm_run *run)

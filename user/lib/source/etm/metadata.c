@@ -162,18 +162,48 @@ static int claim(struct etm_plan *plan, const struct etm_unit *unit, bool must_b
 		plan->units.items[holder].cpu, unit->cpu, unit->trace_id);
 }
 
-/* An ID that is flagged as unused holds only if no CPU is known to have it. */
-static int claim_from_metadata(struct etm_plan *plan, bool framed, struct pmukit_error *err)
+static void find_traced_cpus(struct etm_plan *plan, const struct recording *recording)
 {
-	int ret = 0;
+	array_for_each(unit, &plan->units)
+		unit->ran = switches_know_cpu(&recording->switches, unit->cpu);
+	array_for_each(aux, &recording->aux_records) {
+		struct etm_unit *unit = etm_plan_cpu(plan, aux->cpu);
 
-	for (size_t i = 0; i < plan->units.nr && !ret; i++)
-		if (!plan->units.items[i].id_is_guess)
-			ret = claim(plan, &plan->units.items[i], framed, err);
-	for (size_t i = 0; i < plan->units.nr && !ret; i++)
-		if (plan->units.items[i].id_is_guess)
-			ret = claim(plan, &plan->units.items[i], false, err);
-	return ret;
+		if (unit)
+			unit->ran = true;
+	}
+}
+
+/* Who has the better right to an ID that the metadata gives to several CPUs; the lowest first. */
+static int rank_of(const struct etm_unit *unit)
+{
+	return 2 * unit->id_is_guess + !unit->ran;
+}
+
+/*
+ * perf's IDs repeat after 48 CPUs. That is harmless unless several of the CPUs with one ID were
+ * traced. An ID that is flagged as unused holds only if no CPU is known to have it.
+ */
+static int claim_from_metadata(struct etm_plan *plan, const struct recording *recording,
+			       struct pmukit_error *err)
+{
+	find_traced_cpus(plan, recording);
+	for (int rank = 0; rank < 4; rank++) {
+		array_for_each(unit, &plan->units) {
+			struct etm_claim *held = etm_plan_claim_of(plan, unit->sink,
+								   unit->trace_id);
+
+			if (rank_of(unit) != rank)
+				continue;
+			if (held)
+				held->is_shared |= rank_of(&plan->units.items[held->unit]) ==
+							   rank &&
+						   !unit->id_is_guess;
+			else if (claim(plan, unit, false, err))
+				return -ENOMEM;
+		}
+	}
+	return 0;
 }
 
 static int claim_from_record(struct etm_plan *plan, const struct aux_hw_id *record, bool framed,
@@ -191,7 +221,7 @@ static int claim_from_record(struct etm_plan *plan, const struct aux_hw_id *reco
 	if (record->cpu < 0 && plan->units.nr > 1)
 		return error_set(
 			err, EINVAL,
-			"a trace ID record (AUX_OUTPUT_HW_ID) names no CPU: record with --sample-cpu");
+			"a trace ID record (AUX_OUTPUT_HW_ID) names no CPU: record with the CPU in every sample");
 	if (record->cpu < 0)
 		unit = plan->units.items;
 	/* With no registers for the CPU, its trace will count as of an unknown ID. */
@@ -227,7 +257,7 @@ int etm_read_trace_ids(struct etm_plan *plan, const struct recording *recording,
 	bool framed = has_frames(recording);
 
 	if (!recording->hw_ids.nr)
-		return claim_from_metadata(plan, framed, err);
+		return claim_from_metadata(plan, recording, err);
 	array_for_each(record, &recording->hw_ids) {
 		int ret = claim_from_record(plan, record, framed, err);
 

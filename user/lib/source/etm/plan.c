@@ -2,15 +2,20 @@
 #include <stdio.h>
 
 #include "input/live.h"
-#include "source/etm/plan.h"
+#include "source/etm/threads.h"
+
+struct etm_claim *etm_plan_claim_of(const struct etm_plan *plan, u64 sink, u8 trace_id)
+{
+	struct etm_claim_key own = { sink, trace_id }, any = { ETM_ANY_SINK, trace_id };
+
+	return map_find(&plan->claims, &own) ?: map_find(&plan->claims, &any);
+}
 
 u32 etm_plan_unit(const struct etm_plan *plan, const struct etm_buffer *buffer, u8 trace_id)
 {
-	struct etm_claim_key own = { buffer->sink, trace_id }, any = { ETM_ANY_SINK, trace_id };
-	const struct etm_claim *claim = map_find(&plan->claims, &own) ?:
-									map_find(&plan->claims, &any);
+	const struct etm_claim *claim = etm_plan_claim_of(plan, buffer->sink, trace_id);
 
-	return claim ? claim->unit : ETM_NO_UNIT;
+	return claim && !claim->is_shared ? claim->unit : ETM_NO_UNIT;
 }
 
 u32 etm_plan_claim(struct etm_plan *plan, u64 sink, u8 trace_id, u32 unit)
@@ -126,9 +131,17 @@ int etm_plan_open(struct source *source, struct pmukit_error *err)
 		ret = etm_read_snapshot(plan, err);
 	else
 		ret = read_recording(plan, err);
-	if (!ret && etm_cut_chunks(source))
-		ret = error_nomem(err);
-	return ret;
+	if (ret)
+		return ret;
+	if (etm_cut_chunks(source) ||
+	    (plan->input->recording.aux_records.nr && etm_find_threads(plan)))
+		return error_nomem(err);
+	array_for_each(chunk, &plan->chunks) {
+		const struct etm_unit *unit = &plan->units.items[chunk->unit];
+
+		source->in_ticks |= etm_has_timestamps(&unit->tracer) && !unit->uses_perf_clock;
+	}
+	return 0;
 }
 
 int etm_plan_advance(struct source *source)
@@ -159,5 +172,7 @@ void etm_plan_close(struct source *source)
 	array_free(&plan->buffers);
 	array_free(&plan->chunks);
 	array_free(&plan->sequence);
+	array_free(&plan->periods);
+	array_free(&plan->tids);
 	free(plan);
 }

@@ -21,6 +21,7 @@ struct etm_unit {
 	s32 cpu; /* -1 if unknown */
 	u8 trace_id;
 	bool id_is_guess; /* the metadata flags it as unused */
+	bool ran; /* some record shows that its CPU was traced */
 	bool uses_perf_clock; /* its timestamps convert to the times of the records */
 	u64 sink;
 };
@@ -32,6 +33,7 @@ struct etm_claim {
 		u64 trace_id;
 	} key;
 	u32 unit;
+	bool is_shared; /* by units that cannot be told apart */
 };
 
 struct etm_buffer {
@@ -56,9 +58,17 @@ struct etm_chunk {
 	u64 next_address; /* see struct etm_stream */
 	u32 buffer;
 	u32 unit;
+	u32 period; /* in a perf.data: an index into the plan's periods */
 	u32 skip; /* unpacked bytes that belong to the chunk before */
 	u8 trace_id;
 	u8 first_id; /* in force at the first frame */
+};
+
+/* The time in which a unit made its share of a buffer, and the threads that were on its CPU. */
+struct etm_period {
+	struct span times;
+	size_t first; /* in the plan's tids */
+	size_t nr;
 };
 
 struct etm_cpu {
@@ -76,6 +86,9 @@ struct etm_plan {
 	ARRAY(struct etm_buffer) buffers; /* in the input's order */
 	ARRAY(struct etm_chunk) chunks; /* likewise */
 	ARRAY(u32) sequence; /* for each chunk number of the source, an index into @chunks */
+	ARRAY(struct etm_period) periods;
+	struct tid_list tids;
+	bool ids_work; /* some context ID is not 0 */
 	char id_names[CS_NR_IDS][sizeof("0x7f")];
 };
 
@@ -87,7 +100,9 @@ void etm_plan_close(struct source *source);
 
 /* Add a buffer of which only the bytes are known. NULL if memory ran out. */
 struct etm_buffer *etm_plan_add_bytes(struct etm_plan *plan, const u8 *data, u64 size, bool framed);
-/* The unit behind @trace_id in the frames of @buffer, or ETM_NO_UNIT. */
+/* Who has @trace_id in the frames of @sink, or NULL. */
+struct etm_claim *etm_plan_claim_of(const struct etm_plan *plan, u64 sink, u8 trace_id);
+/* The one unit behind @trace_id in the frames of @buffer, or ETM_NO_UNIT. */
 u32 etm_plan_unit(const struct etm_plan *plan, const struct etm_buffer *buffer, u8 trace_id);
 /* The unit that holds the claim afterwards, which may be an earlier one; else ETM_NO_UNIT. */
 u32 etm_plan_claim(struct etm_plan *plan, u64 sink, u8 trace_id, u32 unit);

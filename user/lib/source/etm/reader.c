@@ -124,9 +124,8 @@ static void put_count(struct reader *reader, struct sample *sample, const struct
 	tally->instructions += sample_weight(sample);
 }
 
-int etm_reader_drain(void *arg, struct sample *samples, size_t room)
+static int drain(struct reader *reader, struct sample *samples, size_t room)
 {
-	struct reader *reader = arg;
 	struct etm_cache *cache = reader->run.cache;
 	struct etm_tally counted;
 	size_t nr = 0;
@@ -275,6 +274,18 @@ static int decode_step(struct reader *reader)
 	return 0;
 }
 
+static int attribute(struct reader *reader, struct sample *samples, int nr)
+{
+	if (nr > 0 && reader->run.cache->lacks_threads)
+		etm_run_attribute(&reader->run, samples, nr);
+	return nr;
+}
+
+int etm_reader_drain(void *reader, struct sample *samples, size_t room)
+{
+	return attribute(reader, samples, drain(reader, samples, room));
+}
+
 int etm_reader_read(void *arg, struct sample *samples, size_t room)
 {
 	struct reader *reader = arg;
@@ -286,11 +297,11 @@ int etm_reader_read(void *arg, struct sample *samples, size_t room)
 		else if (reader->event != reader->end)
 			ret = take_events(reader, samples, room);
 		else if (reader->counting && (reader->draining || cache_is_full(reader)))
-			ret = etm_reader_drain(reader, samples, room);
+			ret = drain(reader, samples, room);
 		else if (reader->in_chunk)
 			ret = decode_step(reader);
 		else
 			break;
 	}
-	return ret;
+	return attribute(reader, samples, ret);
 }

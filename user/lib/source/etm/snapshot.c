@@ -79,8 +79,9 @@ static s32 cpu_of(const struct snapshot *s, const struct snapshot_device *device
 	return -1;
 }
 
+/* @trace_id is for a device that stands for several tracers; else 0. */
 static int add_unit(struct etm_plan *plan, struct etm_buffer *buffer,
-		    const struct snapshot_device *device, struct pmukit_error *err)
+		    const struct snapshot_device *device, u8 trace_id, struct pmukit_error *err)
 {
 	struct etm_unit *unit = array_add(&plan->units);
 	u32 index = plan->units.nr - 1, id = 0, holder;
@@ -95,7 +96,7 @@ static int add_unit(struct etm_plan *plan, struct etm_buffer *buffer,
 		return ret;
 	unit->kind = device->type;
 	unit->cpu = cpu_of(plan->input->snapshot, device);
-	unit->trace_id = id % CS_NR_IDS;
+	unit->trace_id = trace_id ?: id % CS_NR_IDS;
 	unit->sink = buffer->sink;
 	buffer->unit = min(buffer->unit, index);
 	if (!buffer->framed || unit->trace_id < CS_ID_MIN || unit->trace_id > CS_ID_MAX)
@@ -111,6 +112,20 @@ static int add_unit(struct etm_plan *plan, struct etm_buffer *buffer,
 	return 0;
 }
 
+/* Nothing says which trace IDs are in a bare dump, so each is taken to be a tracer. */
+static int add_bare_units(struct etm_plan *plan, struct etm_buffer *buffer,
+			  struct pmukit_error *err)
+{
+	const struct snapshot_device *device = plan->input->snapshot->devices.items;
+	int ret = 0;
+
+	if (!buffer->framed)
+		return add_unit(plan, buffer, device, 0, err);
+	for (u8 id = CS_ID_MIN; id <= CS_ID_MAX && !ret; id++)
+		ret = add_unit(plan, buffer, device, id, err);
+	return ret;
+}
+
 static int add_buffer(struct etm_plan *plan, const struct snapshot_buffer *from,
 		      struct pmukit_error *err)
 {
@@ -121,12 +136,14 @@ static int add_buffer(struct etm_plan *plan, const struct snapshot_buffer *from,
 		return error_nomem(err);
 	buffer->sink = plan->buffers.nr;
 	buffer->when = plan->buffers.nr - 1;
+	if (s->is_bare)
+		return add_bare_units(plan, buffer, err);
 	ini_for_each(entry, &s->metadata, "source_buffers") {
 		const struct snapshot_device *device = snapshot_device(s, entry->key);
 		int ret = 0;
 
 		if (device && !strcasecmp(entry->value, from->name))
-			ret = add_unit(plan, buffer, device, err);
+			ret = add_unit(plan, buffer, device, 0, err);
 		if (ret)
 			return ret;
 	}
@@ -138,10 +155,10 @@ int etm_read_snapshot(struct etm_plan *plan, struct pmukit_error *err)
 	array_for_each(buffer, &plan->input->snapshot->buffers) {
 		int ret = add_buffer(plan, buffer, err);
 
-		if (ret) {
+		if (ret && !plan->input->snapshot->is_bare)
 			error_prefix(err, "snapshot %s: ", plan->input->name);
+		if (ret)
 			return ret;
-		}
 	}
 	return 0;
 }

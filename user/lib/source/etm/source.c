@@ -113,6 +113,21 @@ const char *source_opencsd_version(void)
 	return etm_opencsd_version();
 }
 
+static bool notes(const struct source *source, const struct tally *tally __maybe_unused,
+		  struct bytes *lines)
+{
+	const struct etm_plan *plan = source->state;
+	const u64 *counts = source->input->recording.record_counts;
+	bool several_threads = counts[PERF_RECORD_COMM] > 1 || counts[PERF_RECORD_FORK];
+
+	if (plan->ids_work || !plan->periods.nr || plan->buffers.items->ring_cpu < 0 ||
+	    !several_threads || counts[PERF_RECORD_SWITCH] || counts[PERF_RECORD_SWITCH_CPU_WIDE])
+		return true;
+	return bytes_printf(
+		lines,
+		"note: there are no context IDs and no switch records, so trace goes to the thread that ended its AUX record, and may be another's\n");
+}
+
 static bool claims(const struct source *source)
 {
 	return source->input->snapshot || source->input->recording.aux_kind == AUXTRACE_CORESIGHT;
@@ -154,5 +169,6 @@ const struct source_type etm_source = {
 	.drain = etm_reader_drain,
 	.worker_free = etm_cache_free,
 	.dump = dump_chunk,
+	.notes = notes,
 	.exception_name = exception_name,
 };

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include "base/save.h"
 #include "input/file.h"
 #include "source/perf/plan.h"
 
@@ -50,7 +51,7 @@ static int keep_record(struct walk *walk, bool *unpacked, size_t *offset)
 	if (!*unpacked)
 		return 0;
 	if (!walk->unpacked)
-		walk->unpacked = input_temporary_file(walk->err);
+		walk->unpacked = temporary_file(walk->err);
 	if (!walk->unpacked)
 		return -EIO;
 	*offset = walk->unpacked_size;

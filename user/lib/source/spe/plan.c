@@ -72,22 +72,20 @@ u64 spe_plan_midr(const struct spe_plan *plan, s32 cpu)
 static s32 guess_thread(const struct ring_walk *walk, const struct aux_buffer *buffer,
 			const struct aux_record *aux)
 {
-	struct span times;
-	s32 tid;
+	const struct switches *switches = &walk->input->recording.switches;
+	struct traced_period period = {
+		.cpu = buffer->cpu,
+		.writer = aux ? aux->tid : -1,
+		.times = { walk->last_when, aux ? aux->when : PROCESS_LATEST },
+		.starts_anew = true,
+	};
 
+	if (switches_know_cpu(switches, buffer->cpu))
+		return switches_only_thread(switches, period);
 	/* The kernel ends a task's AUX record before the task leaves the CPU. */
-	if (buffer->tid >= 0)
-		return aux && aux->tid > 0 ? aux->tid : buffer->tid;
-	tid = recording_running(&walk->input->recording, buffer->cpu,
-				aux ? aux->when : PROCESS_LATEST, &times);
-	if (!walk->last_when && times.first) {
-		struct span earlier;
-
-		if (recording_running(&walk->input->recording, buffer->cpu, times.first - 1,
-				      &earlier) < 0)
-			return tid;
-	}
-	return times.first <= walk->last_when ? tid : -1;
+	if (buffer->tid >= 0 && period.writer > 0)
+		return period.writer;
+	return buffer->tid;
 }
 
 /* Whether a buffer that is really @size bytes long would have been padded to look as it does. */
@@ -268,7 +266,8 @@ int spe_plan_open(struct source *source, struct pmukit_error *err)
 
 	source->state = plan;
 	if (!plan || !read_midrs(plan, &source->input->recording) || !make_streams(source, plan) ||
-	    !source_sort_chunks(source, bytes_of) || !make_dump_jobs(source, plan))
+	    !source_sort_chunks(source, bytes_of) || !make_dump_jobs(source, plan) ||
+	    spe_survey(source, plan))
 		return error_nomem(err);
 	return 0;
 }

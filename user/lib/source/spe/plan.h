@@ -50,12 +50,15 @@ struct spe_plan {
 	ARRAY(struct spe_span) spans; /* ring by ring */
 	ARRAY(struct spe_chunk) chunks;
 	ARRAY(struct spe_dump_job) dump_jobs;
+	bool has_foreign_ids; /* the context packets do not hold the IDs that the records use */
 	struct map midrs;
 	u64 common_midr; /* 0 if the CPUs differ */
 };
 
 /* Sets @source->state to a plan, and adds padding and absent trace to the input's tally. */
 int spe_plan_open(struct source *source, struct pmukit_error *err);
+/* Its last step: set @plan->has_foreign_ids and @source->in_ticks. 0 or -ENOMEM. */
+int spe_survey(struct source *source, struct spe_plan *plan);
 int spe_plan_advance(struct source *source);
 void spe_plan_close(struct source *source);
 /* 0 if it is not known. @cpu may be -1. */

@@ -27,6 +27,7 @@ struct reader {
 	struct spe_chunk *chunk;
 	struct spe_position at, stop;
 	bool ended;
+	bool may_lack_threads; /* some sample of this batch */
 	u64 context;
 	u64 last_time;
 };
@@ -195,17 +196,22 @@ static noinline const struct context_slot *find_context(struct reader *reader,
 							bool timed, const struct sample *sample)
 {
 	struct context_cache *cache = &reader->caches->contexts;
+	bool has_id = context != CONTEXT_NONE && !reader->plan->has_foreign_ids;
 	struct context_query query = {
 		.cpu = span->cpu,
 		.tid = timed ? span->buffer_tid : span->guessed_tid,
 		.pid = -1,
-		.by_switches = timed && context == CONTEXT_NONE,
-		.time_may_lag = !timed || !cache->input->recording.has_time_conv,
+		.by_switches = timed && !has_id,
+		.time_may_lag = !timed,
 	};
 
-	if (context != CONTEXT_NONE)
+	const struct context_slot *slot;
+
+	if (has_id)
 		query.tid = (s32)context;
-	return context_find(cache, query, sample->when, sample->address);
+	slot = context_find(cache, query, sample->when, sample->address);
+	reader->may_lack_threads |= slot->context.tid < 0 || !slot->context.mapping;
+	return slot;
 }
 
 /* Who ran each record, and when. */
@@ -218,6 +224,8 @@ static void put_contexts(struct reader *reader, const struct spe_span *span,
 	/* Most records ask what the one before them did, and get the same answer. */
 	const struct context_slot *slot = NULL;
 	u64 asked = CONTEXT_UNKNOWN;
+	/* Ticks cannot be compared with the times of the other records. */
+	bool has_clock = recording->timed && recording->has_time_conv;
 
 	if (!context && nr && !(record->has & SPE_HAS_CONTEXT))
 		context = context_before(reader);
@@ -229,7 +237,7 @@ static void put_contexts(struct reader *reader, const struct spe_span *span,
 			context = CONTEXT_SET | record->context;
 		if (likely(record->has & SPE_HAS_TIMESTAMP)) {
 			time = last_time = time_from_counter(&conv, record->timestamp);
-			timed = recording->timed;
+			timed = has_clock;
 			when = timed ? time : when;
 		}
 		sample->address = record->pc;
@@ -302,6 +310,30 @@ static void take_loss(struct reader *reader, const struct spe_span *span, enum l
 			   &(struct loss){ key, lost.count, lost.bytes, span->time });
 }
 
+/* An ID that no record names says nothing of user code, and nor does the idle thread's. */
+static bool lacks_thread(const struct sample *sample)
+{
+	const struct context *context = &sample->context;
+
+	return context->tid < 0 ||
+	       (!sample->el && !context->mapping && (context->pid < 0 || !context->tid));
+}
+
+static void count_unattributed(struct reader *reader, const struct spe_span *span,
+			       const struct sample *samples, size_t nr)
+{
+	struct loss loss = { .key = { .cpu = span->cpu, .reason = LOSS_NO_THREAD },
+			     .time = NO_TIME };
+
+	reader->may_lack_threads = false;
+	if (!recording_names_threads(&reader->worker->source->input->recording))
+		return;
+	for (size_t i = 0; i < nr; i++)
+		loss.count += lacks_thread(&samples[i]);
+	if (loss.count)
+		tally_lose(&reader->worker->tally, &loss);
+}
+
 static void take_counts(struct reader *reader, const struct spe_span *span)
 {
 	struct spe_counts *counts = &reader->decoder.counts;
@@ -327,6 +359,8 @@ int spe_reader_read(void *arg, struct sample *samples, size_t room)
 		take_counts(reader, span);
 		put_contexts(reader, span, records, samples, nr);
 		put_operations(reader, span, records, samples, nr);
+		if (reader->may_lack_threads)
+			count_unattributed(reader, span, samples, nr);
 		if (details)
 			put_details(records, samples, nr);
 	}

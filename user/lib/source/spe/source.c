@@ -122,7 +122,8 @@ int source_event_mask(const char *name, u64 *mask, struct pmukit_error *err)
 	return error_set(err, EINVAL, "no event is called '%.32s'; there are %s", name, known);
 }
 
-static bool notes(const struct source *source, const struct tally *tally, struct bytes *lines)
+static bool note_unknown(const struct source *source, const struct tally *tally,
+			 struct bytes *lines)
 {
 	u64 midr = spe_plan_midr(source->state, -1), unnamed = 0;
 	bool ok;
@@ -141,6 +142,19 @@ static bool notes(const struct source *source, const struct tally *tally, struct
 	if (ok && unnamed)
 		ok = bytes_printf(lines, "unknown event bits (%#" PRIx64 ")", unnamed);
 	return ok && bytes_printf(lines, "; 'pmukit dump' shows their raw values\n");
+}
+
+static bool notes(const struct source *source, const struct tally *tally, struct bytes *lines)
+{
+	const struct spe_plan *plan = source->state;
+
+	/* If the recorder said so, nothing was guessed. */
+	if (plan->has_foreign_ids && !source->input->recording.in_pid_namespace &&
+	    !bytes_printf(
+		    lines,
+		    "note: the context packets name threads that no other record does, as they would inside a PID namespace, so they were ignored\n"))
+		return false;
+	return note_unknown(source, tally, lines);
 }
 
 /* As chunks of records do, a job of the dump starts at its first boundary, if it has one. */
