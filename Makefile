@@ -19,7 +19,7 @@ say = $(if $(V),,@printf '  %-7s %s\n' '$(1)' '$(2)' >&2)
 
 include user/rules.mk
 include selftests/rules.mk
-include $(wildcard user/*/rules.mk selftests/*/rules.mk dts/rules.mk packaging/rules.mk \
+include $(wildcard user/*/rules.mk user/*/*/rules.mk selftests/*/rules.mk dts/rules.mk packaging/rules.mk \
 	packaging/*/rules.mk)
 
 .PHONY: all module clean help deps deps-build deps-guest deps-lint deps-fuzz

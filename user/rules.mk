@@ -27,7 +27,7 @@ USER_LDLIBS := -ljson-c $(LIB_LDLIBS) $(if $(STATIC),$(STATIC_LDLIBS) $(NO_DLOPE
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(wildcard $(1))))
 LIB_OBJS := $(call objects,user/lib/*/*.c user/lib/*/*/*.c)
-TOOL_OBJS := $(call objects,$(patsubst %,user/%/*.c,asm conform export output record report))
+TOOL_OBJS := $(call objects,$(patsubst %,user/%/*.c,asm conform export output record report report/page))
 CLI_OBJS := $(call objects,user/cli/*.c)
 EXAMPLES := $(patsubst user/%.c,$(BUILD)/%,$(wildcard user/examples/*.c))
 SONAME := libpmukit.so.1

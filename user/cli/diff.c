@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/html.h"
 #include "cli/view.h"
 #include "report/diff.h"
 
 struct request {
 	struct input_request input;
 	struct report_options options;
+	struct html_request html;
 	double fail_above; /* negative if it was not given */
 };
 
@@ -34,7 +36,10 @@ static int compare(const struct request *request, struct diff_summary *summary,
 	input_end_progress();
 	if (!table)
 		return -err->code;
-	ret = diff_print(traces, table, summary, &request->options, stdout, err);
+	if (request->html.path)
+		ret = html_write(&request->html, traces, &request->options, true, err);
+	else
+		ret = diff_print(traces, table, summary, &request->options, stdout, err);
 	view_warn(traces, table, &request->options);
 	table_free(table);
 	return ret;
@@ -56,24 +61,32 @@ static int run(int argc, char **argv)
 {
 	static const struct option longs[] = {
 		{ "fail-above", required_argument, NULL, 'A' },
+		HTML_OPTION,
 		KEY_OPTIONS,
 		VIEW_OPTIONS,
 		{},
 	};
 	struct request request = { .options = view_defaults(), .fail_above = -1 };
-	int option, status = STATUS_FAILED;
+	int option, status;
+	char **paths;
 
 	while ((option = cli_option(argc, argv, VIEW_SHORTS, longs)) != -1) {
+		if (html_option(&request.html, longs, option))
+			continue;
 		if (option == 'A')
 			request.fail_above = parse_points(text_trim(optarg));
 		else
 			view_option(&request.options, &request.input, option);
 	}
 	view_finish_keys(&request.options);
-	if (request.input.paths.nr + argc - optind != 2)
+	paths = input_operands(&request.input, argc, argv);
+	if (!paths[1] || paths[2])
 		status = cli_usage("give two recordings: BEFORE and AFTER");
-	else if (input_open_all(&request.input, input_operands(&request.input, argc, argv)))
-		status = diff(&request);
+	else
+		status = html_check(&request.html, paths);
+	if (status == STATUS_OK)
+		status = input_open_all(&request.input, paths) ? diff(&request) : STATUS_FAILED;
+	html_free(&request.html);
 	input_free(&request.input);
 	return status;
 }
@@ -90,6 +103,7 @@ const struct command diff_command = {
 		"      --by KEY,...       compare by these keys (default: symbol)\n"
 		"      --fail-above POINTS  exit with status 1 if a share rose by more, beyond noise\n"
 		"  -n, --limit N          show N rows, or all for 0 (default: 20; in CSV and JSON all)\n"
+		"      --html FILE        write one self-contained page instead\n"
 		"      --format FORMAT    text, csv or json\n" KEY_HELP FILTER_HELP INPUT_HELP,
 	.run = run,
 };

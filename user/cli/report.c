@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: MIT
-#include "base/save.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/html.h"
 #include "cli/view.h"
-#include "output/protect.h"
 
 struct request {
 	struct input_request input;
 	struct report_options options;
-	const char *html;
+	struct html_request html;
 	bool has_format;
 	bool with_findings; /* no view was asked for */
 };
@@ -48,9 +47,6 @@ static void take_option(struct request *request, int option)
 		set_view(options, VIEW_LAST_BRANCHES);
 		options->nr_branches = cli_number("--last", optarg, 1, REPORT_MAX_BRANCHES);
 		break;
-	case 'H':
-		request->html = optarg;
-		break;
 	default:
 		request->has_format |= option == 'F';
 		view_option(options, &request->input, option);
@@ -67,29 +63,7 @@ static int check_request(const struct request *request, char **paths)
 	if (options->sort && report_is_sharing(options))
 		return cli_usage(
 			"shared cache lines have one order; to sort, add a key: --by cacheline,symbol");
-	for (; request->html && *paths; paths++) {
-		if (same_file(request->html, *paths))
-			return cli_usage("--html would overwrite the recording %s", *paths);
-	}
-	return STATUS_OK;
-}
-
-static int write_page(const struct request *request, struct pmukit_error *err)
-{
-	struct bytes html = {};
-	const struct trace_list *traces = &request->input.traces;
-	int ret = protect_output(traces->items, traces->nr, request->html, err);
-
-	if (!ret)
-		ret = save_check(request->html, err);
-	if (!ret)
-		ret = report_page(traces, &request->options, &html, err);
-	if (!ret)
-		ret = protect_output(traces->items, traces->nr, request->html, err);
-	if (!ret)
-		ret = save_bytes(request->html, &html, err);
-	array_free(&html);
-	return ret;
+	return html_check(&request->html, paths);
 }
 
 static int print_table(const struct request *request, struct pmukit_error *err)
@@ -124,9 +98,9 @@ static int report(const struct request *request, struct pmukit_error *err)
 			ret = trace_count(traces->items[i], NULL, 0, err);
 		return ret;
 	}
-	if (!ret && request->html)
-		ret = write_page(request, err);
-	if (!ret && (!request->html || request->has_format))
+	if (!ret && request->html.path)
+		ret = html_write(&request->html, traces, &request->options, false, err);
+	if (!ret && (!request->html.path || request->has_format))
 		ret = print_table(request, err);
 	return ret;
 }
@@ -140,7 +114,8 @@ static int run(int argc, char **argv)
 		{ "callers", required_argument, NULL, 'U' },
 		{ "findings", no_argument, NULL, 'D' },
 		{ "last", required_argument, NULL, 'L' },
-		{ "html", required_argument, NULL, 'H' },
+		HTML_OPTION,
+		HTML_SOURCE_OPTIONS,
 		KEY_OPTIONS,
 		VIEW_OPTIONS,
 		{},
@@ -151,8 +126,10 @@ static int run(int argc, char **argv)
 	char **paths;
 	int option, status;
 
-	while ((option = cli_option(argc, argv, VIEW_SHORTS, longs)) != -1)
-		take_option(&request, option);
+	while ((option = cli_option(argc, argv, VIEW_SHORTS, longs)) != -1) {
+		if (!html_option(&request.html, longs, option))
+			take_option(&request, option);
+	}
 	paths = input_operands(&request.input, argc, argv);
 	options->arguments = input_arguments(&request.input);
 	request.input.options.source.stacks = options->view == VIEW_CALL_TREE ||
@@ -165,6 +142,7 @@ static int run(int argc, char **argv)
 		status = STATUS_FAILED;
 	if (status == STATUS_OK)
 		status = input_verdict_of_all(&request.input, report(&request, &err), &err);
+	html_free(&request.html);
 	input_free(&request.input);
 	return status;
 }
@@ -191,7 +169,10 @@ const struct command report_command = {
 		"      --findings         only what is most worth fixing, from all the samples\n"
 		"      --last N           ETM: the last N branches before the trace ends\n"
 		"      --format FORMAT    text, csv or json\n"
-		"      --html FILE        write one self-contained page instead\n" KEY_HELP
+		"      --html FILE        write one self-contained page instead\n"
+		"      --with-source      put source lines in that page\n"
+		"      --source-dir DIR   likewise, and look for them in DIR first\n"
+		"      --objdump PROGRAM  the page's disassembler\n" KEY_HELP
 			FILTER_HELP INPUT_HELP,
 	.run = run,
 };

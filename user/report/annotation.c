@@ -99,25 +99,10 @@ static bool find_functions(struct annotation *annotation)
 	return true;
 }
 
-static int count(struct annotation *annotation, struct pmukit_error *err)
+struct annotation *annotation_start(struct trace *trace, struct sink *sink,
+				    struct pmukit_error *err)
 {
-	struct profile_options options = {};
-	int ret;
-
-	key_list_add(&options.keys, &instruction_key);
-	annotation->profile = profile_new(&options, annotation->trace, err);
-	if (!annotation->profile)
-		return -err->code;
-	ret = profile_add(annotation->profile, annotation->trace, err);
-	if (!ret)
-		ret = profile_list(annotation->profile, err);
-	if (ret)
-		return ret;
-	return find_functions(annotation) ? 0 : error_nomem(err);
-}
-
-struct annotation *annotation_new(struct trace *trace, struct pmukit_error *err)
-{
+	const struct profile_options options = { .keys = { { &instruction_key }, 1 } };
 	struct annotation *annotation = calloc(1, sizeof(*annotation));
 
 	if (!annotation) {
@@ -125,7 +110,28 @@ struct annotation *annotation_new(struct trace *trace, struct pmukit_error *err)
 		return NULL;
 	}
 	annotation->trace = trace;
-	if (!count(annotation, err))
+	annotation->profile = profile_new(&options, trace, err);
+	if (annotation->profile && !profile_sink(annotation->profile, trace, sink, err))
+		return annotation;
+	annotation_free(annotation);
+	return NULL;
+}
+
+int annotation_finish(struct annotation *annotation, struct pmukit_error *err)
+{
+	int ret = profile_list(annotation->profile, err);
+
+	if (ret)
+		return ret;
+	return find_functions(annotation) ? 0 : error_nomem(err);
+}
+
+struct annotation *annotation_new(struct trace *trace, struct pmukit_error *err)
+{
+	struct sink sink;
+	struct annotation *annotation = annotation_start(trace, &sink, err);
+
+	if (annotation && !trace_count(trace, &sink, 1, err) && !annotation_finish(annotation, err))
 		return annotation;
 	annotation_free(annotation);
 	return NULL;

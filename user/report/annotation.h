@@ -65,6 +65,10 @@ enum annotation_column {
 
 /* Makes one pass over @trace. NULL on failure. */
 struct annotation *annotation_new(struct trace *trace, struct pmukit_error *err);
+/* Or do that in two steps, and between them give @sink samples of @trace. */
+struct annotation *annotation_start(struct trace *trace, struct sink *sink,
+				    struct pmukit_error *err);
+int annotation_finish(struct annotation *annotation, struct pmukit_error *err);
 void annotation_free(struct annotation *annotation);
 
 /*

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A whole report: decode some traces, then print their summary and a table, or make a page. */
+/* A whole report: decode some traces, then print their summary and a table. */
 #ifndef REPORT_REPORT_H
 #define REPORT_REPORT_H
 
@@ -63,9 +63,5 @@ const char *report_stacks_note(const struct trace_list *traces);
 /* What follows the usual text report: a quick look for findings, which prints nothing without any. */
 int report_print_findings(const struct trace_list *traces, const struct report_options *options,
 			  FILE *out, struct pmukit_error *err);
-
-/* One HTML page, in @html for the caller to free. */
-int report_page(const struct trace_list *traces, const struct report_options *options,
-		struct bytes *html, struct pmukit_error *err);
 
 #endif /* REPORT_REPORT_H */

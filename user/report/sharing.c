@@ -347,6 +347,13 @@ static bool fill(struct table *table, unsigned int worker __maybe_unused, size_t
 	return !profile_reader_failed(sharing->reader);
 }
 
+const struct line_id *sharing_line_id(const struct table *table, size_t row)
+{
+	const struct sharing *sharing = container_of(table, struct sharing, table);
+
+	return map_at(&sharing->shared.lines, sharing->accesses.items[row].line);
+}
+
 static void release(struct table *table)
 {
 	struct sharing *sharing = container_of(table, struct sharing, table);

@@ -19,6 +19,9 @@ struct sharing_options {
 struct table *sharing_table(const struct trace_list *traces, const struct sharing_options *options,
 			    struct pmukit_error *err);
 
+/* The line that @row of such a table is of. */
+const struct line_id *sharing_line_id(const struct table *table, size_t row);
+
 /* The call tree's @limit largest nodes. */
 struct table *tree_table(const struct trace_list *traces, size_t limit, struct pmukit_error *err);
 

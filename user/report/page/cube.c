@@ -1,0 +1,388 @@
+// SPDX-License-Identifier: MIT
+/* Counts the page's profiles, and turns each into a table of figures that add up. */
+#include <stdio.h>
+
+#include "report/page/contents.h"
+#include "report/page/subsample.h"
+
+/* Only these dimensions can be too long for a page. Others' rows are needed to select by. */
+#define LIMITED_DIMENSIONS (BIT(DIM_INSTRUCTION) | BIT(DIM_DATA))
+#define MOST_ROWS	   250000
+/* A table that is cut keeps this many rows from the top of every other column too. */
+#define TOP_ROWS 1000
+/* Rows with equal dimensions are told apart by this much of their count. */
+#define COUNT_DIGITS 256
+
+#define FIGURE(id, member, ...) { .name = id, .offset = offsetof(struct figures, member), __VA_ARGS__ }
+
+static const struct figure {
+	const char *name;
+	size_t offset;
+	u32 not_with; /* these dimensions */
+} figures[] = {
+	FIGURE("count", count),
+	FIGURE("period", period),
+	FIGURE("cycles", cycles),
+	/* A loop back to a function's start is taken off its entries, so both must be in one row. */
+	FIGURE("entries", entries, BIT(DIM_INSTRUCTION) | BIT(DIM_INLINE) | BIT(DIM_LINE) | BIT(DIM_TIME)),
+	FIGURE("calls", calls),
+	FIGURE("taken", taken),
+	FIGURE("not_taken", not_taken),
+	FIGURE("latency_sum", latency_sum),
+	FIGURE("issue_sum", issue_sum),
+	FIGURE("translation_sum", translation_sum),
+	FIGURE("median", median, BIT(DIM_LATENCY)),
+	FIGURE("p99", p99, BIT(DIM_LATENCY)),
+	FIGURE("load", traits[TRAIT_LOAD]),
+	FIGURE("branch", traits[TRAIT_BRANCH]),
+	FIGURE("write", traits[TRAIT_WRITE]),
+	FIGURE("has_latency", traits[TRAIT_LATENCY]),
+	FIGURE("has_issue", traits[TRAIT_ISSUE_LATENCY]),
+	FIGURE("has_translation", traits[TRAIT_TRANSLATION_LATENCY]),
+	FIGURE("l1", traits[TRAIT_L1]),
+	FIGURE("l1_miss", traits[TRAIT_L1_MISS]),
+	FIGURE("cached", traits[TRAIT_CACHED]),
+	FIGURE("llc", traits[TRAIT_LLC]),
+	FIGURE("llc_miss", traits[TRAIT_LLC_MISS]),
+	FIGURE("tlb", traits[TRAIT_TLB]),
+	FIGURE("tlb_miss", traits[TRAIT_TLB_MISS]),
+	FIGURE("outcome", traits[TRAIT_OUTCOME]),
+	FIGURE("went", traits[TRAIT_TAKEN]),
+	FIGURE("mispredict", traits[TRAIT_MISPREDICT]),
+	FIGURE("predicated", traits[TRAIT_PREDICATED]),
+	FIGURE("partial", traits[TRAIT_PARTIAL]),
+	FIGURE("empty", traits[TRAIT_EMPTY]),
+};
+
+static size_t nr_dimensions(const struct cube *cube)
+{
+	return __builtin_popcount(cube->dimensions);
+}
+
+static void describe(const struct page *page, struct cube *cube)
+{
+	struct sheet *sheet = &cube->sheet;
+	char *p = sheet->name;
+
+	sheet->role = "cube";
+	for_each_dimension(id, cube->dimensions) {
+		const char *name = page->dimensions[id].sheet.name;
+
+		sheet->columns[sheet->nr_columns++] = (struct column){ name, .type = CELL_ROW };
+		if (!cube->weight)
+			p = stpcpy(stpcpy(p, p == sheet->name ? "" : " "), name);
+	}
+	if (cube->weight)
+		strcpy(p, "subsample");
+	else if (cube->counts_only)
+		strcpy(p, " counts");
+}
+
+int cube_add(struct page *page, u32 dimensions, bool counts_only, u64 weight,
+	     struct pmukit_error *err)
+{
+	struct profile_options options = { .key_options = page->key_options,
+					   .counts_only = counts_only };
+	struct cube *cube;
+
+	for_each_dimension(id, dimensions) {
+		if (!page_has(page, id))
+			return 0;
+	}
+	cube = array_reserve(&page->cubes, 1) ? calloc(1, sizeof(*cube)) : NULL;
+	if (!cube)
+		return error_nomem(err);
+	page->cubes.items[page->cubes.nr++] = cube;
+	cube->dimensions = dimensions;
+	cube->counts_only = counts_only;
+	cube->weight = weight;
+	describe(page, cube);
+	dimensions_set_keys(page, cube, &options);
+	cube->profile = profile_new(&options, page->traces->items[0], err);
+	return cube->profile ? 0 : -err->code;
+}
+
+void cube_free(struct cube *cube)
+{
+	profile_free(cube->profile);
+	array_free(&cube->rows);
+	free(cube);
+}
+
+/* Ranges are far quicker to count where neither their times nor their stacks are needed. */
+static int count_trace(struct page *page, size_t index, const struct sink *also,
+		       struct pmukit_error *err)
+{
+	struct trace *trace = page->traces->items[index];
+	struct sink passes[2][2 * NR_DIMENSIONS], sampled[2];
+	struct subsample subsample = { .seed = index, .sinks = sampled };
+	size_t nr[2] = {};
+	int ret = 0;
+
+	array_for_each(cube, &page->cubes) {
+		struct sink sink;
+		bool is_slow;
+
+		if ((*cube)->is_counted)
+			continue;
+		ret = profile_sink((*cube)->profile, trace, &sink, err);
+		if (ret)
+			return ret;
+		if ((*cube)->weight) {
+			subsample.weight = (*cube)->weight;
+			sampled[subsample.nr_sinks++] = sink;
+			if (also)
+				sampled[subsample.nr_sinks++] = *also;
+			sink = subsample_sink(&subsample);
+		}
+		is_slow = trace_offers(trace, OFFERS_RANGES) &&
+			  sink.needs & (NEED_TIMES | NEED_STACKS);
+		passes[is_slow][nr[is_slow]++] = sink;
+	}
+	for (size_t i = 0; !ret && i < ARRAY_SIZE(passes); i++)
+		ret = nr[i] ? trace_count(trace, passes[i], nr[i], err) : 0;
+	return ret;
+}
+
+/* A group's words stay where they are, so their address names it in any ranking. */
+struct group_name {
+	const u64 *key;
+};
+
+static const u64 *name_of(const struct cube *cube, size_t row)
+{
+	return profile_words(cube->profile, row, profile_shape(cube->profile)->keys.items[0]);
+}
+
+static int find_top_groups(struct cube *cube, size_t limit, struct map *names,
+			   struct pmukit_error *err)
+{
+	const struct profile_shape *shape = profile_shape(cube->profile);
+
+	for (size_t i = shape->nr_key_columns; i < shape->nr_columns; i++) {
+		const struct column *column = &shape->columns[i];
+		int ret;
+
+		if (!(column->where & IN_DATA) || !strcmp(column->name, "share_pct"))
+			continue;
+		ret = profile_rank(cube->profile, column->name,
+				   i == shape->nr_key_columns ? limit : min(limit, TOP_ROWS), err);
+		if (ret)
+			return ret;
+		for (size_t row = 0; row < shape->nr_rows; row++) {
+			if (!map_get(names, &(struct group_name){ name_of(cube, row) }))
+				return error_nomem(err);
+		}
+	}
+	return profile_list(cube->profile, err);
+}
+
+static bool keep_row(struct page *page, struct cube *cube, size_t row)
+{
+	if (!array_reserve(&cube->rows, 1 + nr_dimensions(cube)))
+		return false;
+	cube->rows.items[cube->rows.nr++] = row;
+	for_each_dimension(id, cube->dimensions) {
+		if (!dimension_find(page, id, cube, row, &cube->rows.items[cube->rows.nr++]))
+			return false;
+	}
+	cube->sheet.nr_rows++;
+	return true;
+}
+
+static int keep_rows(struct page *page, struct cube *cube, struct pmukit_error *err)
+{
+	const struct profile_shape *shape = profile_shape(cube->profile);
+	size_t limit = page->options->limit ?: MOST_ROWS;
+	bool is_cut = !(cube->dimensions & ~LIMITED_DIMENSIONS) && shape->nr_groups > limit;
+	struct map top = MAP_OF(struct group_name);
+	int ret = is_cut ? find_top_groups(cube, limit, &top, err) : 0;
+
+	for (size_t row = 0; !ret && row < shape->nr_rows; row++) {
+		if (is_cut && !map_find(&top, &(struct group_name){ name_of(cube, row) }))
+			cube->sheet.nr_hidden++;
+		else if (!keep_row(page, cube, row))
+			ret = error_nomem(err);
+	}
+	map_free(&top);
+	return ret;
+}
+
+/* Every sample is of some program, so that cube tells which figures occur at all. */
+static bool find_totals(struct page *page, const struct cube *cube)
+{
+	struct profile_reader *reader = profile_reader_new(cube->profile);
+	u64 *totals = (u64 *)&page->totals;
+
+	for (size_t row = 0; reader && row < profile_shape(cube->profile)->nr_rows; row++) {
+		const u64 *more = (const u64 *)profile_figures(reader, row);
+
+		for (size_t i = 0; i < sizeof(page->totals) / sizeof(u64); i++)
+			totals[i] += more[i];
+	}
+	/* These may be 0 for a program, and not for a part of it. */
+	page->totals.entries = page->totals.median = page->totals.p99 = 1;
+	profile_reader_free(reader);
+	return reader;
+}
+
+static int read_cube(struct page *page, struct cube *cube, struct pmukit_error *err)
+{
+	int ret = profile_list(cube->profile, err);
+
+	if (ret)
+		return ret;
+	cube->is_counted = true;
+	if (cube->dimensions == BIT(DIM_PROGRAM) && !find_totals(page, cube))
+		return error_nomem(err);
+	if (cube->dimensions & BIT(DIM_STACK) && !cube->weight && !stacks_build(page, cube))
+		return error_nomem(err);
+	return keep_rows(page, cube, err);
+}
+
+int cubes_count(struct page *page, const struct sink *also, struct pmukit_error *err)
+{
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < page->traces->nr; i++)
+		ret = count_trace(page, i, i ? NULL : also, err);
+	array_for_each(cube, &page->cubes) {
+		if (!ret && !(*cube)->is_counted)
+			ret = read_cube(page, *cube, err);
+	}
+	return ret;
+}
+
+/* A stable counting sort of @order by @digits, which are below @nr_digits. */
+static bool sort_by(u32 *order, size_t nr, const u32 *digits, size_t nr_digits)
+{
+	u32 *starts = calloc(nr_digits + 1 + nr, sizeof(*starts)), *sorted;
+
+	if (!starts)
+		return false;
+	sorted = starts + nr_digits + 1;
+	for (size_t i = 0; i < nr; i++)
+		starts[digits[i] + 1]++;
+	for (size_t i = 1; i < nr_digits; i++)
+		starts[i] += starts[i - 1];
+	for (size_t i = 0; i < nr; i++)
+		sorted[starts[digits[order[i]]]++] = order[i];
+	memcpy(order, sorted, nr * sizeof(*order));
+	free(starts);
+	return true;
+}
+
+/* Give the rows their dimensions' final places, and set @order to an order that never varies. */
+static bool sort_rows(const struct page *page, struct cube *cube, u32 *order, u32 *digits)
+{
+	size_t nr = cube->sheet.nr_rows, stride = 1 + nr_dimensions(cube), column = stride;
+	u32 *rows = cube->rows.items;
+
+	for (size_t i = 0; i < nr; i++) {
+		order[i] = i;
+		digits[i] = profile_count(cube->profile, rows[i * stride]) % COUNT_DIGITS;
+	}
+	if (!sort_by(order, nr, digits, COUNT_DIGITS))
+		return false;
+	for (int id = NR_DIMENSIONS - 1; id >= 0; id--) {
+		const struct dimension *dimension = &page->dimensions[id];
+
+		if (!(cube->dimensions & BIT(id)))
+			continue;
+		column--;
+		for (size_t i = 0; i < nr; i++) {
+			u32 *row = &rows[i * stride + column];
+
+			if (*row != NO_ROW)
+				*row = dimension->places[*row];
+			digits[i] = *row + 1;
+		}
+		if (!sort_by(order, nr, digits, dimension->sheet.nr_rows + 1))
+			return false;
+	}
+	return true;
+}
+
+/* The figures that a cube's table has, after the columns of its dimensions. */
+struct chosen_figures {
+	struct sheet *sheet;
+	const struct figures *totals;
+	size_t offsets[MAX_COLUMNS];
+	char names[MAX_COLUMNS][32];
+};
+
+static u64 figure_at(const struct figures *from, size_t offset)
+{
+	return *(const u64 *)((const u8 *)from + offset);
+}
+
+static void choose(struct chosen_figures *chosen, const char *prefix, const char *name,
+		   size_t offset)
+{
+	struct sheet *sheet = chosen->sheet;
+	size_t i = sheet->nr_columns;
+
+	if (!figure_at(chosen->totals, offset))
+		return;
+	snprintf(chosen->names[i], sizeof(chosen->names[i]), "%s%s", prefix, name);
+	chosen->offsets[i] = offset;
+	sheet->columns[sheet->nr_columns++] = (struct column){ chosen->names[i], .type = CELL_AMOUNT };
+}
+
+static void choose_figures(const struct cube *cube, struct chosen_figures *chosen)
+{
+	/* The subsample has each latency, and there are too many instructions for histograms. */
+	bool has_buckets = !(cube->dimensions & BIT(DIM_INSTRUCTION));
+	char number[8];
+
+	for (size_t i = 0; i < ARRAY_SIZE(figures); i++) {
+		if (!(cube->dimensions & figures[i].not_with))
+			choose(chosen, "", figures[i].name, figures[i].offset);
+	}
+	for (size_t i = 1; i < NR_DATA_SOURCES && data_source_names[i]; i++)
+		choose(chosen, "from_", data_source_names[i], offsetof(struct figures, sources[i]));
+	for (size_t i = 0; has_buckets && i < LATENCY_BUCKETS; i++) {
+		snprintf(number, sizeof(number), "%zu", i);
+		choose(chosen, "bucket_", number, offsetof(struct figures, buckets[i]));
+	}
+}
+
+static bool pack_rows(const struct page *page, struct cube *cube, const u32 *order,
+		      struct profile_reader *reader, struct bytes *html)
+{
+	struct chosen_figures chosen = { .sheet = &cube->sheet, .totals = &page->totals };
+	struct packer packer = { .shape = &cube->sheet, .weight = cube->weight };
+	size_t nr_keys = nr_dimensions(cube);
+	u64 cells[MAX_COLUMNS];
+
+	if (cube->counts_only)
+		cube->sheet.columns[cube->sheet.nr_columns++] =
+			(struct column){ "count", .type = CELL_AMOUNT };
+	else
+		choose_figures(cube, &chosen);
+	for (size_t i = 0; i < cube->sheet.nr_rows; i++) {
+		const u32 *row = cube->rows.items + order[i] * (1 + nr_keys);
+		const struct figures *own = cube->counts_only ? NULL : profile_figures(reader, row[0]);
+
+		for (size_t j = 0; j < nr_keys; j++)
+			cells[j] = row[1 + j] == NO_ROW ? CELL_EMPTY : row[1 + j];
+		cells[nr_keys] = profile_count(cube->profile, row[0]);
+		for (size_t j = nr_keys; own && j < cube->sheet.nr_columns; j++)
+			cells[j] = figure_at(own, chosen.offsets[j]);
+		packer_add_row(&packer, cells);
+	}
+	return packer_finish(&packer, html) && !profile_reader_failed(reader);
+}
+
+bool cube_pack(const struct page *page, struct cube *cube, struct bytes *html)
+{
+	size_t nr = cube->sheet.nr_rows;
+	struct profile_reader *reader = profile_reader_new(cube->profile);
+	u32 *order = calloc(2 * nr + 1, sizeof(*order));
+	bool ok = reader && order && sort_rows(page, cube, order, order + nr) &&
+		  pack_rows(page, cube, order, reader, html);
+
+	profile_reader_free(reader);
+	free(order);
+	return ok;
+}
