@@ -255,6 +255,7 @@ test_no_output_replaces_an_input_or_a_program() {
 	for path in app hard libwork.so folder/data; do
 		expect_failure 1 'would overwrite the' pmukit export folder --to parquet --binary app -o $path
 		expect_failure 1 'would overwrite the' pmukit report folder --html $path
+		expect_failure 1 'would overwrite the' pmukit archive folder -o $path
 	done
 	expect_failure 1 'overwrite the program' pmukit export --to bolt -o out
 	# shellcheck disable=SC2094

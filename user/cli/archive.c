@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/input.h"
 #include "export/archive.h"
+#include "output/protect.h"
 
 #define MISSING_SHOWN 10
 
@@ -37,8 +38,12 @@ static int archive(const struct input_request *input, struct trace *trace, const
 		return cli_error(
 			"%s is a snapshot, which has its code already; a tar file of its directory is an INPUT",
 			trace->input.name);
-	ret = archive_find_programs(trace, &err);
+	ret = protect_output(&trace, 1, output, &err);
+	if (!ret)
+		ret = archive_find_programs(trace, &err);
 	input_end_progress();
+	if (!ret)
+		ret = protect_output(&trace, 1, output, &err);
 	if (!ret)
 		ret = archive_write(trace, output, &err);
 	if (ret < 0)

@@ -8,6 +8,7 @@
 
 #include "cli/bus_error.h"
 #include "cli/cli.h"
+#include "input/archive.h"
 
 #define LINE_SIZE (PATH_MAX + 128)
 
@@ -67,8 +68,8 @@ static void on_bus_error(int number, siginfo_t *info, void *context __maybe_unus
 	end = stpcpy(stpcpy(message, "pmukit: "), path ?: "an input");
 	end = stpcpy(end, " was cut short, or its disk failed, while it was being read; "
 			  "run this again once nothing writes to it\n");
-	if (write(STDERR_FILENO, message, end - message) < 0)
-		_exit(STATUS_FAILED);
+	archive_remove_all();
+	TEMP_FAILURE_RETRY(write(STDERR_FILENO, message, end - message));
 	_exit(STATUS_FAILED);
 }
 
