@@ -271,7 +271,7 @@ static bool read_chunk(const u8 *pages, const struct column_chunk *chunk, size_t
 
 TEST(parquet_pages_hold_their_cells)
 {
-	static const enum cell_type types[] = { CELL_HEX, CELL_NUMBER, CELL_TEXT, CELL_FLAG };
+	static const enum cell_type types[] = { CELL_HEX, CELL_TIME, CELL_TEXT, CELL_FLAG };
 	static u64 cells[ROOM], expected[ROOM];
 	struct page_encoder *encoder = page_encoder_new();
 	struct bytes pages = {};
@@ -283,8 +283,9 @@ TEST(parquet_pages_hold_their_cells)
 		size_t nr = round % 101 ? 1 + random_next(&state) % 400 : PARQUET_GROUP_ROWS;
 		u64 bits = random_next(&state) % 70, empty_fifths = random_next(&state) % 6;
 		enum cell_type type = types[round % ARRAY_SIZE(types)];
-		u64 least = UINT64_MAX, most = 0;
+		s64 least = INT64_MAX, most = INT64_MIN;
 		struct column_chunk chunk;
+		bool varies;
 
 		for (size_t i = 0; i < nr; i++) {
 			u64 value = random_next(&state) & (bits < 64 ? BIT(bits) - 1 : UINT64_MAX);
@@ -297,15 +298,18 @@ TEST(parquet_pages_hold_their_cells)
 				continue;
 			if (type == CELL_TEXT)
 				cells[i] = cell_of_text(names[value]);
-			least = min(least, value);
-			most = max(most, value);
+			least = min(least, (s64)value);
+			most = max(most, (s64)value);
 		}
 		pages.nr = 0;
-		ASSERT_TRUE(pages_encode(encoder, type, cells, nr, &chunk, &pages));
+		varies = memcmp(cells, cells + 1, (nr - 1) * sizeof(*cells));
+		if (!varies)
+			memset(cells + 1, 7, (nr - 1) * sizeof(*cells));
+		ASSERT_TRUE(pages_encode(encoder, type, cells, nr, varies, &chunk, &pages));
 		ASSERT_EQ(pages.nr, chunk.size);
 		ASSERT_TRUE(read_chunk(pages.items, &chunk, nr, cells));
 		ASSERT_EQ(0, memcmp(cells, expected, nr * sizeof(*cells)));
-		if (chunk.encoding == PARQUET_DELTA_BINARY_PACKED)
+		if (chunk.has_bounds)
 			ASSERT_TRUE(chunk.least == least && chunk.most == most);
 	}
 	array_free(&pages);

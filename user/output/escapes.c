@@ -93,7 +93,9 @@ bool escape_cells(struct escape_cache *cache, const struct column *column, u64 *
 				return false;
 		}
 		nr_bytes += escaped_size(slot->handle);
+		/* The first block of the text may lie in two cache lines. */
 		prefetch(escaped_text(cache, slot->handle));
+		prefetch(escaped_text(cache, slot->handle) + ESCAPED_BLOCK - 1);
 		*cells = slot->handle;
 	}
 	cache->nr_bytes += nr_bytes;

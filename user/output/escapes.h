@@ -9,7 +9,7 @@
 #include "base/cell.h"
 #include "base/text.h"
 
-/* This many bytes may be read from the start of any escaped text, however short it is. */
+/* This many bytes may be read past the end of any escaped text. */
 #define ESCAPED_BLOCK 64
 
 /* Set @style, and zero the rest. */

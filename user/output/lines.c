@@ -79,9 +79,10 @@ static __always_inline char *put_text(char *p, const struct line_worker *worker,
 	const char *text = escaped_text(&worker->escapes, handle);
 	size_t size = escaped_size(handle);
 
-	if (size > ESCAPED_BLOCK)
-		return mempcpy(p, text, size);
-	return (char *)memcpy(p, text, ESCAPED_BLOCK) + size;
+	memcpy(p, text, ESCAPED_BLOCK);
+	for (size_t done = ESCAPED_BLOCK; done < size; done += ESCAPED_BLOCK)
+		memcpy(p + done, text + done, ESCAPED_BLOCK);
+	return p + size;
 }
 
 static __always_inline char *put_key(char *p, const struct line_column *column)

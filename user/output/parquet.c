@@ -13,9 +13,10 @@
 #define CREATED_BY "pmukit version " PMUKIT_VERSION " (build release)"
 
 /* Each worker holds a row group, and more than this many would wait for the rows anyway. */
-#define MAX_ENCODERS 8
+#define MAX_ENCODERS 4
 /* The spare cells keep the columns out of each other's sets in the cache. */
-#define COLUMN_CELLS (PARQUET_GROUP_ROWS + 24)
+#define COLUMN_CELLS  (PARQUET_GROUP_ROWS + 2 * TABLE_BATCH + CELLS_IN_LINE)
+#define CELLS_IN_LINE 8
 
 enum {
 	TYPE_BOOLEAN = 0,
@@ -36,6 +37,7 @@ struct parquet_worker {
 	struct page_encoder *encoder;
 	u64 *cells; /* column after column */
 	size_t nr_rows;
+	bool varies[MAX_COLUMNS]; /* if not, only the column's first cell is set */
 };
 
 struct parquet_file {
@@ -117,12 +119,40 @@ static bool put_group(struct parquet_file *file, struct parquet_worker *worker, 
 	for (size_t i = 0; ok && i < file->nr_columns; i++)
 		ok = pages_encode(worker->encoder, file->columns[i].type,
 				  worker->cells + i * COLUMN_CELLS, worker->nr_rows,
-				  &group->chunks[i], &job->text);
+				  worker->varies[i], &group->chunks[i], &job->text);
 	worker->nr_rows = 0;
 	if (ok && add_group(file, index, group))
 		return true;
 	free(group);
 	return false;
+}
+
+/* Many columns are constant. Those store one cell, which leaves the cache to the others. */
+static void add_cells(struct parquet_worker *worker, size_t column, const u64 *from, size_t nr,
+		      size_t stride)
+{
+	u64 *cells = worker->cells + column * COLUMN_CELLS, *to = cells + worker->nr_rows;
+
+	if (!worker->nr_rows) {
+		worker->varies[column] = false;
+		cells[0] = from[0];
+	}
+	if (!worker->varies[column]) {
+		u64 first = cells[0], difference = 0;
+
+		for (size_t i = 0; i < nr; i++)
+			difference |= from[i * stride] ^ first;
+		if (!difference)
+			return;
+		worker->varies[column] = true;
+		while (++cells < to)
+			*cells = first;
+	}
+	/* There are too many columns for the CPU to foresee where the next batch goes. */
+	for (size_t i = 0; i < nr; i += CELLS_IN_LINE)
+		prefetch(to + nr + i);
+	for (size_t i = 0; i < nr; i++)
+		to[i] = from[i * stride];
 }
 
 static bool put_rows(struct writing *writing, const struct row_batch *batch)
@@ -137,13 +167,8 @@ static bool put_rows(struct writing *writing, const struct row_batch *batch)
 		if (!worker->encoder || !worker->cells)
 			return false;
 	}
-	for (size_t i = 0; i < file->nr_columns; i++) {
-		u64 *to = worker->cells + i * COLUMN_CELLS + worker->nr_rows;
-		const u64 *from = batch->cells + writing->columns[i];
-
-		for (size_t left = batch->nr; left; left--, from += stride)
-			*to++ = *from;
-	}
+	for (size_t i = 0; i < file->nr_columns; i++)
+		add_cells(worker, i, batch->cells + writing->columns[i], batch->nr, stride);
 	worker->nr_rows += batch->nr;
 	return !batch->ends_job || put_group(file, worker, batch->job);
 }
@@ -185,16 +210,13 @@ static void put_schema_element(struct thrift *thrift, const struct column *colum
 	thrift_end(thrift);
 }
 
-static void put_statistics(struct thrift *thrift, const struct column *column,
-			   const struct column_chunk *chunk)
+static void put_statistics(struct thrift *thrift, const struct column_chunk *chunk)
 {
 	u64 most = htole64(chunk->most), least = htole64(chunk->least);
 
 	thrift_begin(thrift, 12);
 	thrift_i64(thrift, 3, chunk->nr_nulls);
-	/* Readers skip row groups by the bounds, and would find a signed column's in the wrong order. */
-	if (chunk->encoding == PARQUET_DELTA_BINARY_PACKED &&
-	    (column->type == CELL_HEX || chunk->most <= INT64_MAX)) {
+	if (chunk->has_bounds) {
 		thrift_binary(thrift, 5, &most, sizeof(most));
 		thrift_binary(thrift, 6, &least, sizeof(least));
 	}
@@ -222,7 +244,7 @@ static void put_column_chunk(struct thrift *thrift, const struct column *column,
 	thrift_i64(thrift, 9, offset + chunk->dictionary_size);
 	if (chunk->dictionary_size)
 		thrift_i64(thrift, 11, offset);
-	put_statistics(thrift, column, chunk);
+	put_statistics(thrift, chunk);
 	thrift_end(thrift);
 	thrift_end(thrift);
 }

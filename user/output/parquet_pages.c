@@ -7,7 +7,11 @@
 #include "output/thrift.h"
 #include "output/varint.h"
 
-#define ZSTD_LEVEL 1
+/* Packed numbers gain little from more than a quick search for repeats, but text gains much. */
+#define DATA_LEVEL	 (-7)
+#define DICTIONARY_LEVEL 1
+/* Names lie all over the heap, so they are fetched this many ahead. */
+#define TEXTS_AHEAD 8
 
 #define DELTA_BLOCK	 128
 #define DELTA_MINIBLOCKS 4
@@ -16,7 +20,7 @@
 /* A data page at its largest: a bit and a word for each row, and the headers of runs and blocks. */
 #define PAGE_ROOM (PARQUET_GROUP_ROWS * 9)
 
-#define SLOT_BITS 16
+#define SLOT_BITS 17
 #define NR_SLOTS  (1 << SLOT_BITS)
 _Static_assert(NR_SLOTS >= 2 * PARQUET_GROUP_ROWS, "a dictionary must leave free slots");
 
@@ -25,12 +29,18 @@ enum page_type {
 	DICTIONARY_PAGE = 2,
 };
 
+struct text_slot {
+	u64 cell; /* 0 if the slot is free */
+	u64 index;
+};
+
 struct page_encoder {
 	ZSTD_CCtx *zstd;
 	struct bytes dictionary, compressed;
-	/* The distinct texts of a column, by pointer. A slot is the index of one, plus 1; or 0. */
+	/* The distinct texts of a column, and a hash table that finds them by pointer. */
 	u64 texts[PARQUET_GROUP_ROWS];
-	u16 slots[NR_SLOTS];
+	u32 used_slots[PARQUET_GROUP_ROWS];
+	struct text_slot slots[NR_SLOTS];
 	u8 page[PAGE_ROOM];
 };
 
@@ -64,28 +74,50 @@ static unsigned int width_of(u64 all)
 	return all ? 64 - __builtin_clzll(all) : 0;
 }
 
-/* Each value less @base, from the lowest bit up. This may scribble on a word past the end. */
+struct bit_writer {
+	u8 *p;
+	u64 held;
+	unsigned int nr_held;
+};
+
+/* From the lowest bit up; at most 56 of them. This may scribble on a word past the end. */
+static inline void add_bits(struct bit_writer *writer, u64 bits, unsigned int nr)
+{
+	writer->held |= bits << writer->nr_held;
+	writer->nr_held += nr;
+	put_le64(writer->p, writer->held);
+	writer->p += writer->nr_held / 8;
+	writer->held >>= writer->nr_held & ~7U;
+	writer->nr_held %= 8;
+}
+
+/* Each value less @base. Most are narrow, and those go four at a time. */
 static u8 *put_bits(u8 *p, const u64 *values, size_t nr, u64 base, unsigned int width)
 {
-	unsigned int nr_held = 0;
-	u64 held = 0;
+	struct bit_writer writer = { .p = p };
+	const u64 *end = values + nr;
 
 	if (!width)
 		return p;
 	if (width == 64) {
-		for (size_t i = 0; i < nr; i++, p += sizeof(u64))
-			put_le64(p, values[i] - base);
+		for (; values < end; p += sizeof(u64))
+			put_le64(p, *values++ - base);
 		return p;
 	}
-	for (size_t i = 0; i < nr; i++) {
-		held |= (values[i] - base) << nr_held;
-		nr_held += width;
-		put_le64(p, held);
-		p += nr_held / 8;
-		held >>= nr_held & ~7U;
-		nr_held %= 8;
+	if (4 * width <= 56) {
+		/* Multiplying by a variable is quicker than shifting by one. */
+		u64 one = BIT(width), two = one * one, three = two * one;
+		u64 bases = base * (1 + one + two + three);
+
+		for (; end - values >= 4; values += 4)
+			add_bits(&writer,
+				 values[0] + values[1] * one + values[2] * two + values[3] * three -
+					 bases,
+				 4 * width);
 	}
-	return p + !!nr_held;
+	while (values < end)
+		add_bits(&writer, *values++ - base, width);
+	return writer.p + !!writer.nr_held;
 }
 
 /* These two start the kinds of run that the RLE encoding has. */
@@ -99,12 +131,6 @@ static u8 *put_repeated_run(u8 *p, size_t nr, u8 value)
 static u8 *start_packed_run(u8 *p, size_t nr)
 {
 	return put_varint(p, 2 * DIV_ROUND_UP(nr, 8) + 1);
-}
-
-/* Whether all @nr cells are equal, as they are in many columns. */
-static bool is_constant(const u64 *cells, size_t nr)
-{
-	return !memcmp(cells, cells + 1, (nr - 1) * sizeof(*cells));
 }
 
 static bool has_empty(const u64 *cells, size_t nr)
@@ -141,12 +167,12 @@ static u8 *put_mixed_levels(u8 *p, u64 *cells, size_t nr, size_t *nr_values)
 }
 
 /* The definition levels say which cells have a value. Those end up at the front of @cells. */
-static u8 *put_levels(u8 *start, u64 *cells, size_t nr, size_t *nr_values)
+static u8 *put_levels(u8 *start, u64 *cells, size_t nr, bool varies, size_t *nr_values)
 {
 	u8 *p = start + sizeof(u32);
 
 	*nr_values = cells[0] == CELL_EMPTY ? 0 : nr;
-	if (is_constant(cells, nr) || !has_empty(cells, nr))
+	if (!varies || !has_empty(cells, nr))
 		p = put_repeated_run(p, nr, !!*nr_values);
 	else
 		p = put_mixed_levels(p, cells, nr, nr_values);
@@ -155,69 +181,81 @@ static u8 *put_levels(u8 *start, u64 *cells, size_t nr, size_t *nr_values)
 }
 
 /* The @nr values that follow @values[0]. */
-static u8 *put_delta_block(u8 *p, const u64 *values, size_t nr, struct column_chunk *chunk)
+static u8 *put_delta_block(u8 *p, const u64 *values, size_t nr)
 {
-	u64 deltas[DELTA_BLOCK], least = chunk->least, most = chunk->most;
-	s64 least_delta = INT64_MAX;
+	s64 least = INT64_MAX, mosts[DELTA_MINIBLOCKS];
+	u64 deltas[DELTA_BLOCK];
 	u8 *widths;
 
-	for (size_t i = 0; i < nr; i++) {
-		deltas[i] = values[i + 1] - values[i];
-		least_delta = min(least_delta, (s64)deltas[i]);
-		least = min(least, values[i + 1]);
-		most = max(most, values[i + 1]);
+	for (size_t first = 0; first < nr; first += DELTA_MINIBLOCK) {
+		s64 most = INT64_MIN;
+
+		for (size_t i = first, end = min(first + DELTA_MINIBLOCK, nr); i < end; i++) {
+			s64 delta = values[i + 1] - values[i];
+
+			deltas[i] = delta;
+			least = min(least, delta);
+			most = max(most, delta);
+		}
+		mosts[first / DELTA_MINIBLOCK] = most;
 	}
-	chunk->least = least;
-	chunk->most = most;
-	for (size_t i = nr; i < DELTA_BLOCK; i++)
-		deltas[i] = least_delta;
+	for (size_t i = nr; i % DELTA_MINIBLOCK; i++)
+		deltas[i] = least;
 
-	widths = put_zigzag(p, least_delta);
-	p = widths + DELTA_MINIBLOCKS;
-	for (const u64 *first = deltas; first < deltas + DELTA_BLOCK; first += DELTA_MINIBLOCK) {
-		u64 all = 0;
-
-		for (size_t i = 0; i < DELTA_MINIBLOCK; i++)
-			all |= first[i] - least_delta;
-		*widths = width_of(all);
-		p = put_bits(p, first, DELTA_MINIBLOCK, least_delta, *widths++);
+	widths = put_zigzag(p, least);
+	p = (u8 *)memset(widths, 0, DELTA_MINIBLOCKS) + DELTA_MINIBLOCKS;
+	for (size_t i = 0; i * DELTA_MINIBLOCK < nr; i++) {
+		widths[i] = width_of((u64)mosts[i] - least);
+		p = put_bits(p, deltas + i * DELTA_MINIBLOCK, DELTA_MINIBLOCK, least, widths[i]);
 	}
 	return p;
 }
 
-static u8 *put_deltas(u8 *p, const u64 *values, size_t nr, struct column_chunk *chunk)
+static u8 *put_deltas(u8 *p, const u64 *values, size_t nr)
 {
-	chunk->least = values[0];
-	chunk->most = values[0];
 	p = put_varint(put_varint(put_varint(p, DELTA_BLOCK), DELTA_MINIBLOCKS), nr);
 	p = put_zigzag(p, values[0]);
 	for (size_t i = 0; i + 1 < nr; i += DELTA_BLOCK)
-		p = put_delta_block(p, values + i, min(nr - i - 1, DELTA_BLOCK), chunk);
+		p = put_delta_block(p, values + i, min(nr - i - 1, DELTA_BLOCK));
 	return p;
+}
+
+/* Rows are in the order of their times, so only the bounds of those let a reader skip any. */
+static void find_bounds(const u64 *times, size_t nr, struct column_chunk *chunk)
+{
+	s64 least = INT64_MAX, most = INT64_MIN;
+
+	for (size_t i = 0; i < nr; i++) {
+		least = min(least, (s64)times[i]);
+		most = max(most, (s64)times[i]);
+	}
+	chunk->has_bounds = nr;
+	chunk->least = least;
+	chunk->most = most;
 }
 
 /* Replace each pointer with its index among the distinct ones, and count those. */
 static size_t index_texts(struct page_encoder *encoder, u64 *values, size_t nr)
 {
+	struct text_slot *slots = encoder->slots;
 	size_t nr_texts = 0;
 
-	if (is_constant(values, nr)) {
-		encoder->texts[0] = values[0];
-		return 1;
-	}
-	memset(encoder->slots, 0, sizeof(encoder->slots));
 	for (size_t i = 0; i < nr; i++) {
 		size_t at = values[i] * 0x9e3779b97f4a7c15 >> (64 - SLOT_BITS);
 
-		while (encoder->slots[at] && encoder->texts[encoder->slots[at] - 1] != values[i])
-			at = (at + 1) % NR_SLOTS;
-		if (!encoder->slots[at]) {
-			prefetch(cell_text(values[i]));
-			encoder->texts[nr_texts++] = values[i];
-			encoder->slots[at] = nr_texts;
+		while (unlikely(slots[at].cell != values[i])) {
+			if (slots[at].cell) {
+				at = (at + 1) % NR_SLOTS;
+				continue;
+			}
+			slots[at] = (struct text_slot){ values[i], nr_texts };
+			encoder->texts[nr_texts] = values[i];
+			encoder->used_slots[nr_texts++] = at;
 		}
-		values[i] = encoder->slots[at] - 1;
+		values[i] = slots[at].index;
 	}
+	for (size_t i = 0; i < nr_texts; i++)
+		slots[encoder->used_slots[i]].cell = 0;
 	return nr_texts;
 }
 
@@ -245,7 +283,7 @@ static bool put_page(struct page_encoder *encoder, enum page_type type, const u8
 	if (size > INT32_MAX / 2 || !array_reserve(compressed, ZSTD_compressBound(size)))
 		return false;
 	packed = ZSTD_compressCCtx(encoder->zstd, compressed->items, compressed->room, body, size,
-				   ZSTD_LEVEL);
+				   type == DATA_PAGE ? DATA_LEVEL : DICTIONARY_LEVEL);
 	if (ZSTD_isError(packed))
 		return false;
 
@@ -278,6 +316,7 @@ static bool put_dictionary(struct page_encoder *encoder, size_t nr, struct colum
 	for (size_t i = 0; i < nr; i++) {
 		size_t start = body->nr + sizeof(u32);
 
+		prefetch(cell_text(encoder->texts[min(i + TEXTS_AHEAD, nr - 1)]));
 		if (!array_reserve(body, sizeof(u32)))
 			return false;
 		body->nr = start;
@@ -292,16 +331,18 @@ static bool put_dictionary(struct page_encoder *encoder, size_t nr, struct colum
 }
 
 bool pages_encode(struct page_encoder *encoder, enum cell_type type, u64 *cells, size_t nr,
-		  struct column_chunk *chunk, struct bytes *out)
+		  bool varies, struct column_chunk *chunk, struct bytes *out)
 {
 	size_t nr_values;
-	u8 *p = put_levels(encoder->page, cells, nr, &nr_values);
+	u8 *p = put_levels(encoder->page, cells, nr, varies, &nr_values);
 
 	*chunk = (struct column_chunk){ .nr_nulls = nr - nr_values, .encoding = PARQUET_PLAIN };
+	for (size_t i = 1; !varies && !cell_is_text(type) && i < nr_values; i++)
+		cells[i] = cells[0];
 	if (!nr_values || type == CELL_FLAG) {
 		p = put_bits(p, cells, nr_values, 0, 1);
 	} else if (cell_is_text(type)) {
-		size_t nr_texts = index_texts(encoder, cells, nr_values);
+		size_t nr_texts = index_texts(encoder, cells, varies ? nr_values : 1);
 
 		if (!put_dictionary(encoder, nr_texts, chunk, out))
 			return false;
@@ -309,7 +350,9 @@ bool pages_encode(struct page_encoder *encoder, enum cell_type type, u64 *cells,
 		p = put_indexes(p, cells, nr_values, nr_texts);
 	} else {
 		chunk->encoding = PARQUET_DELTA_BINARY_PACKED;
-		p = put_deltas(p, cells, nr_values, chunk);
+		p = put_deltas(p, cells, nr_values);
+		if (type == CELL_TIME)
+			find_bounds(cells, nr_values, chunk);
 	}
 	return put_page(encoder, DATA_PAGE, encoder->page, p - encoder->page, nr, chunk, out);
 }

@@ -9,7 +9,7 @@
 #include "base/array.h"
 #include "base/cell.h"
 
-#define PARQUET_GROUP_ROWS 32768
+#define PARQUET_GROUP_ROWS 65536
 
 enum parquet_encoding {
 	PARQUET_PLAIN = 0,
@@ -23,8 +23,9 @@ struct column_chunk {
 	u64 size;
 	u64 uncompressed_size;
 	u64 dictionary_size; /* 0 if it has none */
-	u64 least, most; /* of numbers, as unsigned ones, unless all are null */
+	s64 least, most;
 	u32 nr_nulls;
+	bool has_bounds; /* @least and @most are set */
 	u8 encoding; /* of the values */
 };
 
@@ -32,8 +33,11 @@ struct column_chunk {
 struct page_encoder *page_encoder_new(void);
 void page_encoder_free(struct page_encoder *encoder);
 
-/* Append the pages of @nr cells, which this overwrites, to @out. False if memory ran out. */
+/*
+ * Append the pages of @nr cells, which this overwrites, to @out. Unless the column @varies, only the
+ * first cell need be set. False if memory ran out.
+ */
 bool pages_encode(struct page_encoder *encoder, enum cell_type type, u64 *cells, size_t nr,
-		  struct column_chunk *chunk, struct bytes *out);
+		  bool varies, struct column_chunk *chunk, struct bytes *out);
 
 #endif /* OUTPUT_PARQUET_PAGES_H */

@@ -43,10 +43,8 @@ static bool fill_fetched(struct table *table, unsigned int worker, size_t first,
 	const struct listing *listing = container_of(table, struct listing, table);
 	struct fetched *fetched = listing->fetched[worker];
 
-	for (size_t i = 0; i < table->nr_columns; i++)
-		listing->fields[i]->fill(&fetched->state, fetched->samples.items + first, nr,
-					 cells + i, table->nr_columns);
-	return !fetched->state.out_of_memory;
+	return fields_fill(&fetched->state, listing->fields, table->nr_columns,
+			   fetched->samples.items + first, nr, cells);
 }
 
 static void release(struct table *table)

@@ -73,12 +73,12 @@ static size_t plain_length(const u8 *p)
 bool text_escape(struct bytes *out, const char *text, enum text_style style)
 {
 	bool quoted = style == TEXT_JSON || (style == TEXT_CSV && strpbrk(text, ",;\""));
-	char first = text[strspn(text, " ")];
+	char first = style == TEXT_CSV ? text[strspn(text, " ")] : 0;
 	size_t length;
 
 	if (!bytes_append(out, "\"", quoted))
 		return false;
-	if (style == TEXT_CSV && first && strchr("=+-@", first) && !bytes_append(out, "'", 1))
+	if (first && strchr("=+-@", first) && !bytes_append(out, "'", 1))
 		return false;
 	for (const u8 *p = (const u8 *)text; *p; p += length) {
 		bool ok;

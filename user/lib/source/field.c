@@ -20,8 +20,18 @@ void field_state_free(struct field_state *state)
 	map_for_each(struct text, text, &state->texts)
 		free(text->text);
 	map_free(&state->texts);
-	code_cache_free(&state->functions);
-	code_cache_free(&state->lines);
+	code_cache_free(&state->code);
+}
+
+bool fields_fill(struct field_state *state, const struct field *const *fields, size_t nr_fields,
+		 const struct sample *samples, size_t nr, u64 *cells)
+{
+	state->has_spans = false;
+	for (size_t i = 0; i < nr_fields; i++)
+		state->detail |= fields[i]->detail;
+	for (size_t i = 0; i < nr_fields; i++)
+		fields[i]->fill(state, samples, nr, cells + i, nr_fields);
+	return !state->out_of_memory;
 }
 
 u64 field_make_text(struct field_state *state, struct recent_text *recent)
@@ -37,49 +47,58 @@ u64 field_make_text(struct field_state *state, struct recent_text *recent)
 	return recent->cell;
 }
 
-/* Each span keeps its function's name as a cell, so that a row touches no symbol. */
-static void fill_symbol(struct field_state *state, const struct sample *samples, size_t nr,
-			u64 *cells, size_t stride)
-{
-	struct code_cache *cache = &state->functions;
-	u32 indexes[SAMPLE_BATCH];
-
-	if ((!cache->slots && !code_cache_init(cache, 0, 1)) ||
-	    !code_find_batch(cache, samples, nr, indexes)) {
-		state->out_of_memory = true;
-		return;
-	}
-	for (size_t i = 0; i < nr; i++) {
-		struct code_span *span = code_at(cache, indexes[i]);
-
-		if (unlikely(!span->words[0]))
-			span->words[0] = cell_of_text(span->symbol ? symbol_name(span->symbol) :
-								     NULL);
-		cells[i * stride] = span->words[0];
-	}
-}
-
-const struct field symbol_field = {
-	{ "symbol", "symbol", CELL_FUNCTION, IN_ALL, .absent = "-", .width = 28 },
-	NEED_LOCATIONS,
-	fill_symbol,
+/* A span keeps these cells in its words, so that a row touches no symbol and no line table. */
+enum {
+	SPAN_SYMBOL,
+	SPAN_FILE,
+	SPAN_LINE,
+	NR_SPAN_WORDS
 };
 
-static const struct source_line *line_of(struct field_state *state, const struct sample *sample)
+static noinline void describe_span(struct code_span *span, bool with_line)
 {
-	static const struct source_line none;
-	const struct code_span *span = NULL;
-
-	if (state->lines.slots || code_cache_init(&state->lines, CODE_LINE, 0))
-		span = code_find(&state->lines, sample->location);
-	state->out_of_memory |= !span;
-	return span && span->line ? span->line : &none;
+	span->words[SPAN_SYMBOL] = cell_of_text(span->symbol ? symbol_name(span->symbol) : NULL);
+	if (!with_line)
+		return;
+	span->words[SPAN_FILE] = span->line ? cell_of_text(span->line->file) : CELL_EMPTY;
+	span->words[SPAN_LINE] = span->line ? span->line->line : CELL_EMPTY;
 }
 
-static u64 line_cell(const struct source_line *line)
+static void fill_from_spans(struct field_state *state, const struct sample *samples, size_t nr,
+			    u64 *cells, size_t stride, size_t word)
 {
-	return cell_if(line->file, line->line);
+	struct code_cache *cache = &state->code;
+
+	if (!cache->slots &&
+	    !code_cache_init(cache, state->detail, state->detail ? NR_SPAN_WORDS : 1))
+		state->out_of_memory = true;
+	if (!state->out_of_memory && !state->has_spans)
+		state->out_of_memory = !code_find_batch(cache, samples, nr, state->spans);
+	state->has_spans = true;
+	for (size_t i = 0; i < nr && !state->out_of_memory; i++) {
+		struct code_span *span = code_at(cache, state->spans[i]);
+
+		if (unlikely(!span->words[SPAN_SYMBOL]))
+			describe_span(span, state->detail);
+		cells[i * stride] = span->words[word];
+	}
 }
+
+#define DEFINE_SPAN_FIELD(id, cell_type, text_width, word, code_detail)                           \
+	static void fill_##id(struct field_state *state, const struct sample *samples, size_t nr, \
+			      u64 *cells, size_t stride)                                          \
+	{                                                                                         \
+		fill_from_spans(state, samples, nr, cells, stride, word);                         \
+	}                                                                                         \
+	const struct field id##_field = { { #id, #id, cell_type, IN_ALL, .absent = "-",           \
+					    .width = (text_width) },                              \
+					  NEED_LOCATIONS,                                         \
+					  fill_##id,                                              \
+					  code_detail }
+
+DEFINE_SPAN_FIELD(symbol, CELL_FUNCTION, 28, SPAN_SYMBOL, 0);
+DEFINE_SPAN_FIELD(file, CELL_PATH, 40, SPAN_FILE, CODE_LINE);
+DEFINE_SPAN_FIELD(line, CELL_NUMBER, 5, SPAN_LINE, CODE_LINE);
 
 static char *put_build_id(char *p, u64 program, u64 unused __maybe_unused)
 {
@@ -117,8 +136,7 @@ static void fill_host(struct field_state *state, const struct sample *samples __
 
 static const struct field host_field = {
 	{ "host", "host", CELL_TEXT, IN_ALL, .absent = "-", .width = 16 },
-	0,
-	fill_host,
+	.fill = fill_host,
 };
 
 DEFINE_FIELD(time, CELL_TIME, 15, 0, sample->time);
@@ -143,8 +161,6 @@ DEFINE_FIELD(build_id, CELL_TEXT, 40, NEED_LOCATIONS,
 	     build_id_cell(state, sample->location.program));
 DEFINE_FIELD(file_address, CELL_HEX, 18, NEED_LOCATIONS,
 	     cell_if(sample->flags &SAMPLE_IN_FILE, sample->location.address));
-DEFINE_FIELD(file, CELL_PATH, 40, NEED_LOCATIONS, cell_of_text(line_of(state, sample)->file));
-DEFINE_FIELD(line, CELL_NUMBER, 5, NEED_LOCATIONS, line_cell(line_of(state, sample)));
 
 const struct field *const location_fields[] = {
 	&host_field,

@@ -21,7 +21,11 @@ struct recent_text {
 /* What the fields of one thread remember. Text in their cells lasts until it is freed. */
 struct field_state {
 	const struct source *source;
-	struct code_cache functions, lines; /* made at first use */
+	struct code_cache code; /* made at first use */
+	u32 detail; /* what any of the fields needs of it */
+	/* The fields of one batch share a lookup of its code. */
+	u32 spans[SAMPLE_BATCH];
+	bool has_spans;
 	struct map texts;
 	struct recent_text recent[1 << RECENT_TEXT_BITS];
 	bool out_of_memory;
@@ -33,6 +37,7 @@ struct field {
 	/* Set one cell for each of up to SAMPLE_BATCH samples. The cells are @stride apart. */
 	void (*fill)(struct field_state *state, const struct sample *samples, size_t nr, u64 *cells,
 		     size_t stride);
+	u32 detail; /* enum code_detail */
 };
 
 /* Defines @name as a field's fill(), from an expression of "sample" and "state". */
@@ -54,7 +59,7 @@ struct field {
 					    .absent = "-",           \
 					    .width = (text_width) }, \
 					  need,                      \
-					  fill_##id }
+					  .fill = fill_##id }
 
 extern const struct field time_field, cpu_field, pid_field, tid_field, comm_field, pc_field;
 extern const struct field el_field, dso_field, symbol_field, op_field, total_lat_field;
@@ -65,6 +70,13 @@ extern const struct field *const location_fields[];
 
 void field_state_init(struct field_state *state, const struct source *source);
 void field_state_free(struct field_state *state);
+
+/*
+ * Make a row of cells for each of up to SAMPLE_BATCH samples. Give one state the same fields each
+ * time. False if memory ran out.
+ */
+bool fields_fill(struct field_state *state, const struct field *const *fields, size_t nr_fields,
+		 const struct sample *samples, size_t nr, u64 *cells);
 
 /* Room for the text of field_text(). */
 #define FIELD_TEXT_MAX 1024
