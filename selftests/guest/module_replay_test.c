@@ -13,7 +13,7 @@
 /* So that CHUNK holds whole records. */
 #define RECORD 16
 
-static u8 data[128 * RIG_PAGE];
+static u8 data[512 << 10];
 
 static struct pmukit_sim_replay noise(enum pmukit_sim_trace trace, size_t size, u32 chunk)
 {
@@ -163,7 +163,8 @@ TEST_F(module, overwrite_mode_keeps_the_last_bytes)
 		rig_read_records(&capture);
 	ASSERT_EQ(replay.data_size, capture.control->aux_head);
 	EXPECT_EQ(replay.data_size, capture.records.items[9].offset);
-	for (size_t i = replay.data_size - RIG_PAGE; i < replay.data_size; i++)
+	for (size_t i = replay.data_size - min(replay.data_size, RIG_PAGE); i < replay.data_size;
+	     i++)
 		ASSERT_EQ(data[i], capture.aux[i % RIG_PAGE]);
 }
 

@@ -196,7 +196,7 @@ void rig_drain(struct rig_capture *capture)
 	__atomic_store_n(&capture->control->aux_tail, head, __ATOMIC_RELEASE);
 }
 
-noinline __attribute__((aligned(RIG_PAGE))) void rig_work(void)
+noinline __attribute__((aligned(4096))) void rig_work(void)
 {
 	for (volatile int i = 0; i < 20000; i++)
 		continue;

@@ -5,13 +5,14 @@
 
 #include <linux/perf_event.h>
 #include <sys/types.h>
+#include <unistd.h>
 
 #include <pmukit/sim.h>
 
 #include "base/array.h"
 #include "spe/record.h"
 
-#define RIG_PAGE   4096
+#define RIG_PAGE   ((size_t)getpagesize())
 #define RIG_NOBODY 65534
 
 /* Unless they say otherwise, these return 0 or a negative errno. */
@@ -56,7 +57,7 @@ void rig_close(struct rig_capture *capture);
 void rig_read_records(struct rig_capture *capture);
 void rig_drain(struct rig_capture *capture);
 
-/* Burns a little CPU time, all of it between rig_work and the end of its page. */
+/* Burns a little CPU time, all of it between rig_work and the next 4 KiB boundary. */
 void rig_work(void);
 /* Whether less than 20 s have passed since *@since, which starts as 0. */
 bool rig_patient(u64 *since);
