@@ -22,7 +22,7 @@ static void decode(struct outcome *outcome, struct spe_bytes bytes, size_t piece
 	while (bytes.at < bytes.end) {
 		struct spe_bytes part = bytes;
 		struct spe_record record;
-		struct spe_output output = { .first = &record, .room = 1 };
+		struct spe_output output = { .records = &record, .room = 1 };
 
 		part.end = bytes.at + min(piece, (size_t)(bytes.end - bytes.at));
 		memset(&record, 0, sizeof(record));

@@ -223,9 +223,7 @@ bool rig_decode(const u8 *data, size_t size, struct rig_samples *samples)
 	samples->nr = 0;
 	if (layouts && array_reserve(samples, size))
 		samples->nr = spe_decode(&decoder, layouts, &bytes,
-					 (struct spe_output){ samples->items,
-							      sizeof(*samples->items), size,
-							      false });
+					 (struct spe_output){ samples->items, size, false });
 	free(layouts);
 	return decoder.counts.decoded + decoder.counts.padding == size;
 }

@@ -78,8 +78,7 @@ static size_t decode(struct spe_counts *counts, size_t from, size_t to, size_t l
 		bytes.end += min(size, (size_t)(trace + to - bytes.end));
 		while (bytes.at < bytes.end)
 			nr += spe_decode(&decoder, &layouts, &bytes,
-					 (struct spe_output){ records + nr, sizeof(*records), 50,
-							      false });
+					 (struct spe_output){ records + nr, 50, false });
 	}
 	spe_decoder_break(&decoder);
 	*counts = decoder.counts;
@@ -104,11 +103,12 @@ TEST(records_survive_any_cuts_and_any_number_of_layouts)
 	for (unsigned int nr_layouts = 1; nr_layouts < 2000; nr_layouts *= 3) {
 		size_t size = make_trace(nr_layouts, nr_layouts);
 
-		for (size_t i = 0; i < ARRAY_SIZE(pieces); i++) {
+		for (size_t i = 0; i < 2 * ARRAY_SIZE(pieces); i++) {
 			struct spe_counts counts = {};
 
+			layouts.without_shuffles = i % 2;
 			memset(found, 0, sizeof(expected));
-			ASSERT_EQ(RECORDS, decode(&counts, 0, size, pieces[i], found));
+			ASSERT_EQ(RECORDS, decode(&counts, 0, size, pieces[i / 2], found));
 			ASSERT_TRUE(same_records(found, expected, RECORDS));
 			ASSERT_EQ(size, counts.decoded + counts.padding);
 		}
@@ -171,7 +171,7 @@ TEST(a_cut_record_is_finished_by_its_rest_but_spoils_no_other)
 	u16 has = GENMASK(SPE_FIELD_TIMESTAMP, 0);
 	u8 *middle = put_record(trace, &expected[0], has, &seed);
 	u8 *end = put_record(middle, &expected[1], has, &seed);
-	struct spe_output output = { found, sizeof(*found), 2, false };
+	struct spe_output output = { found, 2, false };
 
 	for (u8 *cut = trace + 1; cut < middle; cut++) {
 		for (int lost = 0; lost < 2; lost++) {

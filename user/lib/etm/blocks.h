@@ -24,6 +24,7 @@ struct etm_block {
 	const void *source; /* as in struct etm_code */
 	u32 scope;
 	u32 instructions;
+	u32 region; /* see struct etm_client */
 	s32 offset; /* from a direct branch to its target */
 	u8 branch; /* enum branch_kind */
 	u8 state; /* enum etm_block_state */

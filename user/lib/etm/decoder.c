@@ -343,8 +343,8 @@ int etm_decoder_step(struct etm_decoder *d, size_t bytes, struct etm_step *step)
 			take_v3_portion(d);
 		} else {
 			take_v4_packet(d);
-			if (d->client.counting && !d->use_opencsd)
-				fast_count(d, limit);
+			if (!d->use_opencsd)
+				fast_run(d, limit);
 		}
 	}
 	if (d->at == d->stream.size)

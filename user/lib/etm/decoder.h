@@ -31,6 +31,7 @@ struct etm_event {
 	u32 scope; /* ETM_NO_SCOPE in a restart, or in a loss with no address */
 	enum etm_event_kind kind;
 	u32 cycles; /* a range's part of the cycle count that follows it, or ETM_NO_CYCLES */
+	u32 joined; /* the further ranges that it stands for: see struct etm_stream */
 };
 
 enum etm_use {
@@ -72,6 +73,8 @@ struct etm_client {
 	/* Count ranges on the blocks where possible, in place of giving events for them. */
 	bool counting;
 	bool opencsd; /* never take the fast path */
+	/* Optional. A number for a run of code that holds all of @block; or 0 if none does. */
+	u32 (*region)(void *arg, const struct etm_block *block);
 };
 
 struct etm_stream {
@@ -79,6 +82,11 @@ struct etm_stream {
 	const u8 *bytes;
 	size_t size;
 	u64 next_address; /* from etm_find_restart() if the stream ends at one, or ETM_NO_ADDRESS */
+	/*
+	 * Ranges that stay in one region, with only direct jumps between them, may be one event. It
+	 * has the start of the first, the end and the branch of the last, and all their instructions.
+	 */
+	bool joins;
 };
 
 struct etm_step {

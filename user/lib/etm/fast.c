@@ -183,8 +183,12 @@ static void take_atom(struct etm_decoder *d, bool taken)
 	u32 name = d->fast.at, next = blocks->exits.items[name + taken].next;
 	struct etm_block block;
 
-	if (block_at(d, name)->state == ETM_BLOCK_UNREAD)
+	if (block_at(d, name)->state == ETM_BLOCK_UNREAD) {
 		read_block(d, block_at(d, name));
+		if (d->client.region)
+			block_at(d, name)->region = d->client.region(d->client.arg,
+								     block_at(d, name));
+	}
 	/* A copy, since new blocks move the old. */
 	block = *block_at(d, name);
 	if (block.state == ETM_BLOCK_CUT) {
@@ -320,116 +324,4 @@ bool fast_packet(struct etm_decoder *d, const struct etm_packet *packet)
 	default:
 		return true;
 	}
-}
-
-/* The common forms of address packet: gives the size of the one at @p, or 0 for any other packet. */
-static inline unsigned int peek_address(const u64 *history, const u8 *p, u64 *address)
-{
-	if (*p == ETM_HDR_ADDR_SHORT) {
-		*address = etm_short_address(history[0], p + 1, ETM_IS0);
-		return 2 + (p[1] >> 7);
-	}
-	if (*p >= ETM_HDR_ADDR_MATCH && *p < ETM_HDR_ADDR_MATCH + ETM_ADDRESS_HISTORY) {
-		*address = history[*p - ETM_HDR_ADDR_MATCH];
-		return 1;
-	}
-	if (*p == ETM_HDR_ADDR_32) {
-		*address = (history[0] & GENMASK(63, 32)) | etm_address_low_half(p + 1, ETM_IS0);
-		return 1 + sizeof(u32);
-	}
-	return 0;
-}
-
-/* ETM_UNLINKED, and nothing is counted, if this is the first such trip. */
-static inline u32 make_trip(struct etm_blocks *blocks, u32 from, u64 address)
-{
-	struct etm_trip *trip = etm_find_trip(blocks, from, address);
-
-	trip->count += !!trip->to;
-	return trip->to;
-}
-
-struct hot_path {
-	const u8 *p;
-	u32 at;
-	u32 last; /* the exit taken last, if it was taken here */
-	u32 atoms; /* that are left of the packet at @p */
-	const u8 *after_address; /* the end of the latest address packet that was taken here */
-};
-
-/* Nearly all the time of a count is spent here. Stops at the first link that is not yet made. */
-static void run_hot(struct etm_decoder *d, struct hot_path *hot, const u8 *end)
-{
-	struct etm_blocks *blocks = d->client.blocks;
-	struct etm_exit *exits = blocks->exits.items;
-	u32 at = hot->at, last = 0, atoms = 0;
-	const u8 *p = hot->p, *after_address = NULL;
-
-	while (p < end) {
-		unsigned int size;
-		u64 address;
-
-		if (*p >= ETM_HDR_ATOM_6) {
-			atoms = etm_atoms[*p - ETM_HDR_ATOM_6];
-			do {
-				u32 exit = at + (atoms & 1);
-
-				if (unlikely(!exits[exit].next))
-					goto out;
-				exits[exit].count++;
-				at = exits[exit].next;
-				last = exit;
-				atoms >>= 1;
-			} while (atoms > 1);
-			p++;
-			continue;
-		}
-		size = peek_address(d->parser.history, p, &address);
-		if (unlikely(!size))
-			break;
-		if (at == ETM_NOWHERE) {
-			u32 next = make_trip(blocks, last - 1, address);
-
-			if (unlikely(!next))
-				break;
-			at = next;
-		} else if (unlikely(etm_block(blocks, at)->start != address)) {
-			break;
-		}
-		etm_push_address(&d->parser, address, ETM_IS0);
-		p += size;
-		after_address = p;
-	}
-out:
-	*hot = (struct hot_path){ p, at, last, atoms, after_address };
-}
-
-static bool may_run_hot(const struct etm_decoder *d)
-{
-	return d->phase == ETM_FOLLOWING && d->fast.at != ETM_NOWHERE && !d->open.size &&
-	       !d->state_changed && d->parser.has_context && d->usage.use == ETM_USE_DECODED &&
-	       !d->in_gap && d->nr_ranges && !d->fast.must_return && !flow_is_waiting(d);
-}
-
-void fast_count(struct etm_decoder *d, size_t limit)
-{
-	const u8 *bytes = d->stream.bytes;
-	size_t end = d->stream.size > ETM_PACKET_MAX ? d->stream.size - ETM_PACKET_MAX : 0;
-	struct hot_path hot = { .p = bytes + d->at, .at = d->fast.at };
-
-	if (!may_run_hot(d))
-		return;
-	run_hot(d, &hot, bytes + min(limit, end));
-	d->at = hot.p - bytes;
-	d->fast.at = hot.at;
-	d->nr_ranges += !!hot.last;
-	if (hot.after_address == hot.p)
-		d->ranges_at_jump = d->nr_ranges;
-	if (hot.at == ETM_NOWHERE) {
-		d->waiting_block = hot.last - 1;
-		d->fast.address = block_end(block_at(d, d->waiting_block));
-	}
-	/* The packet loop takes the next packet, less any atoms that are counted already. */
-	if (hot.atoms > 1 && hot.atoms != etm_atoms[*hot.p - ETM_HDR_ATOM_6])
-		d->fast.atoms_left = hot.atoms;
 }

@@ -23,7 +23,7 @@ struct fast_path {
 	u32 scope; /* of that block */
 	/* With ETM_NOWHERE, where the path ended. Between steps, also where it is. */
 	u64 address;
-	u32 atoms_left; /* of the packet in hand, if fast_count() took the others */
+	u32 atoms_left; /* of the packet in hand, if fast_run() took the others */
 	u64 returns[ETM_RETURN_STACK];
 	unsigned int top, depth;
 	bool must_return; /* unless an address comes first */
@@ -123,8 +123,8 @@ void fast_suspend(struct etm_decoder *d);
 u64 fast_next_address(struct etm_decoder *d);
 /* False if the trace contradicts itself. */
 bool fast_packet(struct etm_decoder *d, const struct etm_packet *packet);
-/* Count the common packets before @limit, and stop at any other. */
-void fast_count(struct etm_decoder *d, size_t limit);
+/* Take the common packets before @limit along linked blocks, and stop at any other. */
+void fast_run(struct etm_decoder *d, size_t limit);
 
 /* opencsd.c */
 /* Make it ready for an A-sync; false if it cannot decode this tracer's trace. */

@@ -59,8 +59,10 @@ static int read_chunk(struct worker *worker, size_t chunk, u32 stream, bool foll
 {
 	const struct source_type *type = worker->source.source->type;
 	const struct count *count = count_of(worker);
-	int ret = type->start(worker->reader, chunk, follows);
+	int ret;
 
+	worker->source.needs = count->pass.needs | (count->summing_up ? ALLOW_JOINED_RANGES : 0);
+	ret = type->start(worker->reader, chunk, follows);
 	if (count->summaries)
 		stacks_start_chunk(worker->flow.stacks, chunk);
 	for (size_t i = 0; i < count->nr_sinks; i++) {
@@ -207,6 +209,8 @@ int trace_count(struct trace *trace, const struct sink *sinks, size_t nr, struct
 	}
 	for (size_t i = 0; i < nr; i++)
 		needs |= sinks[i].needs;
+	for (size_t i = 0; i < nr; i++)
+		needs &= sinks[i].needs | ~ALLOW_JOINED_RANGES;
 	ret = pass_init(&count.pass, trace, needs, trace->options.workers, err);
 
 	/* One worker that reads the only stream in order has no need of summaries. */

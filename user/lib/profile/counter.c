@@ -9,6 +9,11 @@
 /* A worker's own table stays in its cache. Spans of code cost more to find again, so more are kept. */
 #define MAX_LOCAL_GROUPS 16384
 #define MAX_ALL_SPANS	 (1 << 20)
+/* A group is busy from this many samples on. All workers together have room for this many such. */
+#define BUSY_FROM    128
+#define MAX_ALL_BUSY 2048
+/* A busy group's counts have 32 bits. */
+#define MAX_LOCAL_SAMPLES (1 << 30)
 
 /* A span's first word is one of these, or SPAN_GROUP plus the index of its group. */
 enum {
@@ -29,6 +34,7 @@ struct counter {
 	/* Samples that were chosen or cut to size, and wait to fill a batch. */
 	struct sample *held;
 	size_t nr_held;
+	size_t nr_observed; /* since the local groups were last emptied */
 };
 
 void counter_free(struct counter *counter)
@@ -37,6 +43,7 @@ void counter_free(struct counter *counter)
 		return;
 	map_free(&counter->local.map);
 	free(counter->local.log);
+	array_free(&counter->local.busy);
 	histogram_scratch_free(counter->local.scratch);
 	code_cache_free(&counter->code);
 	free(counter->words);
@@ -68,7 +75,9 @@ static struct counter *counter_new(struct profile *profile, unsigned int worker)
 	counter->local.log = malloc(sizeof(struct observation[2 * LOCAL_LOG_ROOM]));
 	counter->words = calloc(SAMPLE_BATCH * (profile->layout.sums_at + 1UL), sizeof(u64));
 	counter->held = malloc(sizeof(struct sample[SAMPLE_BATCH]));
-	if (counter->local.log && counter->words && counter->held && start_code(counter))
+	memset(counter->local.traits, UINT8_MAX, sizeof(counter->local.traits));
+	if (array_add(&counter->local.busy) && counter->local.log && counter->words &&
+	    counter->held && start_code(counter))
 		return counter;
 	counter_free(counter);
 	return NULL;
@@ -89,26 +98,31 @@ static noinline void describe_span(struct counter *counter, struct code_span *sp
 	span->words[0] = SPAN_DESCRIBED;
 }
 
-/*
- * The fast path. With only keys of code, a span remembers its group, and a sample needs no words and
- * no hashing. That takes a third off the time of a plain report.
- */
-static bool find_groups_by_code(struct counter *counter, size_t nr)
+/* 0 if memory ran out. */
+static u64 group_of_span(void *arg, struct code_span *span)
 {
-	for (size_t i = 0; i < nr; i++) {
-		struct code_span *span = code_at(&counter->code, counter->spans[i]);
+	struct counter *counter = arg;
+	const void *group;
 
-		if (unlikely(span->words[0] < SPAN_GROUP)) {
-			const void *group;
+	if (span->words[0] >= SPAN_GROUP)
+		return span->words[0];
+	describe_span(counter, span);
+	group = map_get(&counter->local.map, span->words + 1);
+	if (!group)
+		return 0;
+	span->words[0] = SPAN_GROUP + map_index(&counter->local.map, group);
+	return span->words[0];
+}
 
-			describe_span(counter, span);
-			group = map_get(&counter->local.map, span->words + 1);
-			if (!group)
-				return false;
-			span->words[0] = SPAN_GROUP + map_index(&counter->local.map, group);
-		}
-		counter->groups[i] = span->words[0] - SPAN_GROUP;
-	}
+/* The fast path. With only keys of code, a span remembers its group, so nothing is hashed. */
+static bool find_groups_by_code(struct counter *counter, const struct sample *samples, size_t nr)
+{
+	u64 words[SAMPLE_BATCH];
+
+	if (!code_find_words(&counter->code, samples, nr, group_of_span, counter, words))
+		return false;
+	for (size_t i = 0; i < nr; i++)
+		counter->groups[i] = words[i] - SPAN_GROUP;
 	return true;
 }
 
@@ -196,30 +210,63 @@ static void add_ranges(struct counter *counter, const struct sample *ranges, siz
 	}
 }
 
+/* With no room or no memory for it, the group simply goes on using the log. */
+static noinline void make_busy(struct counter *counter, struct local_ending *ending)
+{
+	struct local_groups *local = &counter->local;
+	size_t limit = MAX_ALL_BUSY / max(counter->profile->nr_workers, 2);
+
+	if (local->busy.nr == 1 && !array_reserve(&local->busy, limit))
+		return;
+	if (local->busy.nr < limit && array_add(&local->busy))
+		ending->busy = local->busy.nr - 1;
+}
+
+/* Whether a sample can skip the log follows no pattern, so every sample is written to both places. */
+static void observe(struct counter *counter, const struct sample *samples, size_t nr)
+{
+	struct local_groups *local = &counter->local;
+	struct observation *log = local->log + local->nr_logged;
+	struct busy_group *busy = local->busy.items;
+	u8 *first_sums = local->map.entries + counter->profile->layout.sums_at * sizeof(u64);
+	size_t stride = local->map.entry_size;
+
+	for (size_t i = 0; i < nr; i++) {
+		u32 group = counter->groups[i], traits = samples[i].traits,
+		    latency = samples[i].latency;
+		u64 *sums = (u64 *)(first_sums + group * stride);
+		struct local_ending *ending = (struct local_ending *)(sums + NR_OPERATION_SUMS);
+		size_t slot = traits_slot(traits);
+		u32 index = ending->busy &
+			    -(u32)((local->traits[slot] == traits) & (latency < TALLIED_LATENCIES));
+
+		busy[index].latencies[latency % TALLIED_LATENCIES]++;
+		busy[index].traits[slot]++;
+		*log = (struct observation){ group, traits, latency };
+		log += !index;
+		sums[SUM_ISSUE] += samples[i].issue_latency;
+		sums[SUM_TRANSLATION] += samples[i].translation_latency;
+		if (unlikely(++sums[SUM_COUNT] == BUSY_FROM)) {
+			make_busy(counter, ending);
+			busy = local->busy.items;
+		}
+	}
+	local->nr_logged = log - local->log;
+	counter->nr_observed += nr;
+}
+
 static void add_samples(struct counter *counter, const struct sample *samples, size_t nr)
 {
 	const struct counting *counting = &counter->profile->counting;
-	struct observation *log = counter->local.log + counter->local.nr_logged;
-	const struct map map = counter->local.map;
-	size_t at = counter->profile->layout.sums_at;
 
 	for (size_t i = 0; counting->offers & OFFERS_PERIODS && i < nr; i++)
 		sums_of(counter, i)[SUM_PERIOD] += samples[i].period;
-	if (!counting->observes) {
-		for (size_t i = 0; i < nr; i++)
-			sums_of(counter, i)[SUM_COUNT] += samples[i].count;
+	if (counting->observes) {
+		observe(counter, samples, nr);
 		return;
 	}
-	for (size_t i = 0; i < nr; i++) {
-		u32 group = counter->groups[i];
-		u64 *sums = (u64 *)map_at(&map, group) + at;
-
-		log[i] = (struct observation){ group, samples[i].traits, samples[i].latency };
-		sums[SUM_COUNT]++;
-		sums[SUM_ISSUE] += samples[i].issue_latency;
-		sums[SUM_TRANSLATION] += samples[i].translation_latency;
-	}
-	counter->local.nr_logged += nr;
+	for (size_t i = 0; i < nr; i++)
+		sums_of(counter, i)[SUM_COUNT] += samples[i].count;
 }
 
 /* Leave room for another batch. This may renumber the worker's groups and spans. */
@@ -228,7 +275,9 @@ static bool make_room(struct counter *counter)
 	struct profile *profile = counter->profile;
 	struct local_groups *local = &counter->local;
 
-	if (counter->code.spans.nr > MAX_ALL_SPANS / max(profile->nr_workers, 4)) {
+	if (counter->code.spans.nr > MAX_ALL_SPANS / max(profile->nr_workers, 4) ||
+	    counter->nr_observed > MAX_LOCAL_SAMPLES) {
+		counter->nr_observed = 0;
 		code_cache_free(&counter->code);
 		return start_code(counter) && partitions_take_all(profile, local, counter->worker);
 	}
@@ -243,10 +292,12 @@ static bool make_room(struct counter *counter)
 static bool count_batch(struct counter *counter, const struct sample *samples, size_t nr)
 {
 	const struct counting *counting = &counter->profile->counting;
+	bool needs_spans = counting->follows_functions ||
+			   (counting->finds_code && !counting->by_code_alone);
 
-	if (counting->finds_code && !code_find_batch(&counter->code, samples, nr, counter->spans))
+	if (needs_spans && !code_find_batch(&counter->code, samples, nr, counter->spans))
 		return false;
-	if (counting->by_code_alone ? !find_groups_by_code(counter, nr) :
+	if (counting->by_code_alone ? !find_groups_by_code(counter, samples, nr) :
 				      !find_groups(counter, samples, nr))
 		return false;
 	if (counting->offers & OFFERS_RANGES)

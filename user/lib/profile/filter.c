@@ -5,8 +5,7 @@
 
 /* What a span of code remembers. */
 enum {
-	UNTESTED,
-	PASSES,
+	PASSES = 1,
 	FAILS,
 };
 
@@ -92,22 +91,21 @@ static bool allows_operation(const struct filter *filter, const struct sample *s
 	       sample->latency >= filter->min_latency;
 }
 
+static u64 test_span(void *symbols, struct code_span *span)
+{
+	return has_symbol(symbols, span->symbol) ? PASSES : FAILS;
+}
+
 static bool mark_by_symbol(const struct pattern_list *symbols, struct code_cache *functions,
 			   struct sample *samples, size_t nr)
 {
-	u32 indexes[SAMPLE_BATCH];
+	u64 verdicts[SAMPLE_BATCH];
 
-	if ((!functions->slots && !code_cache_init(functions, 0, 1)) ||
-	    !code_find_batch(functions, samples, nr, indexes))
+	if ((!functions->slots && !code_cache_init(functions, 0, 0)) ||
+	    !code_find_words(functions, samples, nr, test_span, (void *)symbols, verdicts))
 		return false;
-	for (size_t i = 0; i < nr; i++) {
-		struct code_span *span = code_at(functions, indexes[i]);
-
-		if (span->words[0] == UNTESTED)
-			span->words[0] = has_symbol(symbols, span->symbol) ? PASSES : FAILS;
-		if (span->words[0] == FAILS)
-			samples[i].flags |= SAMPLE_EXCLUDED;
-	}
+	for (size_t i = 0; i < nr; i++)
+		samples[i].flags |= verdicts[i] == FAILS ? SAMPLE_EXCLUDED : 0;
 	return true;
 }
 

@@ -52,7 +52,7 @@ bool frame_cache_init(struct frame_cache *cache, struct frame_table *table)
 {
 	*cache = (struct frame_cache){ .table = table,
 				       .recent = calloc(BIT(RECENT_BITS), sizeof(void *)) };
-	return code_cache_init(&cache->code, CODE_INLINE | CODE_BOUNDS, 0) && cache->recent;
+	return code_cache_init(&cache->code, CODE_OF_FRAMES, 0) && cache->recent;
 }
 
 void frame_cache_free(struct frame_cache *cache)

@@ -115,6 +115,16 @@ struct local_groups {
 	struct observation *log;
 	size_t nr_logged;
 	struct histogram_scratch *scratch;
+
+	/* The first is a spare, which takes the counts of all groups that are not busy. */
+	ARRAY(struct busy_group) busy;
+	u32 traits[TALLIED_TRAITS]; /* by a hash of themselves; all ones while there are none */
+};
+
+/* A worker's own group ends with these, in the place of a shared group's number. */
+struct local_ending {
+	u32 number; /* or until it has one, its partition */
+	u32 busy; /* its index among the busy groups, or 0 */
 };
 
 #define LOCAL_LOG_ROOM 8192
@@ -140,6 +150,12 @@ static inline struct map group_map(const struct group_layout *layout)
 {
 	return (struct map){ .key_size = layout->nr_identity * sizeof(u64),
 			     .entry_size = (layout->number_at + 1) * sizeof(u64) };
+}
+
+static inline struct local_ending *local_ending(const struct group_layout *layout,
+						const void *group)
+{
+	return (struct local_ending *)((u64 *)group + layout->number_at);
 }
 
 static inline void group_lower(const struct group_layout *layout, u64 *group, const u64 *words)

@@ -118,28 +118,60 @@ static void list_latencies(struct histogram_scratch *scratch, u32 bound)
 	scratch->latencies.nr = bin - first;
 }
 
+static u32 count_busy(struct histogram_scratch *scratch, const struct busy_group *busy,
+		      const u32 *traits)
+{
+	u64 without_latency = 0;
+
+	for (size_t i = 0; i < TALLIED_TRAITS; i++) {
+		if (!busy->traits[i])
+			continue;
+		for (u32 bits = traits[i] & (BIT(NR_TRAITS) - 1); bits; bits &= bits - 1)
+			scratch->counters[__builtin_ctz(bits)] += busy->traits[i];
+		scratch->counters[DATA_SOURCE_SHIFT + (traits[i] >> DATA_SOURCE_SHIFT)] +=
+			busy->traits[i];
+		without_latency += traits[i] & BIT(TRAIT_LATENCY) ? 0 : busy->traits[i];
+	}
+	for (u32 latency = 0; latency < TALLIED_LATENCIES; latency++) {
+		u64 count = busy->latencies[latency] - (latency ? 0 : without_latency);
+
+		if (count)
+			count_latency(scratch, latency, count);
+	}
+	return TALLIED_LATENCIES - 1;
+}
+
+/* Start the scratch from @group's histogram, with room for @extra more latencies. */
+static bool start_from(const struct histograms *histograms, size_t group, size_t extra,
+		       struct histogram_scratch *scratch, u32 *bound)
+{
+	const struct histogram *folded = group < histograms->folded.nr ?
+						 histograms->folded.items[group] :
+						 NULL;
+	size_t room = extra + (folded ? folded->nr : 0) + 1;
+
+	scratch->latencies.nr = 0;
+	if (!array_reserve(&scratch->latencies, room) || !array_reserve(&scratch->large, room))
+		return false;
+	memset(scratch->counters, 0, sizeof(scratch->counters));
+	for (size_t i = 0; folded && i < folded->nr_counters; i++)
+		scratch->counters[folded->bins[i].value] = folded->bins[i].count;
+	for (size_t i = folded ? folded->nr_counters : 0; folded && i < folded->nr; i++)
+		*bound |= count_latency(scratch, folded->bins[i].value, folded->bins[i].count);
+	return true;
+}
+
 /* Leave all that is known of @group in the scratch's counters and latencies. */
 static bool add_up(const struct histograms *histograms, size_t group,
 		   struct histogram_scratch *scratch)
 {
-	static const struct histogram empty;
-	const struct histogram *folded = group < histograms->folded.nr ?
-						 histograms->folded.items[group] ?: &empty :
-						 &empty;
-	size_t first = group ? histograms->ends[group - 1] : 0,
-	       nr = histograms->ends[group] - first;
+	size_t first = group ? histograms->ends[group - 1] : 0;
+	size_t nr = histograms->ends[group] - first;
 	const struct observed_value *values = histograms->sorted + first;
 	u32 bound = 0;
 
-	scratch->latencies.nr = 0;
-	if (!array_reserve(&scratch->latencies, nr + folded->nr + 1) ||
-	    !array_reserve(&scratch->large, nr + folded->nr))
+	if (!start_from(histograms, group, nr, scratch, &bound))
 		return false;
-	memset(scratch->counters, 0, sizeof(scratch->counters));
-	for (size_t i = 0; i < folded->nr_counters; i++)
-		scratch->counters[folded->bins[i].value] = folded->bins[i].count;
-	for (size_t i = folded->nr_counters; i < folded->nr; i++)
-		bound |= count_latency(scratch, folded->bins[i].value, folded->bins[i].count);
 	count_traits(scratch->counters, values, nr);
 	for (size_t i = 0; i < nr; i++) {
 		if (values[i].traits & BIT(TRAIT_LATENCY))
@@ -180,25 +212,25 @@ bool histograms_sort(struct histograms *histograms, size_t nr_groups, const bool
 	sorted = histograms->sorted = alloc_large((total + 1) * sizeof(*sorted));
 	if (!sorted)
 		return false;
-	/* Those that are not wanted go to a spare place at the end, which costs less than a branch. */
 	for (const struct observation *each = first; each < end; each++) {
-		u32 at = ends[each->group];
-		bool keep = !wanted || wanted[each->group];
-
-		sorted[keep ? at : total] = (struct observed_value){ each->traits, each->latency };
-		ends[each->group] = at + keep;
+		if (!wanted || wanted[each->group])
+			sorted[ends[each->group]++] = (struct observed_value){ each->traits,
+									       each->latency };
 	}
 	return true;
 }
 
-static bool fold_group(struct histograms *histograms, size_t group,
-		       struct histogram_scratch *scratch)
+/* Make what the scratch holds @group's histogram. */
+static bool keep(struct histograms *histograms, size_t group,
+		 const struct histogram_scratch *scratch)
 {
 	struct histogram *histogram;
 	size_t nr = 0;
 
-	if (!add_up(histograms, group, scratch))
-		return false;
+	while (histograms->folded.nr <= group) {
+		if (!array_add(&histograms->folded))
+			return false;
+	}
 	for (size_t i = 0; i < NR_COUNTERS; i++)
 		nr += !!scratch->counters[i];
 	histogram = realloc(histograms->folded.items[group],
@@ -223,16 +255,15 @@ static bool fold(struct histograms *histograms, size_t nr_groups, struct histogr
 {
 	if (!scratch || !histograms_sort(histograms, nr_groups, NULL))
 		return false;
-	while (histograms->folded.nr < nr_groups) {
-		if (!array_add(&histograms->folded))
-			return false;
-	}
 	histograms->nr = 0;
 	for (size_t group = 0, at = 0; group < nr_groups; at = histograms->ends[group++]) {
-		const struct histogram *folded = histograms->folded.items[group];
+		const struct histogram *folded = group < histograms->folded.nr ?
+							 histograms->folded.items[group] :
+							 NULL;
 
 		if (histograms->ends[group] - at >= FOLD_FROM + (folded ? folded->nr / 4 : 0)) {
-			if (!fold_group(histograms, group, scratch))
+			if (!add_up(histograms, group, scratch) ||
+			    !keep(histograms, group, scratch))
 				return false;
 			continue;
 		}
@@ -279,6 +310,19 @@ bool histograms_add(struct histograms *histograms, const struct observation *obs
 	memcpy(histograms->log + histograms->nr, observations, nr * sizeof(*observations));
 	histograms->nr += nr;
 	return true;
+}
+
+bool histograms_add_busy(struct histograms *histograms, size_t group, const struct busy_group *busy,
+			 const u32 *traits, struct histogram_scratch **scratch)
+{
+	u32 bound = 0;
+
+	if (!*scratch)
+		*scratch = histogram_scratch_new();
+	if (!*scratch || !start_from(histograms, group, TALLIED_LATENCIES, *scratch, &bound))
+		return false;
+	list_latencies(*scratch, bound | count_busy(*scratch, busy, traits));
+	return keep(histograms, group, *scratch);
 }
 
 static size_t bucket_of(u32 latency)

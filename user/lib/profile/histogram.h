@@ -16,6 +16,23 @@ struct observation {
 	u32 latency;
 };
 
+/*
+ * The fast path for a busy group. A worker counts most of its samples here, and spares them the log.
+ * Traits are counted by their place in a table of the worker's, since few combinations occur.
+ */
+#define TALLIED_LATENCIES 512
+#define TALLIED_TRAITS	  256
+
+struct busy_group {
+	u32 latencies[TALLIED_LATENCIES]; /* a sample that has none counts as 0 */
+	u32 traits[TALLIED_TRAITS];
+};
+
+static inline size_t traits_slot(u32 traits)
+{
+	return traits * UINT32_C(0x9e3779b1) >> 24;
+}
+
 /* Zeroed, it is empty. */
 struct histograms {
 	struct observation *log;
@@ -35,6 +52,9 @@ void histogram_scratch_free(struct histogram_scratch *scratch);
 /* The groups are below @nr_groups. The log is folded once it has about @budget entries. */
 bool histograms_add(struct histograms *histograms, const struct observation *observations,
 		    size_t nr, size_t nr_groups, size_t budget, struct histogram_scratch **scratch);
+/* @traits is the worker's table. *@scratch is made if need be, in both of these. */
+bool histograms_add_busy(struct histograms *histograms, size_t group, const struct busy_group *busy,
+			 const u32 *traits, struct histogram_scratch **scratch);
 /* Get ready to give the figures of the groups that are @wanted, or of all if that is NULL. */
 bool histograms_sort(struct histograms *histograms, size_t nr_groups, const bool *wanted);
 /* Sets the members of @figures that come from traits and latencies. */

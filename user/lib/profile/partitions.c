@@ -39,11 +39,11 @@ static void count_to_starts(u32 *starts, size_t nr)
 		starts[i + 1] += starts[i];
 }
 
-/* Each local group's last word is its number, or until it has one, its partition. */
 static bool sort_groups(const struct profile *profile, struct local_groups *local, size_t first,
 			struct buckets *buckets)
 {
-	size_t at = profile->layout.number_at, mask = nr_partitions(profile) - 1;
+	const struct group_layout *layout = &profile->layout;
+	size_t mask = nr_partitions(profile) - 1;
 
 	*buckets = (struct buckets){ .items = malloc((local->map.nr - first + 1) * sizeof(u32)) };
 	if (!buckets->items)
@@ -53,14 +53,16 @@ static bool sort_groups(const struct profile *profile, struct local_groups *loca
 
 		/* A map goes by the hash's low half, so this must not. */
 		if (i >= local->nr_numbered)
-			group[at] = hash_bytes(group, local->map.key_size) >> 32 & mask;
-		buckets->starts[(group[at] & mask) + 2]++;
+			local_ending(layout, group)->number =
+				hash_bytes(group, local->map.key_size) >> 32 & mask;
+		buckets->starts[(local_ending(layout, group)->number & mask) + 2]++;
 	}
 	count_to_starts(buckets->starts, mask + 1);
 	for (size_t i = first; i < local->map.nr; i++) {
 		const u64 *group = map_at(&local->map, i);
 
-		buckets->items[buckets->starts[(group[at] & mask) + 1]++] = i;
+		buckets->items[buckets->starts[(local_ending(layout, group)->number & mask) +
+					       1]++] = i;
 	}
 	return true;
 }
@@ -86,7 +88,7 @@ static bool number_batch(const struct profile *profile, struct partition *partit
 		    *own = map_at(local, items[i]);
 
 		shared[layout->number_at] = (u64)indexes[i] << profile->partition_bits | number;
-		own[layout->number_at] = shared[layout->number_at];
+		local_ending(layout, own)->number = shared[layout->number_at];
 	}
 	return true;
 }
@@ -99,14 +101,15 @@ static void add_sums(const struct profile *profile, struct partition *partition,
 	for (size_t i = 0; i < nr; i++) {
 		const u64 *own = map_at(local, items[i]);
 		u64 *shared = map_at(&partition->groups,
-				     own[layout->number_at] >> profile->partition_bits);
+				     local_ending(layout, own)->number >> profile->partition_bits);
 
 		if (i + AHEAD < nr) {
 			const u64 *later = map_at(local, items[i + AHEAD]);
 
 			map_prefetch(&partition->groups,
 				     map_at(&partition->groups,
-					    later[layout->number_at] >> profile->partition_bits));
+					    local_ending(layout, later)->number >>
+						    profile->partition_bits));
 		}
 		group_lower(layout, shared, own);
 		for (size_t at = layout->sums_at; at < layout->number_at; at++)
@@ -174,8 +177,12 @@ static void sort_log(struct profile *profile, struct local_groups *local, u32 *s
 	u64 sources = 0;
 
 	for (size_t i = 0; i < nr; i++) {
-		u32 number = *(const u64 *)(numbers + log[i].group * stride);
+		u32 number =
+			((const struct local_ending *)(numbers + log[i].group * stride))->number;
 
+		/* Traits enter the worker's table only here, so none is counted before it is seen. */
+		if (unlikely(local->traits[traits_slot(log[i].traits)] == UINT32_MAX))
+			local->traits[traits_slot(log[i].traits)] = log[i].traits;
 		log[i].group = number;
 		starts[(number & mask) + 2]++;
 		traits |= log[i].traits;
@@ -218,6 +225,29 @@ static bool merge_log(struct profile *profile, struct local_groups *local, unsig
 	return ok;
 }
 
+static bool merge_busy_groups(struct profile *profile, struct local_groups *local)
+{
+	bool ok = true;
+
+	for (size_t i = 0; ok && local->busy.nr > 1 && i < local->map.nr; i++) {
+		const struct local_ending *ending = local_ending(&profile->layout,
+								 map_at(&local->map, i));
+		struct partition *partition =
+			&profile->partitions[ending->number % nr_partitions(profile)];
+
+		if (!ending->busy)
+			continue;
+		pthread_mutex_lock(&partition->lock);
+		ok = histograms_add_busy(&partition->histograms,
+					 ending->number >> profile->partition_bits,
+					 &local->busy.items[ending->busy], local->traits,
+					 &local->scratch);
+		pthread_mutex_unlock(&partition->lock);
+	}
+	local->busy.nr = min(local->busy.nr, 1);
+	return ok;
+}
+
 bool partitions_take_log(struct profile *profile, struct local_groups *local, unsigned int worker)
 {
 	return merge_groups(profile, local, worker, false) && merge_log(profile, local, worker);
@@ -225,7 +255,8 @@ bool partitions_take_log(struct profile *profile, struct local_groups *local, un
 
 bool partitions_take_all(struct profile *profile, struct local_groups *local, unsigned int worker)
 {
-	bool ok = merge_groups(profile, local, worker, true) && merge_log(profile, local, worker);
+	bool ok = merge_groups(profile, local, worker, true) && merge_log(profile, local, worker) &&
+		  merge_busy_groups(profile, local);
 
 	map_clear(&local->map);
 	local->nr_numbered = 0;

@@ -86,7 +86,7 @@ int worker_filter(struct worker *worker, struct sample *samples, size_t nr)
 		return -ENOMEM;
 	for (const struct sample *sample = samples; sample < samples + nr; sample++) {
 		if (!(sample->flags & (SAMPLE_EXCLUDED | SAMPLE_CONTINUED)) && sample_ran(sample))
-			worker->passed += sample->count;
+			worker->passed += sample->count + sample->joined;
 		if (!keep_all && sample->flags & SAMPLE_EXCLUDED)
 			continue;
 		if (sample != &samples[kept])

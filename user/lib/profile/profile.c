@@ -72,6 +72,8 @@ static struct counting plan_counting(const struct profile_options *options, u32 
 		counting.needs |= NEED_TIMES;
 	if (counting.finds_code || counting.per_instruction || counting.of_branches)
 		counting.needs |= NEED_LOCATIONS;
+	else if (options->keys.nr == 1 && options->keys.items[0] == &stack_key && !options->accept)
+		counting.needs |= ALLOW_JOINED_RANGES;
 	return counting;
 }
 

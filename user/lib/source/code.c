@@ -2,7 +2,8 @@
 #include "source/code.h"
 #include "symbols/inline.h"
 
-#define SLOTS 131072
+#define FIRST_PAIRS 1024
+#define MAX_PAIRS   (1 << 16)
 /* A pair of slots covers about as much code as one or two spans do. */
 #define FUNCTION_SHIFT 7
 #define LINE_SHIFT     4
@@ -12,9 +13,32 @@
 
 #define OUTSIDE_SEGMENTS BIT(62)
 
+/* Two fill a cache line. Zeroed, it holds address 0 in no mapping, which is in the first span. */
+struct code_slot {
+	const struct image *program;
+	u64 first;
+	u32 size; /* less 1 */
+	u32 index;
+	u64 word; /* for code_find_words(); 0 until it is known */
+};
+
+static bool make_slots(struct code_cache *cache, size_t nr_pairs)
+{
+	size_t size = 2 * nr_pairs * sizeof(struct code_slot);
+	struct code_slot *slots = size < HUGE_PAGE / 2 ? aligned_alloc(64, size) :
+							 alloc_large(size);
+
+	if (!slots)
+		return false;
+	free(cache->slots);
+	cache->slots = memset(slots, 0, size);
+	cache->nr_pairs = nr_pairs;
+	cache->nr_evicted = 0;
+	return true;
+}
+
 bool code_cache_init(struct code_cache *cache, u32 detail, size_t nr_words)
 {
-	/* Empty slots lead to the first span, which is that of all code in no mapping. */
 	const struct code_span_key unmapped = { .addresses = { 0, UINT64_MAX } };
 	struct code_span *span;
 
@@ -23,11 +47,10 @@ bool code_cache_init(struct code_cache *cache, u32 detail, size_t nr_words)
 	cache->shift = detail & (CODE_LINE | CODE_INLINE) ? LINE_SHIFT : FUNCTION_SHIFT;
 	if (detail & CODE_ADDRESS)
 		cache->shift = ADDRESS_SHIFT;
-	cache->slots = calloc(SLOTS, sizeof(*cache->slots));
 	span = map_get(&cache->spans, &unmapped);
 	if (span)
 		span->function = NO_ADDRESS;
-	return span && cache->slots;
+	return span && make_slots(cache, FIRST_PAIRS);
 }
 
 void code_cache_free(struct code_cache *cache)
@@ -38,12 +61,12 @@ void code_cache_free(struct code_cache *cache)
 }
 
 /* Neighbours in a program are neighbours here, so they never collide. */
-static inline u32 *pair_of(const struct code_cache *cache, struct location location)
+static inline struct code_slot *pair_of(const struct code_cache *cache, struct location location)
 {
 	u64 at = (location.address >> cache->shift) +
 		 ((uintptr_t)location.program * 0x9e3779b97f4a7c15 >> 40);
 
-	return &cache->slots[2 * at % SLOTS];
+	return &cache->slots[2 * (at & (cache->nr_pairs - 1))];
 }
 
 static void look_up(struct code_span *span, u64 address, u32 detail)
@@ -67,78 +90,127 @@ static void look_up(struct code_span *span, u64 address, u32 detail)
 		*addresses = (struct span){ address, address };
 }
 
-static void remember(struct code_cache *cache, const struct code_span *span, u64 address)
+static inline bool slot_holds(const struct code_slot *slot, struct location location)
 {
-	u64 step = BIT(cache->shift), first = address & ~(NEAR_PAIRS * step - 1);
-	u32 index = map_index(&cache->spans, span);
-
-	for (u64 i = 0; i < NEAR_PAIRS; i++) {
-		u64 at = first + i * step;
-		u32 *pair = pair_of(cache, (struct location){ span->key.program, at });
-
-		if (at > span->key.addresses.last || at + step - 1 < span->key.addresses.first ||
-		    pair[0] == index)
-			continue;
-		pair[1] = pair[0];
-		pair[0] = index;
-	}
-}
-
-static noinline struct code_span *load(struct code_cache *cache, struct location location)
-{
-	struct code_span found = { .key.program = location.program }, *span;
-
-	if (!location.program)
-		return code_at(cache, 0);
-	look_up(&found, location.address, cache->detail);
-	span = map_get(&cache->spans, &found.key);
-	if (!span)
-		return NULL;
-	*span = found;
-	remember(cache, span, location.address);
-	return span;
+	return (slot->program == location.program) & (location.address - slot->first <= slot->size);
 }
 
 /* Which of its @pair may hold @location. No predictor could learn that, so it has no branch. */
-static inline u32 guess(const struct code_cache *cache, const u32 *pair, struct location location)
+static inline struct code_slot *guess(struct code_slot *pair, struct location location)
 {
-	return pair[!code_holds(&code_at(cache, pair[0])->key, location)];
+	return pair + !slot_holds(pair, location);
+}
+
+static void remember(struct code_cache *cache, u32 index, u64 address)
+{
+	const struct code_span_key *key = &code_at(cache, index)->key;
+	u64 step = BIT(cache->shift), near = address & ~(NEAR_PAIRS * step - 1);
+	u64 first = max(key->addresses.first, near);
+	u64 last = min(key->addresses.last, near + NEAR_PAIRS * step - 1);
+	const struct code_slot slot = { key->program, first, last - first, index, 0 };
+
+	for (u64 i = (first - near) / step; i <= (last - near) / step; i++) {
+		struct code_slot *pair =
+			pair_of(cache, (struct location){ key->program, near + i * step });
+
+		if (pair->index == index && pair->first == first && pair->size == slot.size &&
+		    pair->program == slot.program)
+			continue;
+		cache->nr_evicted += pair[1].program || pair[1].size;
+		pair[1] = pair[0];
+		pair[0] = slot;
+	}
+}
+
+/* NULL if memory ran out. */
+static noinline struct code_slot *load(struct code_cache *cache, struct location location)
+{
+	struct code_span found = { .key.program = location.program }, *span;
+
+	if (!location.program) {
+		cache->latest = 0;
+	} else if (!code_holds(&code_at(cache, cache->latest)->key, location)) {
+		look_up(&found, location.address, cache->detail);
+		span = map_get(&cache->spans, &found.key);
+		if (!span)
+			return NULL;
+		*span = found;
+		cache->latest = map_index(&cache->spans, span);
+	}
+	/* With too little memory for more slots, the ones in use still serve. */
+	if (cache->nr_evicted > cache->nr_pairs / 8 && cache->nr_pairs < MAX_PAIRS)
+		make_slots(cache, 4 * cache->nr_pairs);
+	remember(cache, cache->latest, location.address);
+	return pair_of(cache, location);
+}
+
+static inline struct code_slot *find_slot(struct code_cache *cache, struct location location)
+{
+	struct code_slot *slot = guess(pair_of(cache, location), location);
+
+	return likely(slot_holds(slot, location)) ? slot : load(cache, location);
 }
 
 struct code_span *code_find(struct code_cache *cache, struct location location)
 {
-	struct code_span *span = code_at(cache, guess(cache, pair_of(cache, location), location));
+	const struct code_slot *slot = find_slot(cache, location);
 
-	return likely(code_holds(&span->key, location)) ? span : load(cache, location);
+	return slot ? code_at(cache, slot->index) : NULL;
 }
 
-/* Samples land all over a program. Each loop prefetches what the next one needs. */
-bool code_find_batch(struct code_cache *cache, const struct sample *samples, size_t nr,
-		     u32 *restrict indexes)
+/* Samples land all over a program, so first let the cache misses of a whole batch overlap. */
+static inline void find_pairs(const struct code_cache *cache, const struct sample *samples,
+			      size_t nr, struct code_slot **restrict pairs)
 {
 	const struct code_cache view = *cache;
-	const u32 *pairs[SAMPLE_BATCH];
-	bool all_found = true;
 
 	for (size_t i = 0; i < nr; i++) {
 		pairs[i] = pair_of(&view, samples[i].location);
 		prefetch(pairs[i]);
 	}
-	for (size_t i = 0; i < nr; i++)
-		map_prefetch(&view.spans, code_at(&view, pairs[i][0]));
-	for (size_t i = 0; i < nr; i++) {
-		indexes[i] = guess(&view, pairs[i], samples[i].location);
-		all_found &= code_holds(&code_at(&view, indexes[i])->key, samples[i].location);
-	}
-	for (size_t i = 0; !all_found && i < nr; i++) {
-		const struct code_span *span;
+}
 
-		if (code_holds(&code_at(cache, indexes[i])->key, samples[i].location))
-			continue;
-		span = code_find(cache, samples[i].location);
-		if (!span)
+bool code_find_batch(struct code_cache *cache, const struct sample *samples, size_t nr,
+		     u32 *restrict indexes)
+{
+	struct code_slot *pairs[SAMPLE_BATCH];
+
+	find_pairs(cache, samples, nr, pairs);
+	for (size_t i = 0; i < nr; i++) {
+		const struct code_slot *slot = find_slot(cache, samples[i].location);
+
+		if (!slot)
 			return false;
-		indexes[i] = map_index(&cache->spans, span);
+		indexes[i] = slot->index;
+		map_prefetch(&cache->spans, code_at(cache, slot->index));
+	}
+	return true;
+}
+
+bool code_find_words(struct code_cache *cache, const struct sample *samples, size_t nr,
+		     u64 (*make)(void *arg, struct code_span *span), void *arg, u64 *restrict words)
+{
+	struct code_slot *pairs[SAMPLE_BATCH];
+	u8 missed[SAMPLE_BATCH];
+	size_t nr_missed = 0;
+
+	find_pairs(cache, samples, nr, pairs);
+	for (size_t i = 0; i < nr; i++) {
+		u64 first = pairs[i][0].word & -(u64)slot_holds(&pairs[i][0], samples[i].location);
+		u64 second = pairs[i][1].word & -(u64)slot_holds(&pairs[i][1], samples[i].location);
+
+		words[i] = first | second;
+		if (unlikely(!words[i]))
+			missed[nr_missed++] = i;
+	}
+	for (size_t i = 0; i < nr_missed; i++) {
+		struct code_slot *slot = find_slot(cache, samples[missed[i]].location);
+
+		if (slot && !slot->word)
+			slot->word = make(arg, code_at(cache, slot->index));
+		if (!slot || !slot->word)
+			return false;
+		words[missed[i]] = slot->word;
 	}
 	return true;
 }

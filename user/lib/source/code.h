@@ -16,6 +16,9 @@ enum code_detail {
 	CODE_ADDRESS = 1 << 3, /* everything: a span is one instruction */
 };
 
+/* A frame of a stack is the same throughout such a span. */
+#define CODE_OF_FRAMES (CODE_INLINE | CODE_BOUNDS)
+
 struct code_span {
 	struct code_span_key {
 		struct image *program; /* NULL for all code in no mapping */
@@ -31,7 +34,10 @@ struct code_span {
 
 struct code_cache {
 	struct map spans;
-	u32 *slots; /* in pairs: the last two spans met near an address */
+	struct code_slot *slots; /* in pairs: the last two spans met near an address */
+	size_t nr_pairs;
+	size_t nr_evicted; /* since the slots last grew */
+	u32 latest; /* the span that was looked up last */
 	u32 detail;
 	u8 shift;
 };
@@ -45,6 +51,14 @@ struct code_span *code_find(struct code_cache *cache, struct location location);
 /* Likewise for a batch, whose cache misses then overlap. code_at() takes the @indexes. */
 bool code_find_batch(struct code_cache *cache, const struct sample *samples, size_t nr,
 		     u32 *indexes);
+
+/*
+ * The fast path, for a user who wants only one word of each sample's span, and always the same.
+ * @make gives that word, or 0 if memory ran out; it may be asked again about a span. The cache keeps
+ * the word beside the span's addresses, so that a sample costs one access to memory.
+ */
+bool code_find_words(struct code_cache *cache, const struct sample *samples, size_t nr,
+		     u64 (*make)(void *arg, struct code_span *span), void *arg, u64 *words);
 
 static inline struct code_span *code_at(const struct code_cache *cache, u32 index)
 {

@@ -38,6 +38,11 @@ enum need {
 	NEED_STREAM_ORDER = 1 << 7,
 	/* Samples that fail the filter come too, with SAMPLE_EXCLUDED. */
 	NEED_EXCLUDED = 1 << 8,
+	/*
+	 * With stacks: ranges in one function, with only jumps between them, may come as one. It has the
+	 * start of the first and the end of the last. This holds only if every consumer allows it.
+	 */
+	ALLOW_JOINED_RANGES = 1 << 16,
 };
 
 enum sample_kind {
@@ -166,6 +171,7 @@ struct sample {
 	u64 target; /* of a branch, at run time; in a range it needs no NEED_DETAILS */
 	const struct frame *stack; /* the innermost frame */
 	u32 stream; /* the samples of one stream are in program order */
+	u32 joined; /* the further ranges that a joined one stands for; else 0 */
 
 	u64 va;
 	u64 pa;

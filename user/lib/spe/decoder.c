@@ -1,50 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "spe/decoder.h"
-
-#define TOP_BYTE GENMASK(63, 56)
-/* The CPU does not prefetch across a page by itself. */
-#define PREFETCH_BYTES 4096
-#define MATCH_BATCH    32
-
-/* A code address has no top byte. As in perf, non-secure EL1 and EL2 are the kernel's half. */
-static inline u64 code_address(u64 payload)
-{
-	u64 is_kernel = (BIT(4 + 1) | BIT(4 + 2)) >> wire_get(SPE_ADDR_NS | SPE_ADDR_EL, payload) &
-			1;
-
-	return (payload & SPE_ADDR_BITS) | (-is_kernel & TOP_BYTE);
-}
-
-static inline u64 data_address(u64 payload)
-{
-	u64 address = payload & SPE_ADDR_BITS;
-
-	return address | (-(u64)(address >> 52 == 0xf) & TOP_BYTE);
-}
-
-static inline void fill_details(struct spe_record *record, const u64 *fields)
-{
-	record->target = code_address(fields[SPE_FIELD_TARGET]);
-	record->va = data_address(fields[SPE_FIELD_VA]);
-	record->pa = fields[SPE_FIELD_PA] & SPE_ADDR_BITS;
-	record->prev_target = code_address(fields[SPE_FIELD_PREV_TARGET]);
-}
-
-static inline void fill_brief(struct spe_record *record, const u64 *fields, u16 has, u8 op_class)
-{
-	record->pc = code_address(fields[SPE_FIELD_PC]);
-	record->events = fields[SPE_FIELD_EVENTS];
-	record->source = fields[SPE_FIELD_SOURCE];
-	record->timestamp = fields[SPE_FIELD_TIMESTAMP];
-	record->context = fields[SPE_FIELD_CONTEXT];
-	record->total_lat = fields[SPE_FIELD_TOTAL_LAT];
-	record->issue_lat = fields[SPE_FIELD_ISSUE_LAT];
-	record->xlat_lat = fields[SPE_FIELD_XLAT_LAT];
-	record->has = has;
-	record->op_class = op_class;
-	record->op_payload = fields[SPE_FIELD_OP];
-	record->el = wire_get(SPE_ADDR_EL, fields[SPE_FIELD_PC]);
-}
+#include "spe/fast.h"
 
 static void start_record(struct spe_decoder *decoder)
 {
@@ -71,8 +27,8 @@ static bool end_record(struct spe_decoder *decoder, struct spe_record *record)
 	bool whole = decoder->has & SPE_HAS_PC;
 
 	if (whole) {
-		fill_brief(record, decoder->fields, decoder->has, decoder->op_class);
-		fill_details(record, decoder->fields);
+		spe_fill_brief(record, decoder->fields, decoder->has, decoder->op_class);
+		spe_fill_details(record, decoder->fields);
 		decoder->counts.decoded += decoder->size;
 	} else if (decoder->has || decoder->after_damage) {
 		lose_record(decoder, false);
@@ -173,104 +129,6 @@ static bool decode_and_learn(struct spe_decoder *decoder, struct spe_layouts *la
 	return true;
 }
 
-static inline struct spe_record *output_at(const struct spe_output *output, size_t index)
-{
-	return (struct spe_record *)((char *)output->first + index * output->stride);
-}
-
-struct match {
-	const struct spe_layout *layout;
-	const u8 *bytes;
-};
-
-/* Passes over at most @room records of known layouts, and gives their number. */
-static noinline size_t match_records(struct spe_counts *counts, const struct spe_layouts *layouts,
-				     struct spe_bytes *bytes, struct match *matches, size_t room)
-{
-	const u8 *p = bytes->at, *end = bytes->end;
-	size_t nr = 0, size = 0;
-	u64 padding = 0;
-
-	while (nr < room && end - p >= SPE_LAYOUT_REACH) {
-		const struct spe_layout *layout;
-
-		if (*p == SPE_HDR_PAD) {
-			u64 word = get_le64(p);
-			size_t zeros = word ? __builtin_ctzll(word) / 8 : 8;
-
-			padding += zeros;
-			p += zeros;
-			continue;
-		}
-		layout = spe_layouts_match(layouts, p);
-		if (!layout)
-			break;
-		matches[nr++] = (struct match){ layout, p };
-		padding += layout->padding;
-		/*
-		 * Hardware pads its records to one size. As a branch, which the asm keeps it, this
-		 * lets the CPU start on the next record before it has matched this one.
-		 */
-		if (unlikely(layout->size != size)) {
-			size = layout->size;
-			asm volatile("" : "+r"(size));
-		}
-		p += size;
-	}
-	counts->decoded += p - bytes->at - padding;
-	counts->padding += padding;
-	bytes->at = p;
-	return nr;
-}
-
-/* Once it is inlined, the compiler drops the loads that its caller has no use for. */
-static inline void load_fields(const struct match *match, u64 *fields)
-{
-	const struct spe_layout *layout = match->layout;
-
-#pragma GCC unroll 16
-	for (int i = 0; i < SPE_FIELD_UNKNOWN; i++)
-		fields[i] = get_le64(match->bytes + layout->field_at[i]) & layout->field_mask[i];
-}
-
-static noinline void read_matches(const struct match *matches, size_t nr, struct spe_output output)
-{
-	u64 fields[NR_SPE_FIELDS];
-
-	for (size_t i = 0; i < nr; i++) {
-		const struct spe_layout *layout = matches[i].layout;
-
-		__builtin_prefetch(matches[i].bytes + PREFETCH_BYTES);
-		load_fields(&matches[i], fields);
-		fill_brief(output_at(&output, i), fields, layout->has, layout->op_class);
-	}
-	for (size_t i = 0; !output.brief && i < nr; i++) {
-		load_fields(&matches[i], fields);
-		fill_details(output_at(&output, i), fields);
-	}
-}
-
-/*
- * Records of known layouts, from the @nr-th of @output on. Returns the new number. A match is a
- * chain of loads, and in a short loop of their own many such chains overlap.
- */
-static noinline size_t decode_quickly(struct spe_counts *counts, const struct spe_layouts *layouts,
-				      struct spe_bytes *bytes, struct spe_output output, size_t nr)
-{
-	struct match matches[MATCH_BATCH];
-	struct spe_output rest = output;
-	size_t found;
-
-	do {
-		found = match_records(counts, layouts, bytes, matches,
-				      min(output.room - nr, MATCH_BATCH));
-		rest.first = output_at(&output, nr);
-		read_matches(matches, found, rest);
-		nr += found;
-	} while (found == MATCH_BATCH);
-	return nr;
-}
-
 size_t spe_decode(struct spe_decoder *decoder, struct spe_layouts *layouts, struct spe_bytes *bytes,
 		  struct spe_output output)
 {
@@ -278,10 +136,13 @@ size_t spe_decode(struct spe_decoder *decoder, struct spe_layouts *layouts, stru
 
 	for (;;) {
 		if (between_records(decoder))
-			nr = decode_quickly(&decoder->counts, layouts, bytes, output, nr);
+			nr += spe_decode_known(&decoder->counts, layouts, bytes,
+					       (struct spe_output){ output.records + nr,
+								    output.room - nr,
+								    output.brief });
 		if (nr == output.room || bytes->at == bytes->end)
 			return nr;
-		nr += decode_and_learn(decoder, layouts, bytes, output_at(&output, nr));
+		nr += decode_and_learn(decoder, layouts, bytes, output.records + nr);
 	}
 }
 

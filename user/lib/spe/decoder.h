@@ -35,10 +35,8 @@ struct spe_decoder {
 	u8 cut[SPE_PACKET_MAX];
 };
 
-/* Room for records that lie @stride bytes apart, so that each may be part of something larger. */
 struct spe_output {
-	struct spe_record *first;
-	size_t stride;
+	struct spe_record *records;
 	size_t room;
 	bool brief; /* the members that struct spe_record calls details may be left as they were */
 };

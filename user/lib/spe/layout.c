@@ -54,6 +54,44 @@ static void add_packet(struct spe_layout *layout, const u8 *p, const struct spe_
 	layout->size += packet->size;
 }
 
+#define MEMBER(field, name)                                           \
+	{                                                             \
+		SPE_FIELD_##field, offsetof(struct spe_record, name), \
+			sizeof(((struct spe_record *)0)->name)        \
+	}
+
+/* Say how one shuffle of the record's bytes makes the start of a struct spe_record. */
+static void plan_gathering(struct spe_layout *layout)
+{
+	static const struct {
+		u8 field, offset, size;
+	} members[] = {
+		MEMBER(PC, pc),
+		MEMBER(EVENTS, events),
+		MEMBER(SOURCE, source),
+		MEMBER(TIMESTAMP, timestamp),
+		MEMBER(CONTEXT, context),
+		MEMBER(TOTAL_LAT, total_lat),
+		MEMBER(OP, op_payload),
+		MEMBER(ISSUE_LAT, issue_lat),
+		MEMBER(XLAT_LAT, xlat_lat),
+		MEMBER(TARGET, target),
+		MEMBER(VA, va),
+	};
+	const struct spe_record fixed = { .has = layout->has, .op_class = layout->op_class };
+
+	_Static_assert(offsetof(struct spe_record, pa) == SPE_GATHERED_BYTES, "the rest is loaded");
+	memcpy(layout->fixed, &fixed, sizeof(layout->fixed));
+	memset(layout->from, SPE_NO_BYTE, sizeof(layout->from));
+	for (size_t i = 0; i < ARRAY_SIZE(members); i++) {
+		size_t size = __builtin_popcountll(layout->field_mask[members[i].field]) / 8;
+
+		for (size_t byte = 0; byte < min(size, members[i].size); byte++)
+			layout->from[members[i].offset + byte] =
+				layout->field_at[members[i].field] + byte;
+	}
+}
+
 /* The first place at which the layouts in @set, a bit each, do not all have the same header. */
 static size_t first_difference(const struct spe_layouts *layouts, u32 set)
 {
@@ -121,6 +159,7 @@ void spe_layouts_learn(struct spe_layouts *layouts, struct spe_bytes bytes)
 		add_packet(&layout, bytes.at, &packet);
 		bytes.at += packet.size;
 	}
+	plan_gathering(&layout);
 	if (layouts->nr < SPE_LAYOUTS)
 		layouts->list[layouts->nr++] = layout;
 	else

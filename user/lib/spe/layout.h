@@ -9,8 +9,10 @@
 #include "spe/packet.h"
 #include "spe/record.h"
 
-#define SPE_LAYOUT_BYTES 128
-#define SPE_LAYOUTS	 32
+#define SPE_LAYOUT_BYTES   128
+#define SPE_LAYOUTS	   32
+#define SPE_GATHERED_BYTES 64
+#define SPE_NO_BYTE	   0xff
 /* How far a match may read. */
 #define SPE_LAYOUT_REACH (SPE_LAYOUT_BYTES + 8)
 
@@ -36,6 +38,9 @@ enum spe_field {
 struct spe_layout {
 	u8 mask[SPE_LAYOUT_BYTES]; /* of the headers and the padding */
 	u8 headers[SPE_LAYOUT_BYTES];
+	/* The first bytes of a struct spe_record: where each comes from, or SPE_NO_BYTE; and the rest. */
+	u8 from[SPE_GATHERED_BYTES];
+	u8 fixed[SPE_GATHERED_BYTES];
 	u64 field_mask[NR_SPE_FIELDS]; /* 0 if the field is absent */
 	u8 field_at[NR_SPE_FIELDS];
 	u16 has;
@@ -57,6 +62,7 @@ struct spe_layouts {
 	u8 root, depth;
 	unsigned int nr;
 	unsigned int misses;
+	bool without_shuffles; /* so that a test can compare both ways */
 };
 
 /* The field that a packet with a payload fills, and what it adds to its record's .has. */
@@ -83,21 +89,23 @@ static inline bool spe_half_matches(const struct spe_layout *layout, const u8 *p
 	return !(differs[0] | differs[1]);
 }
 
-/* SPE_LAYOUT_REACH bytes at @p must be readable. */
-static inline const struct spe_layout *spe_layouts_match(const struct spe_layouts *layouts,
+/* The only layout that the record at @p can have. SPE_LAYOUT_REACH bytes there must be readable. */
+static inline const struct spe_layout *spe_layouts_guess(const struct spe_layouts *layouts,
 							 const u8 *p)
 {
-	const size_t half = SPE_LAYOUT_BYTES / 2;
-	const struct spe_layout *layout;
 	size_t node = layouts->root;
 
 	for (unsigned int steps = layouts->depth; steps; steps--)
 		node = layouts->next[node][p[layouts->look_at[node]]];
-	layout = &layouts->list[node];
-	if (layouts->nr && spe_half_matches(layout, p, 0) &&
-	    (layout->size <= half || spe_half_matches(layout, p, half)))
-		return layout;
-	return NULL;
+	return &layouts->list[node];
+}
+
+static inline bool spe_layout_matches(const struct spe_layout *layout, const u8 *p)
+{
+	const size_t half = SPE_LAYOUT_BYTES / 2;
+
+	return spe_half_matches(layout, p, 0) &&
+	       (layout->size <= half || spe_half_matches(layout, p, half));
 }
 
 #endif /* SPE_LAYOUT_H */

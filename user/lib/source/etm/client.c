@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: MIT
+#include <wire/a64.h>
+
 #include "input/live.h"
 #include "input/snapshot.h"
 #include "source/etm/client.h"
@@ -45,6 +47,7 @@ void etm_cache_free(struct source_worker *worker)
 	struct etm_cache *cache = worker->state;
 
 	etm_cache_clear(cache);
+	code_cache_free(&cache->functions);
 	array_free(&cache->scratch);
 	free(cache);
 }
@@ -197,6 +200,19 @@ static bool read_mapped_code(void *arg, u32 index, u64 address, struct etm_code 
 	return true;
 }
 
+/* Without memory for the answer, the block's ranges are simply not joined. */
+static u32 region_of(void *arg, const struct etm_block *block)
+{
+	struct code_cache *functions = &((struct etm_run *)arg)->cache->functions;
+	struct location location = mapping_location(block->source, block->start, NULL, NULL);
+	const struct code_span *span = NULL;
+
+	if (functions->slots || code_cache_init(functions, CODE_OF_FRAMES, 0))
+		span = code_find(functions, location);
+	location.address += (block->instructions - 1) * (u64)A64_INSN_SIZE;
+	return span && code_holds(&span->key, location) ? map_index(&functions->spans, span) : 0;
+}
+
 static void blame_code(struct loss_key *key, const struct mapping *mapping)
 {
 	enum image_status status;
@@ -260,6 +276,7 @@ int etm_run_init(struct etm_run *run, struct source_worker *worker, bool countin
 		.read = source->input->live ? read_live_code : read_mapped_code,
 		.account = account,
 		.arg = run,
+		.region = worker->needs & NEED_STACKS ? region_of : NULL,
 		.counting = counting,
 		.opencsd = source->options.opencsd,
 	};
@@ -288,6 +305,7 @@ int etm_run_start(struct etm_run *run, const struct etm_chunk *chunk)
 		etm_cache_clear(run->cache);
 	if (!etm_chunk_stream(plan, chunk, &run->unpacked, &stream))
 		return -ENOMEM;
+	stream.joins = run->worker->needs & ALLOW_JOINED_RANGES;
 	etm_decoder_start(run->decoder, &stream);
 	return 0;
 }

@@ -4,6 +4,7 @@
 #define SOURCE_ETM_CLIENT_H
 
 #include "etm/decoder.h"
+#include "source/code.h"
 #include "source/etm/plan.h"
 
 /* One thread at one exception level on one CPU, for as long as its name and its mappings last. */
@@ -24,6 +25,7 @@ struct etm_cache {
 	struct map latest; /* the scope that each thread had last */
 	struct map owners; /* for etm_owner() */
 	bool lacks_threads; /* some scope has none, so samples need etm_run_attribute() */
+	struct code_cache functions; /* with stacks; each span is a region of the decoder's */
 	struct bytes scratch; /* for dumps */
 };
 

@@ -8,7 +8,7 @@
 
 /* Bytes of trace. One can stand for 24 ranges, so these bound the memory that a step takes. */
 #define COUNTING_STEP 4096
-#define EVENT_STEP    256
+#define EVENT_STEP    512
 #define MAX_SCOPES    65536
 
 struct reader {
@@ -190,7 +190,7 @@ static size_t take_run(struct reader *reader, struct sample *restrict samples, s
 	const struct etm_scope *scopes = reader->run.cache->scopes.items;
 	const struct etm_event *event = reader->event, *end = min(reader->end, event + room);
 	struct tally *tally = &reader->run.worker->tally;
-	u64 instructions = 0, exceptions = 0;
+	u64 instructions = 0, exceptions = 0, joined = 0;
 	size_t nr = 0;
 
 	for (; event < end && event->kind <= ETM_EVENT_EXCEPTION &&
@@ -199,6 +199,8 @@ static size_t take_run(struct reader *reader, struct sample *restrict samples, s
 		put_range(&samples[nr], &scopes[event->scope], event->source, &event->range,
 			  event->target);
 		put_times(reader, &samples[nr]);
+		samples[nr].joined = event->joined;
+		joined += event->joined;
 		instructions += event->range.instructions;
 		if (event->cycles != ETM_NO_CYCLES) {
 			samples[nr].latency = event->cycles;
@@ -209,7 +211,7 @@ static size_t take_run(struct reader *reader, struct sample *restrict samples, s
 			exceptions++;
 		}
 	}
-	tally->ranges += nr - exceptions;
+	tally->ranges += nr + joined - exceptions;
 	tally->instructions += instructions;
 	samples->flags |= reader->flags;
 	reader->flags = 0;

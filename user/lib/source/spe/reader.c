@@ -124,7 +124,7 @@ static size_t decode(struct reader *reader, struct spe_record *records, size_t r
 	if (last)
 		bytes.end = reader->stop.at;
 	nr = spe_decode(&reader->decoder, &reader->caches->layouts, &bytes,
-			(struct spe_output){ records, sizeof(*records), room, brief });
+			(struct spe_output){ records, room, brief });
 	reader->worker->bytes_read += bytes.at - reader->at.at;
 	reader->at.at = bytes.at;
 	if (bytes.at < bytes.end)

@@ -22,8 +22,7 @@ static void survey_span(struct survey *survey, const struct input *input,
 	bool has_other_word = span->cpu < 0 ?
 				      span->buffer_tid > 0 :
 				      switches_know_cpu(&input->recording.switches, span->cpu);
-	struct spe_output output = { survey->records, sizeof(*survey->records), SURVEYED_RECORDS,
-				     true };
+	struct spe_output output = { survey->records, SURVEYED_RECORDS, true };
 	struct spe_bytes bytes = span->bytes;
 	struct spe_decoder decoder = {};
 	size_t nr;

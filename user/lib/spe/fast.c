@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: MIT
+/*
+ * A record of a known layout needs one comparison, and then a load for each field. Where the CPU can
+ * shuffle 64 bytes at once, a record that is no longer than that needs only one such shuffle.
+ */
+#include "spe/fast.h"
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
+/* The CPU does not prefetch across a page by itself. */
+#define PREFETCH_BYTES	4096
+#define TO_SECOND_LEVEL 2
+
+static inline u64 field_of(const struct spe_layout *layout, const u8 *p, enum spe_field field)
+{
+	return get_le64(p + layout->field_at[field]) & layout->field_mask[field];
+}
+
+/* The ways to take one record. Each gives false if the record has another layout. */
+typedef bool take_record(const struct spe_layout *layout, const u8 *p, struct spe_record *record,
+			 bool brief);
+
+static __always_inline bool take_by_loads(const struct spe_layout *layout, const u8 *p,
+					  struct spe_record *record, bool brief)
+{
+	u64 fields[NR_SPE_FIELDS];
+
+	if (!spe_layout_matches(layout, p))
+		return false;
+#pragma GCC unroll 16
+	for (int i = 0; i < SPE_FIELD_UNKNOWN; i++)
+		fields[i] = field_of(layout, p, i);
+	spe_fill_brief(record, fields, layout->has, layout->op_class);
+	if (!brief)
+		spe_fill_details(record, fields);
+	return true;
+}
+
+/* After a shuffle, the addresses are still as their packets have them. */
+static __always_inline __maybe_unused void finish_shuffled(const struct spe_layout *layout,
+							   const u8 *p, struct spe_record *record,
+							   bool brief)
+{
+	u64 pc = get_le64(p + layout->field_at[SPE_FIELD_PC]);
+
+	record->pc = spe_pc_of_payload(pc);
+	record->el = wire_get(SPE_ADDR_EL, pc);
+	if (brief)
+		return;
+	record->target = spe_pc_of_payload(record->target);
+	record->va = spe_va_of_payload(record->va);
+	record->pa = field_of(layout, p, SPE_FIELD_PA) & SPE_ADDR_BITS;
+	record->prev_target = spe_pc_of_payload(field_of(layout, p, SPE_FIELD_PREV_TARGET));
+}
+
+static __always_inline size_t take_records(struct spe_counts *counts,
+					   const struct spe_layouts *layouts,
+					   struct spe_bytes *bytes, struct spe_output output,
+					   bool brief, take_record *take)
+{
+	struct spe_record *record = output.records, *last = record + output.room;
+	const u8 *p = bytes->at, *end = bytes->end - SPE_LAYOUT_REACH;
+	size_t size = 0;
+	u64 padding = 0;
+
+	while (record < last && p <= end) {
+		const struct spe_layout *layout;
+
+		if (*p == SPE_HDR_PAD) {
+			u64 word = get_le64(p);
+			size_t zeros = word ? __builtin_ctzll(word) / 8 : 8;
+
+			padding += zeros;
+			p += zeros;
+			continue;
+		}
+		__builtin_prefetch(p + PREFETCH_BYTES, 0, TO_SECOND_LEVEL);
+		layout = spe_layouts_guess(layouts, p);
+		if (!take(layout, p, record, brief))
+			break;
+		record++;
+		padding += layout->padding;
+		/*
+		 * Hardware pads its records to one size. As a branch, which the asm keeps it, this
+		 * lets the CPU start on the next record before it has matched this one.
+		 */
+		if (unlikely(layout->size != size)) {
+			size = layout->size;
+			asm volatile("" : "+r"(size));
+		}
+		p += size;
+	}
+	counts->decoded += p - bytes->at - padding;
+	counts->padding += padding;
+	bytes->at = p;
+	return record - output.records;
+}
+
+/* Defines @name as the loop for one way of taking a record, compiled for brief output and not. */
+#define DEFINE_LOOP(name, take)                                                                  \
+	size_t name(struct spe_counts *counts, const struct spe_layouts *layouts,                \
+		    struct spe_bytes *bytes, struct spe_output output)                           \
+	{                                                                                        \
+		return output.brief ? take_records(counts, layouts, bytes, output, true, take) : \
+				      take_records(counts, layouts, bytes, output, false, take); \
+	}
+
+#if defined(__x86_64__)
+
+#define WITH_SHUFFLE  __attribute__((target("avx512bw,avx512vbmi,bmi2")))
+#define can_shuffle() (__builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("bmi2"))
+
+static __always_inline WITH_SHUFFLE bool take_by_shuffle(const struct spe_layout *layout,
+							 const u8 *p, struct spe_record *record,
+							 bool brief)
+{
+	__m512i bytes = _mm512_loadu_si512(p), from = _mm512_loadu_si512(layout->from);
+
+	if (unlikely(layout->size > SPE_GATHERED_BYTES))
+		return take_by_loads(layout, p, record, brief);
+	if (_mm512_cmpneq_epi64_mask(bytes & _mm512_loadu_si512(layout->mask),
+				     _mm512_loadu_si512(layout->headers)))
+		return false;
+	_mm512_storeu_si512(record,
+			    _mm512_mask_permutexvar_epi8(_mm512_loadu_si512(layout->fixed),
+							 _knot_mask64(_mm512_movepi8_mask(from)),
+							 from, bytes));
+	finish_shuffled(layout, p, record, brief);
+	return true;
+}
+
+#elif defined(__AARCH64EL__)
+
+#define WITH_SHUFFLE
+#define can_shuffle() true
+
+static __always_inline bool take_by_shuffle(const struct spe_layout *layout, const u8 *p,
+					    struct spe_record *record, bool brief)
+{
+	uint8x16x4_t bytes = vld1q_u8_x4(p);
+
+	if (unlikely(layout->size > SPE_GATHERED_BYTES))
+		return take_by_loads(layout, p, record, brief);
+	if (!spe_half_matches(layout, p, 0))
+		return false;
+		/* An index past the table leaves the fixed byte in place. */
+#pragma GCC unroll 4
+	for (size_t at = 0; at < SPE_GATHERED_BYTES; at += 16)
+		vst1q_u8((u8 *)record + at, vqtbx4q_u8(vld1q_u8(layout->fixed + at), bytes,
+						       vld1q_u8(layout->from + at)));
+	finish_shuffled(layout, p, record, brief);
+	return true;
+}
+
+#else
+
+#define WITH_SHUFFLE
+#define can_shuffle()	false
+#define take_by_shuffle take_by_loads
+
+#endif
+
+static DEFINE_LOOP(decode_by_loads, take_by_loads) static WITH_SHUFFLE
+	DEFINE_LOOP(decode_by_shuffles, take_by_shuffle)
+
+size_t spe_decode_known(struct spe_counts *counts, const struct spe_layouts *layouts,
+			struct spe_bytes *bytes, struct spe_output output)
+{
+	if (!layouts->nr || bytes->end - bytes->at < SPE_LAYOUT_REACH)
+		return 0;
+	if (can_shuffle() && !layouts->without_shuffles)
+		return decode_by_shuffles(counts, layouts, bytes, output);
+	return decode_by_loads(counts, layouts, bytes, output);
+}
