@@ -221,7 +221,7 @@ test_threads_change_no_byte() {
 test_loss_names_its_input_among_several() {
 	assemble etm-overflow lossy.data
 	assemble export-library
-	expect_match "$(pmukit export perf.data lossy.data --to folded 2>&1 >/dev/null)" '^pmukit: lossy.data: .*overflow'
+	expect_match "$(pmukit export perf.data lossy.data --to folded 2>&1 >/dev/null)" 'pmukit: lossy.data: loss: [^.]*overflow'
 }
 
 test_a_failed_write_keeps_the_older_file() {
