@@ -84,9 +84,12 @@ host-tools: programs examples $(BUILD)/tools/perf
 host-tests: host-tools $(call tests,host)
 guest-tests: programs $(call tests,guest perf_core $(if $(findstring aarch64,$(CC)),arm))
 
+# The longest come first, so that both CPUs have work until the end.
+SUITES = $(firstword $(GUESTS)) host system $(wordlist 2,$(words $(GUESTS)),$(GUESTS))
+
 check: deps ## install what is missing, then run the tests on this machine and in five guests
 	$(Q)$(MAKE) libraries host-tests $(GUESTS:%=module-%) tests-arm64 tests-amd64
-	$(Q)$(TEST_ENV) selftests/check $(GUESTS) system host
+	$(Q)$(TEST_ENV) selftests/check $(SUITES)
 
 check-slow: ## the same for the tests named *_slow_test, which "make check" leaves out [T=PREFIX]
 	$(Q)$(MAKE) check SLOW=1

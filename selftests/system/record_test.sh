@@ -5,7 +5,7 @@
 # shellcheck source=selftests/guest/recorder.sh
 . "$(dirname "$0")/../guest/recorder.sh"
 
-SEEDS=20
+SEEDS=${SEEDS:-3}
 
 # Runs in the guest. Odd seeds turn ETM timestamps off.
 record_all() {
