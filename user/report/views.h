@@ -25,6 +25,11 @@ const struct line_id *sharing_line_id(const struct table *table, size_t row);
 /* The call tree's @limit largest nodes. */
 struct table *tree_table(const struct trace_list *traces, size_t limit, struct pmukit_error *err);
 
+/* The first @limit members of the struct, class or union @type, with the accesses to each. */
+struct table *layout_table(const struct trace_list *traces, const char *type,
+			   const struct key_options *key_options, size_t limit,
+			   struct pmukit_error *err);
+
 /* The last @nr branches, oldest first. */
 struct table *last_branches_table(struct trace *trace, size_t nr, struct pmukit_error *err);
 

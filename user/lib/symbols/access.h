@@ -24,7 +24,7 @@ struct access {
 	/* The rest are for ACCESS_TYPED. */
 	const char *type; /* as C spells it, such as "struct node" or "double" */
 	const char *member; /* such as "link.next" or "slots[].key"; NULL if the type has none */
-	u64 offset; /* of the member in the type; in an array, of its first element */
+	u64 offset; /* of the type's struct layout_member that it is in */
 };
 
 /* What the AArch64 load or store at @address reaches. A pair counts as its first register. */
@@ -38,11 +38,11 @@ bool image_access_uses_sp(struct image *image, u64 address);
  */
 const char *image_data_member(struct image *image, const struct symbol *symbol, u64 address);
 
-/* A member that is no struct, or a hole. An array or a union is one member. */
+/* A member that is no struct, or a hole. An array or a named union is one member. */
 struct layout_member {
 	u64 offset;
 	u64 size; /* 0 for an array that has no fixed length */
-	const char *name; /* NULL for a hole. Bit-fields that share bytes are joined by '|' */
+	const char *name; /* NULL for a hole. Those at one offset are joined by '|' */
 	const char *type;
 };
 

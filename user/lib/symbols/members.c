@@ -12,6 +12,7 @@ struct descent {
 	u32 size; /* of the access, or 0 if that is not known */
 	bool may_overrun; /* the type is the last thing in its object */
 	bool is_named; /* the type is that of a member or element that the path names */
+	bool is_in_member; /* it has reached one of the members that a layout lists */
 	bool with_indexes;
 	int depth;
 	size_t *steps;
@@ -70,7 +71,9 @@ static bool enter_array(struct descent *descent, const struct type *type)
 static bool enter_member(struct descent *descent, const struct member *member)
 {
 	descent->at.offset -= member->offset;
-	descent->part.offset += member->offset;
+	if (!descent->is_in_member)
+		descent->part.offset += member->offset;
+	descent->is_in_member |= !member_is_spread_out(member);
 	descent->is_named = member->name;
 	if (!put_name(descent->part.path, ".", member->name))
 		return false;
@@ -156,7 +159,7 @@ static bool enter_struct(struct descent *descent, const struct type *type)
 	if (nr <= 1)
 		return nr && enter_member(descent, members[0]);
 	/* The code does not show which was meant, so the union's name or all of theirs is given. */
-	descent->part.offset += members[0]->offset;
+	descent->part.offset = first.part.offset;
 	descent->part.pointee = first.part.pointee;
 	descent->points_to_data = first.points_to_data;
 	descent->fits = first.fits;

@@ -49,13 +49,20 @@ struct position {
 struct part {
 	struct type *object; /* the object's type, or its element's if it is an array */
 	struct type *pointee; /* if the part is a pointer, what that points to */
-	u64 offset; /* in @object, as if every index were 0 */
+	u64 offset; /* of the member of @object's layout that it is in */
 	struct bytes *path; /* the caller sets this if it wants the member's name */
 };
 
 static inline bool type_has_members(const struct type *type)
 {
 	return type->kind == TYPE_STRUCT || type->kind == TYPE_UNION;
+}
+
+/* Whether a layout lists the member's own members in its place. */
+static inline bool member_is_spread_out(const struct member *member)
+{
+	return member->type->kind == TYPE_STRUCT ||
+	       (member->type->kind == TYPE_UNION && !member->name);
 }
 
 /* types.c */
