@@ -129,6 +129,7 @@ write_typed() {
 		char flexible(struct text *t, long i) { return t->bytes[i]; }
 		void global(long i) { counters[i].misses++; first.quantity = i; }
 		long walk(struct order *o) { long n = 0; for (; o; o = o->next) n += o->price; return n; }
+		long from_head(long key) { struct order *o = &first; while (o->price != key) o = o->next; return o->quantity; }
 		int after_call(struct order *o) { use(0); return o->quantity; }
 		int local(void) { struct order o; use(&o); return o.quantity; }
 		double scalar(double *p) { return p[3]; }
@@ -148,6 +149,7 @@ expect_types() {
 	expect_eq "$(accesses flexible)" "struct text bytes"
 	expect_eq "$(accesses global)" "struct order quantity,struct {...} misses"
 	expect_eq "$(accesses walk)" "struct order next,struct order price"
+	expect_eq "$(accesses from_head)" "struct order next,struct order price,struct order quantity"
 	expect_eq "$(accesses after_call)" "struct order quantity"
 	expect_eq "$(accesses local)" "struct order quantity"
 	expect_eq "$(accesses scalar)" "double"

@@ -19,7 +19,8 @@ static void set_view(struct report_options *options, enum report_view view)
 		return;
 	if (options->view != VIEW_RANKING && options->view != view &&
 	    !(options->view == VIEW_CALL_TREE && view == VIEW_CALLERS))
-		exit(cli_usage("give only one of --call-tree, --callers, --findings and --last"));
+		exit(cli_usage(
+			"give only one of --call-tree, --callers, --findings, --layout and --last"));
 	options->view = view;
 }
 
@@ -47,6 +48,10 @@ static void take_option(struct request *request, int option)
 		set_view(options, VIEW_LAST_BRANCHES);
 		options->nr_branches = cli_number("--last", optarg, 1, REPORT_MAX_BRANCHES);
 		break;
+	case 'Y':
+		set_view(options, VIEW_LAYOUT);
+		options->type = text_trim(optarg);
+		break;
 	default:
 		request->has_format |= option == 'F';
 		view_option(options, &request->input, option);
@@ -59,7 +64,7 @@ static int check_request(const struct request *request, char **paths)
 
 	if (options->view != VIEW_RANKING && (options->keys.nr || options->sort))
 		return cli_usage(
-			"--by and --sort do not go with --call-tree, --callers, --findings or --last");
+			"--by and --sort do not go with --call-tree, --callers, --findings, --layout or --last");
 	if (options->sort && report_is_sharing(options))
 		return cli_usage(
 			"shared cache lines have one order; to sort, add a key: --by cacheline,symbol");
@@ -113,6 +118,7 @@ static int run(int argc, char **argv)
 		{ "invert", no_argument, NULL, 'V' },
 		{ "callers", required_argument, NULL, 'U' },
 		{ "findings", no_argument, NULL, 'D' },
+		{ "layout", required_argument, NULL, 'Y' },
 		{ "last", required_argument, NULL, 'L' },
 		HTML_OPTION,
 		HTML_SOURCE_OPTIONS,
@@ -167,6 +173,7 @@ const struct command report_command = {
 		"      --invert           that tree upward, from each function to its callers\n"
 		"      --callers FUNCTION who calls it, with what ran in and under it for each\n"
 		"      --findings         only what is most worth fixing, from all the samples\n"
+		"      --layout TYPE      a struct's members and holes, with the accesses to each\n"
 		"      --last N           ETM: the last N branches before the trace ends\n"
 		"      --format FORMAT    text, csv or json\n"
 		"      --html FILE        write one self-contained page instead\n"

@@ -191,9 +191,9 @@ struct table *layout_table(const struct trace_list *traces, const char *type,
 {
 	const struct profile_options options = { .keys = { { &type_offset_key }, 1 },
 						 .key_options = *key_options };
-	struct table *ranking = ranking_table(
-		profile_make(&options, traces->items, traces->nr, NULL, PROFILE_ALL_ROWS, err), 1,
-		err);
+	struct table *ranking = ranking_table(profile_make(&options, traces->items, traces->nr,
+							   NULL, PROFILE_ALL_ROWS, err),
+					      1, err);
 	struct layout_view *view;
 
 	if (!ranking)

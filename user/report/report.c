@@ -11,6 +11,7 @@
 
 #define TEXT_ROWS	  20
 #define TEXT_TREE_ROWS	  40
+#define TEXT_MEMBERS	  200
 #define TEXT_ROWS_A_LINE  8
 #define TEXT_PHASE_ROWS	  60
 #define TEXT_ROWS_A_PHASE 3
@@ -84,6 +85,8 @@ struct table *report_table(const struct trace_list *traces, const struct report_
 
 	if (options->view == VIEW_LAST_BRANCHES)
 		return last_branches_table(traces->items[0], options->nr_branches, err);
+	if (options->view == VIEW_LAYOUT)
+		return layout_table(traces, options->type, &options->key_options, limit, err);
 	if (options->view == VIEW_CALL_TREE)
 		return tree_table(traces, limit, err);
 	if (options->view == VIEW_CALLERS)
@@ -103,6 +106,8 @@ size_t report_limit(const struct report_options *options)
 {
 	if (options->limit || options->format != REPORT_TEXT)
 		return options->limit ?: REPORT_ALL_ROWS;
+	if (options->view == VIEW_LAYOUT)
+		return TEXT_MEMBERS;
 	if (options->view == VIEW_CALL_TREE || options->view == VIEW_CALLERS)
 		return TEXT_TREE_ROWS;
 	return key_list_has(&options->keys, &time_key) ? TEXT_PHASE_ROWS : TEXT_ROWS;

@@ -15,6 +15,7 @@ enum report_view {
 	VIEW_RANKING,
 	VIEW_CALL_TREE,
 	VIEW_LAST_BRANCHES,
+	VIEW_LAYOUT,
 	VIEW_CALLERS, /* of one function, or of all: the inverted tree */
 	VIEW_FINDINGS,
 };
@@ -32,6 +33,7 @@ struct report_options {
 	const char *sort; /* a column's name, or NULL for the count */
 	const char *function; /* whose callers are wanted; or NULL */
 	const char *arguments; /* as in struct findings_options */
+	const char *type; /* whose layout is shown */
 	size_t nr_branches;
 	size_t limit; /* of rows, or of shared cache lines; 0 leaves it to the format */
 	enum report_format format;

@@ -36,6 +36,7 @@ struct key_context {
 	struct shared_names *names;
 	const struct image *last_program;
 	u64 last_program_name;
+	struct data_cache *data_cache; /* of key_data.c; one block */
 };
 
 struct key {

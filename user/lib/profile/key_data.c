@@ -4,25 +4,30 @@
 #include "profile/key.h"
 #include "symbols/access.h"
 
-#define NR_REGIONS 8
-#define NR_CELLS   64
+#define NR_REGIONS   16
+#define NR_VARIABLES (1 << 16)
 
-/* Most samples of a batch are in a few regions, and have one of a few names. */
+/* A worker's recent answers. Finding one anew takes several searches, and locks. */
 struct data_cache {
+	u64 stack; /* the cell of that name */
+	size_t nr_found;
 	struct known_region {
 		s32 space;
 		struct data_region region;
+		u64 name; /* as a cell */
 	} regions[NR_REGIONS];
-	size_t nr_found;
-	struct known_cell {
-		const char *text;
-		u64 cell;
-	} cells[NR_CELLS];
+	struct known_variable {
+		const struct image *program;
+		u64 address; /* the program's own */
+		u64 object;
+		u64 member; /* 0 if it has not been asked for */
+	} variables[NR_VARIABLES];
 };
 
-static const struct data_region *region_of(struct key_context *context, struct data_cache *cache,
-					   const struct sample *sample, u64 address)
+static const struct known_region *region_of(struct key_context *context,
+					    const struct sample *sample, u64 address)
 {
+	struct data_cache *cache = context->data_cache;
 	struct known_region *known;
 
 	for (size_t i = 0; i < min(cache->nr_found, NR_REGIONS); i++) {
@@ -30,52 +35,69 @@ static const struct data_region *region_of(struct key_context *context, struct d
 		if (known->space == sample->context.space &&
 		    span_holds(&known->region.addresses, address) &&
 		    span_holds(&known->region.times, sample->when))
-			return &known->region;
+			return known;
 	}
 	known = &cache->regions[cache->nr_found++ % NR_REGIONS];
 	known->space = sample->context.space;
 	known->region = process_find_region(context->trace->input.processes, known->space,
 					    sample->when, address);
-	return &known->region;
+	known->name = key_intern(context, known->region.name);
+	return known;
 }
 
-static u64 cell_of(struct key_context *context, struct data_cache *cache, const char *text)
+static const struct known_variable *variable_of(struct key_context *context,
+						const struct data_region *region, u64 address,
+						bool with_member)
 {
-	struct known_cell *known = &cache->cells[hash_bytes(&text, sizeof(text)) % NR_CELLS];
+	u64 own = address - region->bias;
+	u64 hash = (own + (uintptr_t)region->program) * 0x9e3779b97f4a7c15;
+	struct known_variable *known = &context->data_cache->variables[(hash >> 32) % NR_VARIABLES];
+	struct data_name name;
 
-	if (!text)
-		return CELL_EMPTY;
-	if (known->text != text)
-		*known = (struct known_cell){ text, key_intern(context, text) };
-	return known->cell;
+	if (known->program == region->program && known->address == own &&
+	    (known->member || !with_member))
+		return known;
+	name = region_name_data(region, address, with_member);
+	*known = (struct known_variable){ region->program, own, key_intern(context, name.object),
+					  with_member ? key_intern(context, name.member) : 0 };
+	return known;
 }
 
-/* A thread's stack is a mapping like any other, but only a stack is reached through SP. */
-static struct data_name name_of(struct key_context *context, struct data_cache *cache,
-				const struct sample *sample, bool with_member)
+static struct known_variable name_of(struct key_context *context, const struct sample *sample,
+				     bool with_member)
 {
+	struct known_variable name = { .object = CELL_EMPTY, .member = CELL_EMPTY };
 	u64 address = untagged_address(sample->va);
-	const struct data_region *region = region_of(context, cache, sample, address);
+	const struct known_region *known;
 
-	if (!region->program && sample->flags & SAMPLE_IN_FILE &&
+	if (!context->data_cache || !(sample->flags & SAMPLE_HAS_VA))
+		return name;
+	known = region_of(context, sample, address);
+	if (known->region.program)
+		return *variable_of(context, &known->region, address, with_member);
+	name.object = known->name;
+	/* A thread's stack is a mapping like any other, but only a stack is reached through SP. */
+	if (sample->flags & SAMPLE_IN_FILE &&
 	    image_access_uses_sp(sample->location.program, sample->location.address))
-		return (struct data_name){ .object = "[stack]" };
-	return region_name_data(region, address, with_member);
+		name.object = context->data_cache->stack;
+	return name;
 }
 
 static void name_samples(struct key_context *context, const struct sample *sample, size_t nr,
 			 u64 *words, size_t stride, bool with_member)
 {
-	struct data_cache cache = {};
-
+	if (!context->data_cache) {
+		context->data_cache = calloc(1, sizeof(*context->data_cache));
+		context->out_of_memory |= !context->data_cache;
+		if (context->data_cache)
+			context->data_cache->stack = key_intern(context, "[stack]");
+	}
 	for (; nr; nr--, sample++, words += stride) {
-		struct data_name name = {};
+		struct known_variable name = name_of(context, sample, with_member);
 
-		if (sample->flags & SAMPLE_HAS_VA)
-			name = name_of(context, &cache, sample, with_member);
-		words[0] = cell_of(context, &cache, name.object);
+		words[0] = name.object;
 		if (with_member)
-			words[1] = cell_of(context, &cache, name.member);
+			words[1] = name.member;
 	}
 }
 

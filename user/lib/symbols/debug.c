@@ -344,6 +344,7 @@ void debug_free(struct debug *debug)
 		unit_free(unit);
 	inline_free(debug);
 	map_free(&debug->types);
+	map_free(&debug->variable_types);
 	map_free(&debug->accessed_types);
 	map_free(&debug->read_for_data);
 	map_free(&debug->variables);

@@ -57,6 +57,7 @@ struct debug {
 	ARRAY(void *) owned; /* memory that is freed with the rest */
 	struct map function_names;
 	struct map types;
+	struct map variable_types;
 	struct map accessed_types;
 	int type_depth; /* of the types whose members are being read */
 	/* What index.c has found in the units that it has read for data. */

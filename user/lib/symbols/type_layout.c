@@ -28,7 +28,8 @@ static bool list_members(struct listing *listing, const struct type *type, u64 b
 			listing->members.items[listing->members.nr++] = (struct layout_member){
 				base + member->offset, member->size, name, member->type->name
 			};
-		else if (!list_members(listing, member->type, base + member->offset, name, depth + 1))
+		else if (!list_members(listing, member->type, base + member->offset, name,
+				       depth + 1))
 			return false;
 	}
 	return true;
@@ -70,7 +71,8 @@ static bool arrange(struct listing *listing, struct type_layout *layout)
 	}
 	/* An array of no fixed length takes up what would be padding. */
 	if (layout->size > end && layout->members.items[layout->members.nr - 1].size)
-		add_row(layout, (struct layout_member){ .offset = end, .size = layout->size - end });
+		add_row(layout,
+			(struct layout_member){ .offset = end, .size = layout->size - end });
 	return true;
 }
 

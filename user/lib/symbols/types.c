@@ -13,8 +13,14 @@ struct known_type {
 	struct type *type;
 };
 
+struct variable_type {
+	u64 key; /* its address */
+	struct type *type;
+};
+
 void types_init(struct debug *debug)
 {
+	debug->variable_types = MAP_OF(struct variable_type);
 	debug->types = MAP_OF(struct known_type);
 	debug->accessed_types = MAP_OF(struct known_type);
 }
@@ -301,11 +307,18 @@ struct type *type_complete(struct debug *debug, struct type *type)
 
 struct type *type_at(struct debug *debug, u64 address, Dwarf_Die *near)
 {
+	struct variable_type *known = map_find(&debug->variable_types, &address);
+	struct type *type = NULL;
 	Dwarf_Die variable;
 
-	if (!debug_variable(debug, address, near, &variable))
-		return NULL;
-	return type_complete(debug, type_of(debug, &variable));
+	if (known)
+		return known->type;
+	if (debug_variable(debug, address, near, &variable))
+		type = type_complete(debug, type_of(debug, &variable));
+	known = map_get(&debug->variable_types, &address);
+	if (known)
+		known->type = type;
+	return type;
 }
 
 /* C files may each have their own struct of one name. The first in the program stands for all. */

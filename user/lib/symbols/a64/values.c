@@ -70,9 +70,12 @@ static bool same_origin(struct value a, struct value b)
 	return a.type == b.type || (a.type->name == b.type->name && a.type->size == b.type->size);
 }
 
-static bool is_null(struct value value)
+/* A register has one type on all paths, so NULL or a variable's address is just such a pointer. */
+static bool is_one_of(struct value value, struct value pointers)
 {
-	return is_constant(value) && !value.at.offset;
+	if (value.kind == VALUE_STATIC || value.kind == VALUE_STACK)
+		return !value.at.stride && pointers.kind == VALUE_POINTER && !pointers.at.offset;
+	return is_constant(value) && !value.at.offset && pointers.kind != VALUE_NUMBER;
 }
 
 bool value_merge(struct value *value, struct value other)
@@ -80,9 +83,9 @@ bool value_merge(struct value *value, struct value other)
 	struct value old = *value;
 	u64 stride;
 
-	if (is_null(other) && old.kind != VALUE_NUMBER)
+	if (is_one_of(other, old))
 		return false;
-	if (is_null(old) && other.kind != VALUE_NUMBER) {
+	if (is_one_of(old, other)) {
 		*value = other;
 		return true;
 	}
