@@ -179,7 +179,7 @@ const struct command report_command = {
 		"      --html FILE        write one self-contained page instead\n"
 		"      --with-source      put source lines in that page\n"
 		"      --source-dir DIR   likewise, and look for them in DIR first\n"
-		"      --objdump PROGRAM  the page's disassembler\n" KEY_HELP
-			FILTER_HELP INPUT_HELP,
+		"      --objdump PROGRAM  the page's disassembler\n" KEY_HELP FILTER_HELP
+			INPUT_HELP,
 	.run = run,
 };

@@ -46,7 +46,7 @@ void counter_free(struct counter *counter)
 	array_free(&counter->local.busy);
 	histogram_scratch_free(counter->local.scratch);
 	code_cache_free(&counter->code);
-	free(counter->context.data_cache);
+	data_cache_free(counter->context.data_cache);
 	free(counter->words);
 	free(counter->held);
 	free(counter);

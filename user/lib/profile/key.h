@@ -36,7 +36,7 @@ struct key_context {
 	struct shared_names *names;
 	const struct image *last_program;
 	u64 last_program_name;
-	struct data_cache *data_cache; /* of key_data.c; one block */
+	struct data_cache *data_cache;
 };
 
 struct key {
@@ -114,6 +114,7 @@ int key_list_parse(struct key_list *list, const char *names, struct pmukit_error
 u64 key_intern(struct key_context *context, const char *text);
 /* Likewise for the name of @program, which may be NULL. */
 u64 key_intern_program(struct key_context *context, const struct image *program);
+void data_cache_free(struct data_cache *cache);
 /* From the words of the key instruction, branch or target. */
 struct location key_location(const u64 *words);
 

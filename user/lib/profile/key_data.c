@@ -4,8 +4,14 @@
 #include "profile/key.h"
 #include "symbols/access.h"
 
-#define NR_REGIONS   16
-#define NR_VARIABLES (1 << 16)
+#define NR_REGIONS    16
+#define VARIABLES_MAX (1 << 18)
+
+struct known_variable {
+	struct location key; /* in the program that has the variable */
+	u64 object; /* these two are cells, or 0 until they are asked for */
+	u64 member;
+};
 
 /* A worker's recent answers. Finding one anew takes several searches, and locks. */
 struct data_cache {
@@ -16,13 +22,28 @@ struct data_cache {
 		struct data_region region;
 		u64 name; /* as a cell */
 	} regions[NR_REGIONS];
-	struct known_variable {
-		const struct image *program;
-		u64 address; /* the program's own */
-		u64 object;
-		u64 member; /* 0 if it has not been asked for */
-	} variables[NR_VARIABLES];
+	struct map variables;
 };
+
+static struct data_cache *data_cache_new(struct key_context *context)
+{
+	struct data_cache *cache = calloc(1, sizeof(*cache));
+
+	if (!cache) {
+		context->out_of_memory = true;
+		return NULL;
+	}
+	cache->stack = key_intern(context, "[stack]");
+	cache->variables = MAP_OF(struct known_variable);
+	return cache;
+}
+
+void data_cache_free(struct data_cache *cache)
+{
+	if (cache)
+		map_free(&cache->variables);
+	free(cache);
+}
 
 static const struct known_region *region_of(struct key_context *context,
 					    const struct sample *sample, u64 address)
@@ -45,22 +66,28 @@ static const struct known_region *region_of(struct key_context *context,
 	return known;
 }
 
-static const struct known_variable *variable_of(struct key_context *context,
-						const struct data_region *region, u64 address,
-						bool with_member)
+static struct known_variable variable_of(struct key_context *context,
+					 const struct data_region *region, u64 address,
+					 bool with_member)
 {
-	u64 own = address - region->bias;
-	u64 hash = (own + (uintptr_t)region->program) * 0x9e3779b97f4a7c15;
-	struct known_variable *known = &context->data_cache->variables[(hash >> 32) % NR_VARIABLES];
+	struct map *variables = &context->data_cache->variables;
+	struct known_variable *known;
 	struct data_name name;
 
-	if (known->program == region->program && known->address == own &&
-	    (known->member || !with_member))
-		return known;
-	name = region_name_data(region, address, with_member);
-	*known = (struct known_variable){ region->program, own, key_intern(context, name.object),
-					  with_member ? key_intern(context, name.member) : 0 };
-	return known;
+	/* A large array has more addresses than are worth keeping. */
+	if (variables->nr == VARIABLES_MAX)
+		map_free(variables);
+	known = map_get(variables, &(struct location){ region->program, address - region->bias });
+	if (!known) {
+		context->out_of_memory = true;
+		return (struct known_variable){ .object = CELL_EMPTY, .member = CELL_EMPTY };
+	}
+	if (!known->object || (with_member && !known->member)) {
+		name = region_name_data(region, address, with_member);
+		known->object = key_intern(context, name.object);
+		known->member = with_member ? key_intern(context, name.member) : 0;
+	}
+	return *known;
 }
 
 static struct known_variable name_of(struct key_context *context, const struct sample *sample,
@@ -74,7 +101,7 @@ static struct known_variable name_of(struct key_context *context, const struct s
 		return name;
 	known = region_of(context, sample, address);
 	if (known->region.program)
-		return *variable_of(context, &known->region, address, with_member);
+		return variable_of(context, &known->region, address, with_member);
 	name.object = known->name;
 	/* A thread's stack is a mapping like any other, but only a stack is reached through SP. */
 	if (sample->flags & SAMPLE_IN_FILE &&
@@ -86,12 +113,8 @@ static struct known_variable name_of(struct key_context *context, const struct s
 static void name_samples(struct key_context *context, const struct sample *sample, size_t nr,
 			 u64 *words, size_t stride, bool with_member)
 {
-	if (!context->data_cache) {
-		context->data_cache = calloc(1, sizeof(*context->data_cache));
-		context->out_of_memory |= !context->data_cache;
-		if (context->data_cache)
-			context->data_cache->stack = key_intern(context, "[stack]");
-	}
+	if (!context->data_cache)
+		context->data_cache = data_cache_new(context);
 	for (; nr; nr--, sample++, words += stride) {
 		struct known_variable name = name_of(context, sample, with_member);
 

@@ -96,6 +96,13 @@ struct source_lines {
 	size_t room;
 };
 
+/* For each of @nr equal steps of address, from the lowest symbol's, how many start before it. */
+struct symbol_index {
+	u32 *counts;
+	size_t nr;
+	unsigned int shift;
+};
+
 struct image {
 	/* What the recording says. */
 	struct catalog *catalog;
@@ -150,6 +157,7 @@ struct image {
 	struct elf_file debug_elf;
 	struct elf_file mini_debug_elf;
 	ARRAY(struct symbol) symbols;
+	struct symbol_index symbol_index;
 	struct code_ranges functions; /* from the unwind tables */
 	struct debug *debug; /* NULL with no DWARF */
 	struct source_lines lines; /* all of them, once that has been asked for */
@@ -258,6 +266,8 @@ enum symbol_rank {
 
 void symbols_add(struct image *image, struct symbol symbol);
 void symbols_load(struct image *image);
+/* The symbols have been loaded. Narrows @span to where the answer is the same. */
+const struct symbol *symbols_find(const struct image *image, u64 address, struct span *span);
 void symbol_free(struct symbol *symbol);
 
 /* functions.c */

@@ -45,6 +45,7 @@ void image_close(struct image *image)
 	array_for_each(symbol, &image->symbols)
 		symbol_free(symbol);
 	array_free(&image->symbols);
+	free(image->symbol_index.counts);
 	array_free(&image->functions);
 	array_free(&image->lines);
 	debug_free(image->debug);
@@ -234,9 +235,8 @@ const void *ranges_find(const void *ranges, size_t nr, size_t size, u64 address,
 
 const struct symbol *image_symbol_span(struct image *image, u64 address, struct span *span)
 {
-	size_t nr;
-	const struct symbol *symbols = image_symbols(image, &nr);
-	const struct symbol *symbol = ranges_find(symbols, nr, sizeof(*symbols), address, span);
+	const struct symbol *symbol = symbols_find(image_holder(image, IMAGE_PART_SYMBOLS), address,
+						   span);
 
 	if (!symbol)
 		flag_set(&image->lacked_name);

@@ -69,7 +69,7 @@ static const char *name_of(struct debug *debug, Dwarf_Die *die, u64 start)
 	    dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attribute))
 		return dwarf_formstring(&attribute);
 	if (dwarf_tag(die) == DW_TAG_subprogram && !die_is_c(die))
-		symbol = array_find_range(&debug->image->symbols, start, &(struct span){});
+		symbol = symbols_find(debug->image, start, &(struct span){});
 	return symbol ? symbol->raw_name : dwarf_diename(die);
 }
 

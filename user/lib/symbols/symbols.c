@@ -4,6 +4,8 @@
 #include "symbols/catalog.h"
 #include "symbols/demangle.h"
 
+#define INDEXED_MIN 64
+
 /* A symbol table, and the section of its latest symbol, which most often holds the next too. */
 struct reader {
 	const struct elf_file *file;
@@ -155,6 +157,45 @@ static void remove_overlaps(struct image *image)
 	image->symbols.nr = nr;
 }
 
+/* A bisection of a large table misses the cache at most steps. This leaves it a few neighbours. */
+static void build_index(struct image *image)
+{
+	struct symbol_index *index = &image->symbol_index;
+	const struct symbol *symbols = image->symbols.items;
+	size_t nr = image->symbols.nr, step = 0;
+	u64 extent;
+
+	if (nr < INDEXED_MIN || nr > UINT32_MAX)
+		return;
+	extent = symbols[nr - 1].start - symbols[0].start;
+	while (extent >> index->shift >= nr)
+		index->shift++;
+	index->counts = malloc(((extent >> index->shift) + 2) * sizeof(*index->counts));
+	if (!index->counts)
+		return;
+	for (size_t i = 0; i < nr; i++) {
+		while (step <= (symbols[i].start - symbols[0].start) >> index->shift)
+			index->counts[step++] = i;
+	}
+	index->counts[step] = nr;
+	index->nr = step;
+}
+
+const struct symbol *symbols_find(const struct image *image, u64 address, struct span *span)
+{
+	const struct symbol_index *index = &image->symbol_index;
+	const struct symbol *symbols = image->symbols.items;
+	u64 step = index->nr ? (address - symbols[0].start) >> index->shift : 0;
+	size_t first, end;
+
+	if (step >= index->nr || address < symbols[0].start)
+		return array_find_range(&image->symbols, address, span);
+	/* The symbol before the step may reach into it, and the one after it ends a gap. */
+	first = max(index->counts[step], 1U) - 1;
+	end = min(index->counts[step + 1] + (size_t)1, image->symbols.nr);
+	return ranges_find(symbols + first, end - first, sizeof(*symbols), address, span);
+}
+
 void symbols_load(struct image *image)
 {
 	if (image->elf.elf && image->kind != IMAGE_KIND_KALLSYMS)
@@ -163,6 +204,7 @@ void symbols_load(struct image *image)
 		remove_overlaps(image);
 	else
 		array_free(&image->symbols);
+	build_index(image);
 }
 
 void symbol_free(struct symbol *symbol)

@@ -104,8 +104,7 @@ static void apply_variables(const struct step *step)
 static bool find_static(const struct step *step, struct position at, u32 size, struct part *part)
 {
 	struct debug *debug = step->body->debug;
-	const struct symbol *symbol = array_find_range(&debug->image->symbols, at.offset,
-						       &(struct span){});
+	const struct symbol *symbol = symbols_find(debug->image, at.offset, &(struct span){});
 
 	if (!symbol || !symbol->is_data)
 		return false;
