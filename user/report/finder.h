@@ -3,17 +3,28 @@
 #ifndef REPORT_FINDER_H
 #define REPORT_FINDER_H
 
+#include "output/shorten.h"
+#include "profile/profile.h"
 #include "report/findings.h"
 #include "report/grid.h"
 
 /* Fewer samples than this show nothing. */
 #define LEAST_EVIDENCE 10
 
+/* What all the samples that were read add up to. */
+struct totals {
+	u64 count;
+	u64 latency, load_latency, access_latency, translation;
+	u64 tlb_accesses, tlb_misses, mispredicts;
+	u64 line_moves; /* loads from another core, and writes that missed */
+};
+
 struct finder {
 	struct trace *trace;
 	const struct findings_options *options;
 	struct grid *grid;
-	u64 nr_read; /* the samples that find_instructions() saw */
+	struct totals totals;
+	struct shortener names;
 	struct bytes text; /* the sentence in hand */
 };
 
@@ -23,12 +34,15 @@ __printf(2, 3) void finder_say(struct finder *finder, const char *format, ...);
 void finder_say_count(struct finder *finder, u64 count);
 /* Such as "in parse at parse.c:14", from the cells of a finding. */
 void finder_say_place(struct finder *finder, const u64 *cells);
+/* A function's name, short enough for a sentence. */
+const char *finder_shorten(struct finder *finder, const char *name);
 /* A cell with the sentence in hand, which starts again empty. */
 u64 finder_take(struct finder *finder);
 
 /* Add the line that threads fight over most, if there is one. */
 int find_sharing(struct finder *finder, struct pmukit_error *err);
-/* Add the findings that are each about one instruction. */
-int find_instructions(struct finder *finder, struct pmukit_error *err);
+/* Add the findings that are each about one instruction, which are the rows of @profile. */
+int find_instructions(struct finder *finder, const struct profile *profile,
+		      struct pmukit_error *err);
 
 #endif /* REPORT_FINDER_H */

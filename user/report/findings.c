@@ -10,6 +10,8 @@
 /* Up to this many times more are read where a filter passes few. */
 #define MAX_FILTER_FACTOR 16
 
+#define NAME_ROOM 48
+
 static const struct column columns[NR_FINDING_COLUMNS] = {
 	{ .name = "kind", .title = "Kind", .type = CELL_TEXT, .where = IN_ALL },
 	{ .name = "summary", .title = "Finding", .type = CELL_TEXT, .where = IN_ALL },
@@ -46,12 +48,22 @@ void finder_say_count(struct finder *finder, u64 count)
 	finder_say(finder, "%s %c%s", number_grouped(count, number), tolower((u8)*unit), unit + 1);
 }
 
+const char *finder_shorten(struct finder *finder, const char *name)
+{
+	if (terminal_width(name, strlen(name)) <= NAME_ROOM)
+		return name;
+	return shorten(&finder->names, name, NAME_ROOM) ?: name;
+}
+
 void finder_say_place(struct finder *finder, const u64 *cells)
 {
 	const char *symbol = cell_text(cells[FINDING_SYMBOL]),
 		   *file = cell_text(cells[FINDING_FILE]);
 
-	finder_say(finder, "in %s", symbol ?: cell_text(cells[FINDING_DSO]) ?: "unknown code");
+	finder_say(finder, "in %s",
+		   symbol			 ? finder_shorten(finder, symbol) :
+		   cell_text(cells[FINDING_DSO]) ?:
+						   "unknown code");
 	if (file)
 		finder_say(finder, " at %s:%" PRIu64, basename(file), cells[FINDING_LINE]);
 	else if (cells[FINDING_ADDRESS] != CELL_EMPTY)
@@ -64,6 +76,63 @@ u64 finder_take(struct finder *finder)
 
 	finder->text.nr = 0;
 	return cell;
+}
+
+static bool may_matter(const void *arg __maybe_unused, const struct sample *sample)
+{
+	return sample->traits &
+	       (BIT(TRAIT_LOAD) | BIT(TRAIT_OUTCOME) | BIT(TRAIT_TLB_MISS) | BIT(TRAIT_PREDICATED));
+}
+
+static int add_to_totals(void *arg, unsigned int worker __maybe_unused,
+			 const struct sample *samples, size_t nr)
+{
+	struct totals batch = { .count = nr };
+
+	for (const struct sample *sample = samples; sample < samples + nr; sample++) {
+		u64 has_tlb = sample_is(sample, TRAIT_TLB);
+
+		batch.latency += sample->latency;
+		batch.load_latency += sample->latency * (u64)sample_is(sample, TRAIT_LOAD);
+		batch.access_latency += sample->latency * has_tlb;
+		batch.translation += sample->translation_latency * has_tlb;
+		batch.tlb_accesses += has_tlb;
+		batch.tlb_misses += sample_is(sample, TRAIT_TLB_MISS);
+		batch.mispredicts += sample_is(sample, TRAIT_MISPREDICT);
+		batch.line_moves += sample_is(sample, TRAIT_PEER) |
+				    (sample_is(sample, TRAIT_WRITE) &
+				     sample_is(sample, TRAIT_L1_MISS));
+	}
+	/* Every member is a sum. */
+	for (size_t i = 0; i < sizeof(batch) / sizeof(u64); i++)
+		__atomic_fetch_add((u64 *)arg + i, ((u64 *)&batch)[i], __ATOMIC_RELAXED);
+	return 0;
+}
+
+static int search(struct finder *finder, struct pmukit_error *err)
+{
+	struct trace *trace = finder->trace;
+	struct profile_options options = { .accept = may_matter };
+	struct sink sinks[2] = { { .add = add_to_totals, .arg = &finder->totals } };
+	bool has_operations = trace_offers(trace, OFFERS_OPERATIONS);
+	struct profile *profile;
+	int ret;
+
+	key_list_add(&options.keys, has_operations ? &instruction_key : &branch_key);
+	profile = profile_new(&options, trace, err);
+	if (!profile)
+		return -err->code;
+	ret = profile_sink(profile, trace, &sinks[1], err);
+	if (!ret)
+		ret = trace_count(trace, sinks, ARRAY_SIZE(sinks), err);
+	if (!ret)
+		ret = profile_list(profile, err);
+	if (!ret && finder->totals.line_moves >= LEAST_EVIDENCE)
+		ret = find_sharing(finder, err);
+	if (!ret)
+		ret = find_instructions(finder, profile, err);
+	profile_free(profile);
+	return ret;
 }
 
 /* How many samples to read so that enough pass the filter; 0 for all. */
@@ -80,7 +149,7 @@ static int find_all(struct finder *finder, struct pmukit_error *err)
 	struct trace *trace = finder->trace;
 	struct table *table = &finder->grid->table;
 	char number[GROUPED_MAX];
-	int ret = 0;
+	int ret;
 
 	strcpy(table->title, "Findings");
 	table->why_empty = "Nothing stands out.";
@@ -91,14 +160,11 @@ static int find_all(struct finder *finder, struct pmukit_error *err)
 	}
 	if (finder->options->quick)
 		trace->options.sample_limit = quick_limit(&trace->summary);
-	if (trace_offers(trace, OFFERS_OPERATIONS))
-		ret = find_sharing(finder, err);
-	if (!ret)
-		ret = find_instructions(finder, err);
+	ret = search(finder, err);
 	if (trace->options.sample_limit)
 		snprintf(table->title, sizeof(table->title),
 			 "Findings, from %s samples across the recording (--findings reads all)",
-			 number_grouped(finder->nr_read, number));
+			 number_grouped(finder->totals.count, number));
 	trace->options.sample_limit = 0;
 	return ret;
 }
@@ -107,8 +173,11 @@ struct table *findings_table(struct trace *trace, const struct findings_options 
 			     struct pmukit_error *err)
 {
 	struct finder finder = { trace, options, .grid = grid_new(columns, ARRAY_SIZE(columns)) };
-	int ret = finder.grid ? find_all(&finder, err) : 0;
+	int ret;
 
+	shortener_init(&finder.names);
+	ret = finder.grid ? find_all(&finder, err) : 0;
+	shortener_free(&finder.names);
 	array_free(&finder.text);
 	if (!ret)
 		return grid_finish(finder.grid, err);

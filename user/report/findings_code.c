@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The findings that are each about one instruction. docs/findings.md gives their thresholds too. */
 #include "base/text.h"
-#include "profile/profile.h"
 #include "report/data_names.h"
 #include "report/finder.h"
 #include "symbols/inline.h"
@@ -18,25 +17,13 @@
 /* A longer name would make a command hard to copy. */
 #define COMMAND_NAME_MAX 40
 
-/* What all the instructions add up to. */
-struct totals {
-	u64 count, load_latency, access_latency, translation;
-	u64 traits[NR_TRAITS];
-};
-
-struct search {
-	struct finder *finder;
-	struct totals totals[MAX_WORKERS]; /* added up in the first */
-	bool found_sharing;
-};
-
 struct rule {
 	const char *kind;
 	const char *name;
 	bool names_data;
 	/* How much an instruction matters; 0 without evidence. */
-	u64 (*weigh)(const struct search *search, const struct figures *figures);
-	void (*explain)(const struct search *search, const struct figures *figures);
+	u64 (*weigh)(const struct finder *finder, const struct figures *figures);
+	void (*explain)(struct finder *finder, const struct figures *figures);
 	const char *report; /* the options of the report that shows more; NULL to annotate */
 };
 
@@ -50,7 +37,7 @@ static double percent(u64 part, u64 whole)
 	return 100.0 * part / whole;
 }
 
-static u64 weigh_load(const struct search *search, const struct figures *f)
+static u64 weigh_load(const struct finder *finder, const struct figures *f)
 {
 	u64 misses = max(f->traits[TRAIT_L1_MISS], f->traits[TRAIT_TLB_MISS]);
 
@@ -58,18 +45,17 @@ static u64 weigh_load(const struct search *search, const struct figures *f)
 	if (f->traits[TRAIT_LOAD] < LEAST_EVIDENCE || f->traits[TRAIT_LATENCY] < LEAST_EVIDENCE ||
 	    f->latency_sum < SLOW_CYCLES * f->traits[TRAIT_LATENCY] ||
 	    !reaches(misses, f->traits[TRAIT_L1], SLOW_MISS_PERCENT) ||
-	    !reaches(f->latency_sum, search->totals->load_latency, SLOW_SHARE_PERCENT))
+	    !reaches(f->latency_sum, finder->totals.load_latency, SLOW_SHARE_PERCENT))
 		return 0;
-	/* A load that waits for another core is part of the finding about sharing. */
-	return search->found_sharing && 2 * f->traits[TRAIT_PEER] > f->count ? 0 : f->latency_sum;
+	/* A load that waits for another core is part of the finding about sharing, which is first. */
+	return finder->grid->table.nr_rows && 2 * f->traits[TRAIT_PEER] > f->count ? 0 :
+										     f->latency_sum;
 }
 
-static void explain_load(const struct search *search, const struct figures *f)
+static void explain_load(struct finder *finder, const struct figures *f)
 {
-	struct finder *finder = search->finder;
-
 	finder_say(finder, "It has %.0f%% of all load latency: %.0f cycles on average, in ",
-		   percent(f->latency_sum, search->totals->load_latency),
+		   percent(f->latency_sum, finder->totals.load_latency),
 		   (double)f->latency_sum / f->traits[TRAIT_LATENCY]);
 	finder_say_count(finder, f->count);
 	finder_say(finder, ".");
@@ -83,7 +69,7 @@ static void explain_load(const struct search *search, const struct figures *f)
 	finder_say(finder, ".");
 }
 
-static u64 weigh_branch(const struct search *search __maybe_unused, const struct figures *f)
+static u64 weigh_branch(const struct finder *finder __maybe_unused, const struct figures *f)
 {
 	u64 wrong = f->traits[TRAIT_MISPREDICT];
 
@@ -92,21 +78,21 @@ static u64 weigh_branch(const struct search *search __maybe_unused, const struct
 	return wrong;
 }
 
-static void explain_branch(const struct search *search, const struct figures *f)
+static void explain_branch(struct finder *finder, const struct figures *f)
 {
 	u64 wrong = f->traits[TRAIT_MISPREDICT];
 
-	finder_say(search->finder, "It is mispredicted in %.0f%% of its ",
+	finder_say(finder, "It is mispredicted in %.0f%% of its ",
 		   percent(wrong, f->traits[TRAIT_OUTCOME]));
-	finder_say_count(search->finder, f->traits[TRAIT_OUTCOME]);
-	finder_say(search->finder, ", which is %.0f%% of all mispredictions.",
-		   percent(wrong, search->totals->traits[TRAIT_MISPREDICT]));
+	finder_say_count(finder, f->traits[TRAIT_OUTCOME]);
+	finder_say(finder, ", which is %.0f%% of all mispredictions.",
+		   percent(wrong, finder->totals.mispredicts));
 }
 
-static u64 weigh_tlb(const struct search *search, const struct figures *f)
+static u64 weigh_tlb(const struct finder *finder, const struct figures *f)
 {
-	const struct totals *all = search->totals;
-	u64 misses = all->traits[TRAIT_TLB_MISS], accesses = all->traits[TRAIT_TLB];
+	const struct totals *all = &finder->totals;
+	u64 misses = all->tlb_misses, accesses = all->tlb_accesses;
 	bool is_costly = all->translation && reaches(misses, accesses, TLB_FEW_PERCENT) &&
 			 reaches(all->translation, all->access_latency, TLB_LATENCY_PERCENT);
 
@@ -115,22 +101,21 @@ static u64 weigh_tlb(const struct search *search, const struct figures *f)
 	return f->traits[TRAIT_TLB_MISS];
 }
 
-static void explain_tlb(const struct search *search, const struct figures *f)
+static void explain_tlb(struct finder *finder, const struct figures *f)
 {
-	const struct totals *all = search->totals;
-	struct finder *finder = search->finder;
+	const struct totals *all = &finder->totals;
 
 	finder_say(finder, "%.0f%% of all accesses miss the TLB, in ",
-		   percent(all->traits[TRAIT_TLB_MISS], all->traits[TRAIT_TLB]));
-	finder_say_count(finder, all->traits[TRAIT_TLB]);
+		   percent(all->tlb_misses, all->tlb_accesses));
+	finder_say_count(finder, all->tlb_accesses);
 	if (all->translation && all->access_latency)
 		finder_say(finder, ", and translation takes %.0f%% of their latency",
 			   percent(all->translation, all->access_latency));
 	finder_say(finder, ". This instruction has %.0f%% of the misses.",
-		   percent(f->traits[TRAIT_TLB_MISS], all->traits[TRAIT_TLB_MISS]));
+		   percent(f->traits[TRAIT_TLB_MISS], all->tlb_misses));
 }
 
-static u64 weigh_vectors(const struct search *search __maybe_unused, const struct figures *f)
+static u64 weigh_vectors(const struct finder *finder __maybe_unused, const struct figures *f)
 {
 	u64 idle = f->traits[TRAIT_PARTIAL] + f->traits[TRAIT_EMPTY];
 
@@ -139,15 +124,14 @@ static u64 weigh_vectors(const struct search *search __maybe_unused, const struc
 	return idle;
 }
 
-static void explain_vectors(const struct search *search, const struct figures *f)
+static void explain_vectors(struct finder *finder, const struct figures *f)
 {
 	u64 all = f->traits[TRAIT_PREDICATED];
 
-	finder_say(search->finder,
-		   "Its predicate is partly off in %.0f%%, and all off in %.0f%%, of ",
+	finder_say(finder, "Its predicate is partly off in %.0f%%, and all off in %.0f%%, of ",
 		   percent(f->traits[TRAIT_PARTIAL], all), percent(f->traits[TRAIT_EMPTY], all));
-	finder_say_count(search->finder, all);
-	finder_say(search->finder, ".");
+	finder_say_count(finder, all);
+	finder_say(finder, ".");
 }
 
 static const struct rule rules[] = {
@@ -157,58 +141,6 @@ static const struct rule rules[] = {
 	  "--by object --sort tlb_misses" },
 	{ "sve", "Part-empty SVE vectors", false, weigh_vectors, explain_vectors, NULL },
 };
-
-static bool may_matter(const void *arg __maybe_unused, const struct sample *sample)
-{
-	return sample->traits &
-	       (BIT(TRAIT_LOAD) | BIT(TRAIT_OUTCOME) | BIT(TRAIT_TLB_MISS) | BIT(TRAIT_PREDICATED));
-}
-
-static int add_to_totals(void *arg, unsigned int worker, const struct sample *samples, size_t nr)
-{
-	struct totals *totals = (struct totals *)arg + worker;
-
-	totals->count += nr;
-	for (const struct sample *sample = samples; sample < samples + nr; sample++) {
-		u64 has_tlb = sample_is(sample, TRAIT_TLB);
-
-		totals->load_latency += sample->latency * (u64)sample_is(sample, TRAIT_LOAD);
-		totals->access_latency += sample->latency * has_tlb;
-		totals->translation += sample->translation_latency * has_tlb;
-		totals->traits[TRAIT_TLB] += has_tlb;
-		totals->traits[TRAIT_TLB_MISS] += sample_is(sample, TRAIT_TLB_MISS);
-		totals->traits[TRAIT_MISPREDICT] += sample_is(sample, TRAIT_MISPREDICT);
-	}
-	return 0;
-}
-
-static struct profile *count_instructions(struct search *search, struct pmukit_error *err)
-{
-	struct trace *trace = search->finder->trace;
-	struct profile_options options = { .accept = may_matter };
-	struct sink sinks[2] = { { .add = add_to_totals, .arg = search->totals } };
-	struct totals *all = search->totals;
-	struct profile *profile;
-
-	key_list_add(&options.keys,
-		     trace_offers(trace, OFFERS_OPERATIONS) ? &instruction_key : &branch_key);
-	profile = profile_new(&options, trace, err);
-	if (!profile || profile_sink(profile, trace, &sinks[1], err) ||
-	    trace_count(trace, sinks, ARRAY_SIZE(sinks), err) || profile_list(profile, err)) {
-		profile_free(profile);
-		return NULL;
-	}
-	for (const struct totals *more = all + 1; more < all + trace->options.workers; more++) {
-		all->count += more->count;
-		all->load_latency += more->load_latency;
-		all->access_latency += more->access_latency;
-		all->translation += more->translation;
-		for (size_t i = 0; i < NR_TRAITS; i++)
-			all->traits[i] += more->traits[i];
-	}
-	search->finder->nr_read = all->count;
-	return profile;
-}
 
 static bool is_at(const void *arg, const struct sample *sample)
 {
@@ -271,7 +203,8 @@ static void say_inlined(struct finder *finder, struct location location)
 	if (location.program)
 		frame = image_inline_span(location.program, location.address, &same);
 	if (frame && frame->caller)
-		finder_say(finder, " (inlined %s)", symbol_name(frame->function));
+		finder_say(finder, " (inlined %s)",
+			   finder_shorten(finder, symbol_name(frame->function)));
 }
 
 static void say_command(struct finder *finder, const struct rule *rule, const u64 *cells)
@@ -296,10 +229,9 @@ struct best {
 	struct figures figures;
 };
 
-static int add_finding(const struct search *search, const struct rule *rule,
-		       const struct best *best, struct pmukit_error *err)
+static int add_finding(struct finder *finder, const struct rule *rule, const struct best *best,
+		       struct pmukit_error *err)
 {
-	struct finder *finder = search->finder;
 	u64 *cells = grid_add_row(finder->grid);
 
 	cells[FINDING_KIND] = cell_of_text(rule->kind);
@@ -317,7 +249,7 @@ static int add_finding(const struct search *search, const struct rule *rule,
 	if (cells[FINDING_DATA] != CELL_EMPTY)
 		finder_say(finder, ": %s", cell_text(cells[FINDING_DATA]));
 	cells[FINDING_SUMMARY] = finder_take(finder);
-	rule->explain(search, &best->figures);
+	rule->explain(finder, &best->figures);
 	cells[FINDING_EVIDENCE] = finder_take(finder);
 	say_command(finder, rule, cells);
 	cells[FINDING_COMMAND] = finder_take(finder);
@@ -332,7 +264,7 @@ static bool beats(u64 weight, struct location location, const struct best *best)
 	return weight && location_compare(location, best->location) < 0;
 }
 
-static bool choose(const struct search *search, const struct profile *profile, struct best *best)
+static bool choose(struct finder *finder, const struct profile *profile, struct best *best)
 {
 	const struct profile_shape *shape = profile_shape(profile);
 	struct profile_reader *reader = profile_reader_new(profile);
@@ -346,7 +278,7 @@ static bool choose(const struct search *search, const struct profile *profile, s
 		figures = profile_figures(reader, row);
 		location = key_location(profile_words(profile, row, shape->keys.items[0]));
 		for (size_t i = 0; i < ARRAY_SIZE(rules); i++) {
-			u64 weight = rules[i].weigh(search, figures);
+			u64 weight = rules[i].weigh(finder, figures);
 
 			if (beats(weight, location, &best[i]))
 				best[i] = (struct best){ weight, location, *figures };
@@ -356,20 +288,15 @@ static bool choose(const struct search *search, const struct profile *profile, s
 	return reader;
 }
 
-int find_instructions(struct finder *finder, struct pmukit_error *err)
+int find_instructions(struct finder *finder, const struct profile *profile,
+		      struct pmukit_error *err)
 {
-	struct search search = { .finder = finder, .found_sharing = finder->grid->table.nr_rows };
-	struct profile *profile = count_instructions(&search, err);
 	struct best best[ARRAY_SIZE(rules)] = {};
-	int ret;
+	int ret = choose(finder, profile, best) ? 0 : error_nomem(err);
 
-	if (!profile)
-		return -err->code;
-	ret = choose(&search, profile, best) ? 0 : error_nomem(err);
-	profile_free(profile);
 	for (size_t i = 0; !ret && i < ARRAY_SIZE(rules); i++) {
 		if (best[i].weight)
-			ret = add_finding(&search, &rules[i], &best[i], err);
+			ret = add_finding(finder, &rules[i], &best[i], err);
 	}
 	return ret;
 }

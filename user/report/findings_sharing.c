@@ -6,6 +6,7 @@
 #include "report/views.h"
 
 #define MISS_PERCENT 10 /* of the line's samples; with fewer, it seldom moves */
+#define COST_PERCENT 1 /* of all latency, or of all samples */
 
 struct line {
 	struct table *table;
@@ -149,8 +150,11 @@ static void add_finding(struct finder *finder, const struct line *line)
 	cells[FINDING_COMMAND] = finder_take(finder);
 }
 
-static bool is_evident(const struct line *line)
+static bool is_evident(const struct totals *all, const struct line *line)
 {
+	if (100 * line->latency < COST_PERCENT * all->latency ||
+	    (!all->latency && 100 * line->count < COST_PERCENT * all->count))
+		return false;
 	if (!line->knows_misses)
 		return line->count >= LEAST_EVIDENCE;
 	return line->l1_misses >= LEAST_EVIDENCE &&
@@ -170,7 +174,7 @@ int find_sharing(struct finder *finder, struct pmukit_error *err)
 	if (!line.table)
 		return -err->code;
 	ok = read_line(&line);
-	if (ok && is_evident(&line)) {
+	if (ok && is_evident(&finder->totals, &line)) {
 		ok = find_rivals(finder, &line);
 		if (ok && rivalry(&line, line.other) &&
 		    cell(&line, line.writer, "sharing") != CELL_EMPTY)
