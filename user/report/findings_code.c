@@ -154,27 +154,18 @@ static bool is_at(const void *arg, const struct sample *sample)
 static int say_object(struct finder *finder, struct location location, struct pmukit_error *err)
 {
 	const struct profile_options options = {
-		.keys = { { &data_key }, 1 }, .counts_only = true, .accept = is_at, .arg = &location
+		.keys = { { &object_key }, 1 }, .counts_only = true, .accept = is_at, .arg = &location
 	};
-	struct profile *profile = profile_make(&options, &finder->trace, 1, NULL, SIZE_MAX, err);
-	const struct profile_shape *shape;
-	u64 top[MAX_COLUMNS], cells[MAX_COLUMNS], in_object = 0;
+	struct profile *profile = profile_make(&options, &finder->trace, 1, NULL, 1, err);
+	const char *object = NULL;
 
 	if (!profile)
 		return -err->code;
-	shape = profile_shape(profile);
-	for (size_t row = 0; row < shape->nr_rows; row++) {
-		profile_key_cells(profile, row, row ? cells : top);
-		if (!row || !cell_compare(cells[0], top[0], CELL_TEXT))
-			in_object += profile_count(profile, row);
-	}
-	if (2 * in_object > shape->total && top[0] != CELL_EMPTY) {
-		bool one_member = profile_count(profile, 0) == in_object && !finder->text.nr;
-
-		finder_say(finder, "%s", finder->text.nr ? " in " : "");
-		put_data_name(&finder->text, cell_text(top[0]),
-			      one_member ? cell_text(top[1]) : NULL);
-	}
+	if (profile_shape(profile)->nr_rows &&
+	    2 * profile_count(profile, 0) > profile_shape(profile)->total)
+		object = cell_text(*profile_words(profile, 0, &object_key));
+	if (object)
+		finder_say(finder, "%s%s", finder->text.nr ? " in " : "", object);
 	profile_free(profile);
 	return 0;
 }

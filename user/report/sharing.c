@@ -290,12 +290,12 @@ static const struct column name_columns[] = {
 	{ "member", "Member", CELL_TEXT, IN_DATA, .appended = true },
 	{ "type", "Type", CELL_TEXT, IN_DATA, .appended = true },
 	{ "type_member", "Type's member", CELL_TEXT, IN_DATA, .appended = true },
-	{ "file", "File", CELL_PATH, IN_ALL, .spare = 5, .appended = true },
-	{ "line", "Line", CELL_NUMBER, IN_ALL, .spare = 5, .appended = true },
+	{ "file", "File", CELL_PATH, IN_ALL, .spare = 3, .appended = true },
+	{ "line", "Line", CELL_NUMBER, IN_ALL, .spare = 3, .appended = true },
 };
 
 /* A variable is named by its address, and other memory by the type that the instruction reaches. */
-static void fill_names(struct sharing *sharing, size_t row, u64 *cells)
+static void fill_names(struct sharing *sharing, size_t row, unsigned int where, u64 *cells)
 {
 	const u64 *words = profile_words(sharing->profile, row, &access_key);
 	const struct trace *trace = (const void *)(uintptr_t)words[TRACE];
@@ -326,8 +326,12 @@ static void fill_names(struct sharing *sharing, size_t row, u64 *cells)
 	*cells++ = cell_of_text(data.member);
 	*cells++ = cell_of_text(typed.type);
 	*cells++ = cell_of_text(typed.member);
-	*cells++ = cell_of_text(line ? line->file : NULL);
-	*cells = line ? line->line : CELL_EMPTY;
+	cells[0] = cells[1] = CELL_EMPTY;
+	if (!line)
+		return;
+	/* Text has no room for directories. */
+	cells[0] = cell_of_text(where == IN_TEXT ? basename(line->file) : line->file);
+	cells[1] = line->line;
 }
 
 static bool fill(struct table *table, unsigned int worker __maybe_unused, size_t row,
@@ -342,7 +346,7 @@ static bool fill(struct table *table, unsigned int worker __maybe_unused, size_t
 	cells[OFFSET] = cell_of_text(verdicts[access->verdict][where != IN_DATA]);
 	cells[OFFSET + 1] = line->count;
 	if (where)
-		fill_names(sharing, access->row,
+		fill_names(sharing, access->row, where,
 			   cells + table->nr_columns - ARRAY_SIZE(name_columns));
 	return !profile_reader_failed(sharing->reader);
 }

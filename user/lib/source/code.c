@@ -7,6 +7,7 @@
 /* A pair of slots covers about as much code as one or two spans do. */
 #define FUNCTION_SHIFT 7
 #define LINE_SHIFT     4
+#define INLINE_SHIFT   3 /* a scheduler interleaves inlined functions instruction by instruction */
 #define ADDRESS_SHIFT  2
 /* A new span is entered in this many pairs around the address, since they are wanted next. */
 #define NEAR_PAIRS 16
@@ -44,7 +45,9 @@ bool code_cache_init(struct code_cache *cache, u32 detail, size_t nr_words)
 
 	*cache = (struct code_cache){ .spans = MAP_OF(struct code_span), .detail = detail };
 	cache->spans.entry_size += nr_words * sizeof(u64);
-	cache->shift = detail & (CODE_LINE | CODE_INLINE) ? LINE_SHIFT : FUNCTION_SHIFT;
+	cache->shift = detail & CODE_LINE ? LINE_SHIFT : FUNCTION_SHIFT;
+	if (detail & CODE_INLINE)
+		cache->shift = INLINE_SHIFT;
 	if (detail & CODE_ADDRESS)
 		cache->shift = ADDRESS_SHIFT;
 	span = map_get(&cache->spans, &unmapped);
