@@ -67,7 +67,7 @@ test_stripped_code() {
 	aarch64-linux-gnu-strip app
 	diff named <(rows address,instruction,count)
 	diff named <(rows address,instruction,count --address "$(tail -n 1 named | cut -d' ' -f1)")
-	expect_match "$(pmukit annotate perf.data 2>&1)" "The code at 0x4[0-9a-f]+ in app"
+	expect_match "$(pmukit annotate perf.data 2>&1)" "The code at 0x4[0-9a-f]+ in app.*note: .*app"
 }
 
 test_another_machines_recording() {

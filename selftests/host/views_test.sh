@@ -101,6 +101,31 @@ test_time_from_the_start() {
 	expect_eq "$(pmukit decode perf.data --format csv --time 100%, | wc -l)" 2
 }
 
+test_times_in_ticks() {
+	assemble <<-EOF
+		trace etm timestamps ts-source=0xffffffffffffffff
+		program app
+		  function main
+		    b main
+		thread 1 app
+		map app
+		start main
+		repeat 4 i
+		  timestamp 7000+i*100
+		  atoms EE
+		done
+	EOF
+	expect_match "$(pmukit report perf.data --by time --interval 200 2>&1)" $'Ticks.*\n *\\+200 +4 '
+	expect_eq "$(cells count --time +100,+200)" 4
+	expect_failure 1 "ticks of unknown length" pmukit report perf.data --time +0.5,
+}
+
+test_last_branches_count_time_from_the_start() {
+	assemble "$INPUTS/calls.trace"
+	expect_match "$(pmukit report perf.data --last 1)" $'\n *\\+0\\.000001000s '
+	expect_eq "$(cells time --last 1)" 2000
+}
+
 test_wrong_times() {
 	local text
 

@@ -153,9 +153,10 @@ static bool is_at(const void *arg, const struct sample *sample)
 /* Say which variable or kind of memory the instruction mostly reaches, if that is known. */
 static int say_object(struct finder *finder, struct location location, struct pmukit_error *err)
 {
-	const struct profile_options options = {
-		.keys = { { &object_key }, 1 }, .counts_only = true, .accept = is_at, .arg = &location
-	};
+	const struct profile_options options = { .keys = { { &object_key }, 1 },
+						 .counts_only = true,
+						 .accept = is_at,
+						 .arg = &location };
 	struct profile *profile = profile_make(&options, &finder->trace, 1, NULL, 1, err);
 	const char *object = NULL;
 
@@ -164,7 +165,8 @@ static int say_object(struct finder *finder, struct location location, struct pm
 	if (profile_shape(profile)->nr_rows &&
 	    2 * profile_count(profile, 0) > profile_shape(profile)->total)
 		object = cell_text(*profile_words(profile, 0, &object_key));
-	if (object)
+	/* The kernel's name for anonymous memory says nothing. */
+	if (object && strcmp(object, "//anon") != 0)
 		finder_say(finder, "%s%s", finder->text.nr ? " in " : "", object);
 	profile_free(profile);
 	return 0;

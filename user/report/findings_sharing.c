@@ -92,7 +92,8 @@ static void say_variable(struct finder *finder, const struct line *line, const u
 {
 	const char *variable = cell_text(cell(line, row, "variable"));
 
-	if (variable && *variable != '[')
+	/* A kind of memory, such as "[heap]" or "//anon", does not tell two places apart. */
+	if (variable && !strchr("[/", *variable))
 		finder_say(finder, "%s", variable);
 	else
 		finder_say(finder, "offset 0x%" PRIx64, cell(line, row, "offset"));

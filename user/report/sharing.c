@@ -317,7 +317,7 @@ static void fill_names(struct sharing *sharing, size_t row, unsigned int where, 
 	if (typed.kind != ACCESS_TYPED)
 		typed = (struct access){};
 	text->nr = 0;
-	if (typed.type && (!data.object || *data.object == '['))
+	if (typed.type && !data.is_variable)
 		named = put_data_name(text, typed.type, typed.member);
 	else
 		named = put_data_name(text, data.object, data.member);

@@ -122,9 +122,9 @@ struct data_name region_name_data(const struct data_region *region, u64 address,
 	if (!symbol || !symbol->is_data)
 		return (struct data_name){ .object = region->name };
 	if (!with_member)
-		return (struct data_name){ .object = symbol_name(symbol) };
+		return (struct data_name){ .object = symbol_name(symbol), .is_variable = true };
 	return (struct data_name){ symbol_name(symbol),
-				   image_data_member(region->program, symbol, address) };
+				   image_data_member(region->program, symbol, address), true };
 }
 
 struct data_name process_find_data(const struct process_table *table, s32 pid, u64 time,

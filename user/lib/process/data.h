@@ -10,6 +10,7 @@ struct data_name {
 	/* A variable; else "[heap]", "[stack]" or a mapping's name; NULL if nothing is known. */
 	const char *object;
 	const char *member; /* of a variable, such as "[3].hits"; or NULL */
+	bool is_variable;
 };
 
 /* A program's or library's segment of data, or other memory. */
