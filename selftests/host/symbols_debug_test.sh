@@ -41,10 +41,10 @@ instructions() {
 # expect_chains FILE WHOLE: FILE's chains are those that addr2line finds in WHOLE.
 expect_chains() {
 	instructions "$2" >addresses
-	llvm-addr2line -aif -e "$2" <addresses | sed 's/ (discr.*//; s|/\./|/|; s/\.cold$//; s/^0x0*//' >expected
+	llvm-addr2line -aif -e "$2" <addresses | sed -E 's/ \(discr.*//; s/\.(cold|0)$//; s/^0x0*//' >expected
 	describe-code inline "$1" <addresses | sed 's/^0x0*//' >got
 	# A row of line 0 has a file for addr2line.
-	diff -u <(sed 's/.*:0$/none/' expected) <(sed 's/.*:0$/none/' got)
+	diff -u <(sed 's/.*:0$/none/; s|.*/||' expected) <(sed 's/.*:0$/none/; s|.*/||' got)
 	grep -A3 'twice' got | grep -c clamp >/dev/null
 }
 
@@ -95,6 +95,20 @@ test_separate_compressed_and_shared_debug_data() {
 	expect_match "$(describe-code inline app <addresses 2>&1)" "dwz"
 }
 
+test_a_function_inside_another() {
+	write_inlined
+	cat >>app.c <<-EOF
+		int outer(volatile int *p)
+		{
+			__attribute__((noinline)) int inner(int i) { return clamp(p + i); }
+			return inner(1) + inner(2);
+		}
+	EOF
+	"${GCC[@]}" app.c -o app
+	expect_chains app app
+	grep -q inner got
+}
+
 # accesses FUNCTION: what its loads and stores reach, sorted, without the stack.
 accesses() {
 	instructions app "$1" '(ld|st)' | describe-code access app | cut -f2- | tr '\t' ' ' |
@@ -132,6 +146,7 @@ write_typed() {
 		long from_head(long key) { struct order *o = &first; while (o->price != key) o = o->next; return o->quantity; }
 		int after_call(struct order *o) { use(0); return o->quantity; }
 		int local(void) { struct order o; use(&o); return o.quantity; }
+		int own(int i) { static volatile struct link list; return list.prev != 0; }
 		double scalar(double *p) { return p[3]; }
 		long untyped(void *p, char *c) { return *(long *)p + *(int *)(c + 8); }
 		long container(struct link *l) { return *(long *)((char *)l - 32); }
@@ -152,6 +167,7 @@ expect_types() {
 	expect_eq "$(accesses from_head)" "struct order next,struct order price,struct order quantity"
 	expect_eq "$(accesses after_call)" "struct order quantity"
 	expect_eq "$(accesses local)" "struct order quantity"
+	expect_eq "$(accesses own)" "struct link prev"
 	expect_eq "$(accesses scalar)" "double"
 }
 

@@ -324,15 +324,21 @@ void debug_load(struct image *image)
 	image->debug = debug;
 }
 
-static void unit_free(struct unit *unit)
+static void function_list_free(struct function_list *list)
 {
-	array_for_each(function, &unit->functions) {
+	array_for_each(function, &list->functions) {
 		array_free(&function->frame_ranges);
 		array_free(&function->frames);
 		array_free(&function->accesses);
 	}
-	array_free(&unit->functions);
-	array_free(&unit->function_ranges);
+	array_free(&list->functions);
+	array_free(&list->ranges);
+}
+
+static void unit_free(struct unit *unit)
+{
+	for (int reach = 0; reach < NR_WALK_REACHES; reach++)
+		function_list_free(&unit->lists[reach]);
 	array_free(&unit->lines);
 }
 

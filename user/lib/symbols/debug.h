@@ -30,13 +30,24 @@ struct function {
 	ARRAY(struct access_entry) accesses;
 };
 
+/* Most DIEs are inside functions, and few of those are wanted, so they are walked only if need be. */
+enum walk_reach {
+	OUTSIDE_FUNCTIONS,
+	EVERYWHERE,
+	NR_WALK_REACHES
+};
+
+struct function_list {
+	bool is_read;
+	ARRAY(struct function) functions;
+	struct code_ranges ranges;
+};
+
 struct unit {
 	Dwarf_Die die; /* with split DWARF, the skeleton */
 	bool has_lines; /* released once @lines is complete, which can then be read with no lock */
 	struct source_lines lines;
-	bool has_functions;
-	ARRAY(struct function) functions;
-	struct code_ranges function_ranges;
+	struct function_list lists[NR_WALK_REACHES];
 };
 
 struct debug {
@@ -61,7 +72,7 @@ struct debug {
 	struct map accessed_types;
 	int type_depth; /* of the types whose members are being read */
 	/* What index.c has found in the units that it has read for data. */
-	size_t nr_read_for_data;
+	size_t nr_read_for_data[NR_WALK_REACHES];
 	struct map read_for_data;
 	struct map variables;
 	struct map scopes;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * Finding DIEs: functions by address, and variables and types. DWARF's own indexes are optional
- * and have no data addresses, so a unit is walked once for its functions and once for its data.
+ * and have no data addresses, so a unit is walked for its functions, and again for its data.
  */
 #include <limits.h>
 #include <sys/stat.h>
@@ -26,12 +26,14 @@ struct scope {
 
 struct read_unit {
 	Dwarf_CU *key;
+	bool is_read[NR_WALK_REACHES];
 };
 
 struct unit_walk {
 	struct debug *debug;
-	struct unit *unit;
+	enum walk_reach reach;
 	bool is_c;
+	struct function_list *list;
 	size_t scopes[DIE_DEPTH_MAX +
 		      1]; /* what encloses a DIE at each depth, as in struct scope */
 };
@@ -177,36 +179,46 @@ static bool is_named_scope(int tag)
 static bool visit_for_functions(void *arg, Dwarf_Die *die, int depth __maybe_unused)
 {
 	struct unit_walk *walk = arg;
-	struct unit *unit = walk->unit;
+	struct function_list *list = walk->list;
 	int tag = dwarf_tag(die);
 
 	if (tag != DW_TAG_subprogram)
 		return tag == DW_TAG_lexical_block || (!walk->is_c && is_named_scope(tag));
 	if (dwarf_hasattr(die, DW_AT_declaration))
 		return false;
-	if (array_reserve(&unit->functions, 1) &&
-	    debug_add_ranges(walk->debug, die, &unit->function_ranges, unit->functions.nr))
-		unit->functions.items[unit->functions.nr++] = (struct function){ .die = *die };
-	return true;
+	if (array_reserve(&list->functions, 1) &&
+	    debug_add_ranges(walk->debug, die, &list->ranges, list->functions.nr))
+		list->functions.items[list->functions.nr++] = (struct function){ .die = *die };
+	return walk->reach == EVERYWHERE;
+}
+
+static struct function_list *list_functions(struct debug *debug, struct unit *unit,
+					    enum walk_reach reach)
+{
+	struct function_list *list = &unit->lists[reach];
+	Dwarf_Die root;
+
+	if (!list->is_read && unit_root(debug, unit, &root)) {
+		die_walk(debug, &root, visit_for_functions,
+			 &(struct unit_walk){ debug, reach, die_is_c(&root), list, {} });
+		ranges_finish(&list->ranges);
+	}
+	list->is_read = true;
+	return list;
 }
 
 struct function *debug_function(struct debug *debug, u64 address, struct span *span)
 {
 	struct unit *unit = debug_unit(debug, address, span);
-	const struct code_range *range;
-	Dwarf_Die root;
 
-	if (!unit)
-		return NULL;
-	if (!unit->has_functions && unit_root(debug, unit, &root)) {
-		struct unit_walk walk = { debug, unit, die_is_c(&root), {} };
+	for (int reach = 0; unit && reach < NR_WALK_REACHES; reach++) {
+		struct function_list *list = list_functions(debug, unit, reach);
+		const struct code_range *range = array_find_range(&list->ranges, address, span);
 
-		die_walk(debug, &root, visit_for_functions, &walk);
-		ranges_finish(&unit->function_ranges);
+		if (range)
+			return &list->functions.items[range->index];
 	}
-	unit->has_functions = true;
-	range = array_find_range(&unit->function_ranges, address, span);
-	return range ? &unit->functions.items[range->index] : NULL;
+	return NULL;
 }
 
 static void remember(struct map *map, u64 key, Dwarf_Die *die)
@@ -273,57 +285,83 @@ static bool visit_for_data(void *arg, Dwarf_Die *die, int depth)
 		walk->scopes[depth + 1] = add_scope(walk->debug, die, walk->scopes[depth]);
 		return tag != DW_TAG_enumeration_type;
 	}
+	if (walk->reach == OUTSIDE_FUNCTIONS)
+		return false;
 	return tag == DW_TAG_lexical_block ||
 	       (tag == DW_TAG_subprogram && !dwarf_hasattr(die, DW_AT_declaration));
 }
 
 /* Read the unit that @die is in. It may also be one that has only types, or one of dwz's. */
-static void read_for_data(struct debug *debug, Dwarf_Die *die)
+static void read_for_data(struct debug *debug, Dwarf_Die *die, enum walk_reach reach)
 {
+	struct read_unit *unit = map_get(&debug->read_for_data, &die->cu);
 	Dwarf_Die root;
 
-	if (map_find(&debug->read_for_data, &die->cu) ||
-	    !map_get(&debug->read_for_data, &die->cu) || !dwarf_diecu(die, &root, NULL, NULL))
+	if (!unit || unit->is_read[reach] || !dwarf_diecu(die, &root, NULL, NULL))
 		return;
+	unit->is_read[reach] = true;
 	die_walk(debug, &root, visit_for_data,
-		 &(struct unit_walk){ .debug = debug, .is_c = die_is_c(&root) });
+		 &(struct unit_walk){ .debug = debug, .reach = reach, .is_c = die_is_c(&root) });
 }
 
-static bool find_in_units(struct debug *debug, const struct map *map, u64 key, Dwarf_Die *result)
+/* The entry of @map for @key, once as much of the unit of @die has been read as that takes. */
+static void *find_in_unit(struct debug *debug, Dwarf_Die *die, const struct map *map,
+			  const void *key)
 {
-	const struct found_die *found;
+	void *found = map_find(map, key);
 
-	while (!(found = map_find(map, &key)) && debug->nr_read_for_data < debug->units.nr) {
-		Dwarf_Die root;
-
-		if (unit_root(debug, &debug->units.items[debug->nr_read_for_data++], &root))
-			read_for_data(debug, &root);
+	for (int reach = 0; !found && reach < NR_WALK_REACHES; reach++) {
+		read_for_data(debug, die, reach);
+		found = map_find(map, key);
 	}
-	if (found)
-		*result = found->die;
+	return found;
+}
+
+static const struct found_die *find_in_units(struct debug *debug, const struct map *map, u64 key,
+					     enum walk_reach reach)
+{
+	size_t *next = &debug->nr_read_for_data[reach];
+	const struct found_die *found = map_find(map, &key);
+	Dwarf_Die root;
+
+	while (!found && *next < debug->units.nr) {
+		if (unit_root(debug, &debug->units.items[(*next)++], &root))
+			read_for_data(debug, &root, reach);
+		found = map_find(map, &key);
+	}
 	return found;
 }
 
 bool debug_variable(struct debug *debug, u64 address, Dwarf_Die *near, Dwarf_Die *variable)
 {
+	const struct found_die *found = NULL;
+
 	if (near)
-		read_for_data(debug, near);
-	return find_in_units(debug, &debug->variables, address, variable);
+		found = find_in_unit(debug, near, &debug->variables, &address);
+	for (int reach = 0; !found && reach < NR_WALK_REACHES; reach++)
+		found = find_in_units(debug, &debug->variables, address, reach);
+	if (found)
+		*variable = found->die;
+	return found;
 }
 
 static const struct scope *scope_of(struct debug *debug, Dwarf_Die *die)
 {
-	if (die_is_c(die))
+	if (die_is_c(die) || !dwarf_diename(die))
 		return NULL;
-	read_for_data(debug, die);
-	return map_find(&debug->scopes, &die->addr);
+	return find_in_unit(debug, die, &debug->scopes, &die->addr);
 }
 
 bool debug_definition(struct debug *debug, Dwarf_Die *die, Dwarf_Die *definition)
 {
 	const struct scope *scope = scope_of(debug, die);
+	const struct found_die *found = NULL;
 
-	return scope && find_in_units(debug, &debug->definitions, scope->hash, definition);
+	if (scope)
+		found = find_in_units(debug, &debug->definitions, scope->hash, OUTSIDE_FUNCTIONS);
+	if (found)
+		*definition = found->die;
+	return found;
 }
 
 static bool put_scopes(const struct debug *debug, size_t number, struct bytes *text)
