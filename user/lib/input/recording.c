@@ -140,7 +140,6 @@ static int take_kallsyms(struct walk *walk, struct perfdata_blob body)
 static int add_switch(struct walk *walk, struct perfdata_comm previous, struct perfdata_comm next)
 {
 	struct cpu_switch change = { .time = walk->when,
-				     .cpu = walk->record.cpu,
 				     .left = previous.tid == next.tid ? walk->when : UINT64_MAX,
 				     .tid = next.tid,
 				     .previous = previous.tid };
@@ -148,7 +147,8 @@ static int add_switch(struct walk *walk, struct perfdata_comm previous, struct p
 
 	if (change.tid >= 0 && process_add_thread(walk->processes, walk->when, next.pid, next.tid))
 		return -ENOMEM;
-	if (change.cpu >= 0 && !switches_add(&walk->recording->switches, change, starts_tracer))
+	if (walk->record.cpu >= 0 &&
+	    !switches_add(&walk->recording->switches, walk->record.cpu, change, starts_tracer))
 		return -ENOMEM;
 	return 0;
 }
@@ -486,10 +486,10 @@ int recording_read(struct recording *recording, const struct mapped_file *file, 
 
 	if (ret)
 		return ret;
-	if (walk_records(&walk) || take_features(&recording->file, processes))
+	if (walk_records(&walk) || take_features(&recording->file, processes) ||
+	    !switches_sort(&recording->switches))
 		return error_nomem(err);
 	note_file_loss(&walk);
-	switches_sort(&recording->switches);
 	recording->in_pid_namespace = ran_in_pid_namespace(&recording->file);
 	return simpleperf_unpack_trace(recording, name, tally, err);
 }

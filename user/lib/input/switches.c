@@ -1,63 +1,84 @@
 // SPDX-License-Identifier: MIT
+#include "base/radix.h"
 #include "input/switches.h"
 
-static bool append(struct cpu_switch_list *list, struct cpu_switch change)
+struct switch_list {
+	struct cpu_switch *items;
+	size_t nr, room;
+};
+
+/* Both lists are sorted by time. */
+struct cpu_switches {
+	s64 key; /* the CPU */
+	struct switch_list changes;
+	struct switch_list
+		starts; /* of the tracer: the kernel notes each time that it is enabled */
+};
+
+static bool append(struct switch_list *list, struct cpu_switch change)
 {
 	if (!array_reserve(list, 1))
 		return false;
-	change.sequence = list->nr;
 	list->items[list->nr++] = change;
 	return true;
 }
 
-bool switches_add(struct switches *switches, struct cpu_switch change, bool starts_tracer)
+bool switches_add(struct switches *switches, s32 cpu, struct cpu_switch change, bool starts_tracer)
 {
-	return append(&switches->changes, change) &&
-	       (!starts_tracer || append(&switches->starts, change));
-}
+	struct cpu_switches *lists;
 
-static int compare_switches(const void *left, const void *right)
-{
-	const struct cpu_switch *a = left, *b = right;
-
-	if (a->cpu != b->cpu)
-		return cmp_int(a->cpu, b->cpu);
-	return cmp_int(a->time, b->time) ?: cmp_int(a->sequence, b->sequence);
+	if (!switches->cpus.nr)
+		switches->cpus = MAP_OF(struct cpu_switches);
+	lists = map_get(&switches->cpus, &(s64){ cpu });
+	return lists && append(&lists->changes, change) &&
+	       (!starts_tracer || append(&lists->starts, change));
 }
 
 /* A switch comes as two records, out and in. Keep only those that change the thread. */
-void switches_sort(struct switches *switches)
+bool switches_sort(struct switches *switches)
 {
-	struct cpu_switch *list = switches->changes.items;
-	size_t kept = 0;
+	map_for_each(struct cpu_switches, lists, &switches->cpus) {
+		struct cpu_switch *list = lists->changes.items;
+		size_t kept = 0;
 
-	array_sort(&switches->starts, compare_switches);
-	array_sort(&switches->changes, compare_switches);
-	for (size_t i = 0; i < switches->changes.nr; i++) {
-		if (kept && list[kept - 1].cpu == list[i].cpu && list[kept - 1].tid == list[i].tid)
-			list[kept - 1].left = list[i].left;
-		else
-			list[kept++] = list[i];
+		if (!array_radix_sort(&lists->starts) || !array_radix_sort(&lists->changes))
+			return false;
+		for (size_t i = 0; i < lists->changes.nr; i++) {
+			if (kept && list[kept - 1].tid == list[i].tid)
+				list[kept - 1].left = list[i].left;
+			else
+				list[kept++] = list[i];
+		}
+		lists->changes.nr = kept;
 	}
-	switches->changes.nr = kept;
+	return true;
 }
 
 void switches_free(struct switches *switches)
 {
-	array_free(&switches->changes);
-	array_free(&switches->starts);
+	map_for_each(struct cpu_switches, lists, &switches->cpus) {
+		array_free(&lists->changes);
+		array_free(&lists->starts);
+	}
+	map_free(&switches->cpus);
 }
 
-/* The index of the first entry that is later than @time on @cpu, or is of a later CPU. */
-static size_t index_after(const struct cpu_switch_list *list, s32 cpu, u64 time)
+static const struct cpu_switches *switches_of(const struct switches *switches, s32 cpu)
+{
+	static const struct cpu_switches none;
+
+	return map_find(&switches->cpus, &(s64){ cpu }) ?: &none;
+}
+
+/* The index of the first entry that is later than @time. */
+static size_t index_after(const struct switch_list *list, u64 time)
 {
 	size_t low = 0, high = list->nr;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
-		const struct cpu_switch *entry = &list->items[middle];
 
-		if (entry->cpu < cpu || (entry->cpu == cpu && entry->time <= time))
+		if (list->items[middle].time <= time)
 			low = middle + 1;
 		else
 			high = middle;
@@ -65,17 +86,16 @@ static size_t index_after(const struct cpu_switch_list *list, s32 cpu, u64 time)
 	return low;
 }
 
-/* NULL unless there is such an entry, and it is of @cpu. */
-static const struct cpu_switch *entry_at(const struct cpu_switch_list *list, size_t index, s32 cpu)
+static const struct cpu_switch *entry_at(const struct switch_list *list, size_t index)
 {
-	return index < list->nr && list->items[index].cpu == cpu ? &list->items[index] : NULL;
+	return index < list->nr ? &list->items[index] : NULL;
 }
 
 s32 switches_running(const struct switches *switches, s32 cpu, u64 time, struct span *times)
 {
-	size_t index = index_after(&switches->changes, cpu, time);
-	const struct cpu_switch *latest = entry_at(&switches->changes, index - 1, cpu);
-	const struct cpu_switch *next = entry_at(&switches->changes, index, cpu);
+	const struct switch_list *list = &switches_of(switches, cpu)->changes;
+	size_t index = index_after(list, time);
+	const struct cpu_switch *latest = entry_at(list, index - 1), *next = entry_at(list, index);
 
 	*times = (struct span){ latest ? latest->time : 0, next ? next->time - 1 : UINT64_MAX };
 	if (latest)
@@ -85,9 +105,7 @@ s32 switches_running(const struct switches *switches, s32 cpu, u64 time, struct 
 
 bool switches_know_cpu(const struct switches *switches, s32 cpu)
 {
-	const struct cpu_switch_list *list = &switches->changes;
-
-	return entry_at(list, index_after(list, cpu, UINT64_MAX) - 1, cpu);
+	return switches_of(switches, cpu)->changes.nr;
 }
 
 static int compare_tids(const void *left, const void *right)
@@ -111,8 +129,8 @@ static void drop_repeats(struct tid_list *tids, size_t first)
 
 static u64 start_of(const struct switches *switches, const struct traced_period *period)
 {
-	size_t index = index_after(&switches->starts, period->cpu, period->times.first);
-	const struct cpu_switch *start = entry_at(&switches->starts, index, period->cpu);
+	const struct switch_list *list = &switches_of(switches, period->cpu)->starts;
+	const struct cpu_switch *start = entry_at(list, index_after(list, period->times.first));
 
 	if (period->starts_anew && start && start->time <= period->times.last)
 		return start->time;
@@ -123,18 +141,18 @@ static u64 start_of(const struct switches *switches, const struct traced_period 
 static s32 find_changes(const struct switches *switches, const struct traced_period *period,
 			size_t *from, size_t *to)
 {
-	const struct cpu_switch_list *list = &switches->changes;
+	const struct switch_list *list = &switches_of(switches, period->cpu)->changes;
 	u64 start = start_of(switches, period);
 	const struct cpu_switch *before;
 	struct span unused;
 
-	*from = index_after(list, period->cpu, start);
-	*to = max(index_after(list, period->cpu, period->times.last), *from);
+	*from = index_after(list, start);
+	*to = max(index_after(list, period->times.last), *from);
 	/* A thread that leaves the CPU writes its AUX record after the record of its successor. */
 	if (*to > *from && period->writer >= 0 && list->items[*to - 1].previous == period->writer &&
 	    list->items[*to - 1].tid != period->writer)
 		--*to;
-	before = entry_at(list, *from - 1, period->cpu);
+	before = entry_at(list, *from - 1);
 	if (before && before->left <= start)
 		return -1;
 	return switches_running(switches, period->cpu, start, &unused);
@@ -143,6 +161,7 @@ static s32 find_changes(const struct switches *switches, const struct traced_per
 bool switches_threads(const struct switches *switches, struct traced_period period,
 		      struct tid_list *tids)
 {
+	const struct cpu_switch *changes = switches_of(switches, period.cpu)->changes.items;
 	size_t from, to, known = tids->nr;
 	s32 first = find_changes(switches, &period, &from, &to);
 
@@ -151,19 +170,20 @@ bool switches_threads(const struct switches *switches, struct traced_period peri
 	tids->items[tids->nr++] = period.writer;
 	tids->items[tids->nr++] = first;
 	for (; from < to; from++)
-		tids->items[tids->nr++] = switches->changes.items[from].tid;
+		tids->items[tids->nr++] = changes[from].tid;
 	drop_repeats(tids, known);
 	return true;
 }
 
 s32 switches_only_thread(const struct switches *switches, struct traced_period period)
 {
+	const struct cpu_switch *changes = switches_of(switches, period.cpu)->changes.items;
 	size_t from, to;
 	s32 tid = find_changes(switches, &period, &from, &to);
 
 	if (from == to)
 		return tid >= 0 ? tid : period.writer;
-	if (to - from > 1 || (tid >= 0 && tid != switches->changes.items[from].tid))
+	if (to - from > 1 || (tid >= 0 && tid != changes[from].tid))
 		return -1;
-	return max(switches->changes.items[from].tid, -1);
+	return max(changes[from].tid, -1);
 }

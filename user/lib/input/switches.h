@@ -4,35 +4,26 @@
 #define INPUT_SWITCHES_H
 
 #include "base/array.h"
+#include "base/map.h"
 #include "symbols/image.h"
 
-/* From @time on, @tid ran on @cpu. */
+/* From @time on, @tid ran on a CPU. */
 struct cpu_switch {
 	u64 time;
-	s32 cpu;
-	u32 sequence;
 	/* When the thread's own record says that it left, which names no successor; or all ones. */
 	u64 left;
 	s32 tid;
 	s32 previous; /* the thread before it, or -1 */
 };
 
-struct cpu_switch_list {
-	struct cpu_switch *items;
-	size_t nr;
-	size_t room;
-};
-
-/* Both are sorted by CPU, then time. */
+/* Zeroed, it is empty. */
 struct switches {
-	struct cpu_switch_list changes;
-	struct cpu_switch_list
-		starts; /* of the tracer: the kernel notes each time that it is enabled */
+	struct map cpus;
 };
 
 /* Add them in any order, and then sort. False if memory ran out. */
-bool switches_add(struct switches *switches, struct cpu_switch change, bool starts_tracer);
-void switches_sort(struct switches *switches);
+bool switches_add(struct switches *switches, s32 cpu, struct cpu_switch change, bool starts_tracer);
+bool switches_sort(struct switches *switches);
 void switches_free(struct switches *switches);
 
 /* The thread on @cpu at @time, or -1; @times says how long that holds. */

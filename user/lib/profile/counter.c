@@ -122,8 +122,10 @@ static bool find_groups_by_code(struct counter *counter, const struct sample *sa
 
 	if (!code_find_words(&counter->code, samples, nr, group_of_span, counter, words))
 		return false;
-	for (size_t i = 0; i < nr; i++)
+	for (size_t i = 0; i < nr; i++) {
 		counter->groups[i] = words[i] - SPAN_GROUP;
+		map_prefetch(&counter->local.map, map_at(&counter->local.map, counter->groups[i]));
+	}
 	return true;
 }
 

@@ -63,13 +63,42 @@ void code_cache_free(struct code_cache *cache)
 	cache->slots = NULL;
 }
 
+static inline u64 program_hash(const struct image *program)
+{
+	return (uintptr_t)program * 0x9e3779b97f4a7c15;
+}
+
 /* Neighbours in a program are neighbours here, so they never collide. */
 static inline struct code_slot *pair_of(const struct code_cache *cache, struct location location)
 {
-	u64 at = (location.address >> cache->shift) +
-		 ((uintptr_t)location.program * 0x9e3779b97f4a7c15 >> 40);
+	u64 hash = program_hash(location.program);
+	u64 at = (location.address >> cache->shift) + (hash >> 32) +
+		 cache->origins[hash >> (64 - CODE_ORIGIN_BITS)];
 
 	return &cache->slots[2 * (at & (cache->nr_pairs - 1))];
+}
+
+/*
+ * Programs lie end to end in the slots, so that they do not collide while there is room. One that
+ * shares its origin with another lies at a random place.
+ */
+static void place_program(struct code_cache *cache, struct image *program, u64 address)
+{
+	u64 hash = program_hash(program);
+	u32 *origin = &cache->origins[hash >> (64 - CODE_ORIGIN_BITS)];
+	const struct segment *segment;
+	size_t nr;
+
+	if (*origin)
+		return;
+	*origin = 1;
+	for (segment = image_segments(program, &nr); nr; nr--, segment++) {
+		if (address - segment->address >= segment->size)
+			continue;
+		*origin = cache->next_origin - (segment->address >> cache->shift) - (hash >> 32);
+		cache->next_origin += (segment->size >> cache->shift) + 1;
+		break;
+	}
 }
 
 static void look_up(struct code_span *span, u64 address, u32 detail)
@@ -133,6 +162,7 @@ static noinline struct code_slot *load(struct code_cache *cache, struct location
 	if (!location.program) {
 		cache->latest = 0;
 	} else if (!code_holds(&code_at(cache, cache->latest)->key, location)) {
+		place_program(cache, location.program, location.address);
 		look_up(&found, location.address, cache->detail);
 		span = map_get(&cache->spans, &found.key);
 		if (!span)
@@ -162,13 +192,11 @@ struct code_span *code_find(struct code_cache *cache, struct location location)
 }
 
 /* Samples land all over a program, so first let the cache misses of a whole batch overlap. */
-static inline void find_pairs(const struct code_cache *cache, const struct sample *samples,
+static inline void find_pairs(const struct code_cache *restrict cache, const struct sample *samples,
 			      size_t nr, struct code_slot **restrict pairs)
 {
-	const struct code_cache view = *cache;
-
 	for (size_t i = 0; i < nr; i++) {
-		pairs[i] = pair_of(&view, samples[i].location);
+		pairs[i] = pair_of(cache, samples[i].location);
 		prefetch(pairs[i]);
 	}
 }

@@ -32,6 +32,8 @@ struct code_span {
 	u64 words[]; /* the user's; 0 at first */
 };
 
+#define CODE_ORIGIN_BITS 9
+
 struct code_cache {
 	struct map spans;
 	struct code_slot *slots; /* in pairs: the last two spans met near an address */
@@ -40,6 +42,9 @@ struct code_cache {
 	u32 latest; /* the span that was looked up last */
 	u32 detail;
 	u8 shift;
+	/* What to add to a program's pairs to put them after those of the last new program; or 0. */
+	u32 origins[1 << CODE_ORIGIN_BITS];
+	u32 next_origin;
 };
 
 /* Each span has @nr_words for the user. False if memory ran out; free the cache even so. */

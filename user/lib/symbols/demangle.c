@@ -24,12 +24,13 @@ static void put_part(const char *part, size_t size, void *arg)
 		longjmp(state->give_up, 1);
 }
 
-/* Rust comes first, because its legacy names are valid C++ names too. */
+/* Rust comes first, because its legacy names, which end in a hash, are valid C++ names too. */
 static noinline bool demangle_into(struct demangling *state, const char *mangled)
 {
 	if (setjmp(state->give_up))
 		return false;
-	if (rust_demangle_callback(mangled, 0, put_part, state))
+	if ((mangled[1] != 'Z' || strstr(mangled, "17h")) &&
+	    rust_demangle_callback(mangled, 0, put_part, state))
 		return true;
 	state->text.nr = 0;
 	return cplus_demangle_v3_callback(mangled, DMGL_PARAMS, put_part, state);
@@ -42,7 +43,8 @@ char *demangle(const char *name)
 	char *mangled = strndup(name, suffix - name);
 	struct demangling state = {};
 
-	if (!mangled || !demangle_into(&state, mangled) || !bytes_printf(&state.text, "%s", suffix))
+	if (!mangled || !demangle_into(&state, mangled) ||
+	    !bytes_append(&state.text, suffix, strlen(suffix) + 1))
 		array_free(&state.text);
 	free(mangled);
 	return (char *)state.text.items;
