@@ -99,6 +99,7 @@ test_lines_match_addr2line() {
 }
 
 test_build_id_cache() {
+	unset PERF_BUILDID_DIR
 	build app
 	record_main app /gone/app "build-id=${ID}00000000"
 	expect_match "$(HOME=$PWD symbols 2>&1)" "/gone/app"

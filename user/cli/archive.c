@@ -77,8 +77,6 @@ static int run(int argc, char **argv)
 	if (!strcmp(output, "-") && isatty(STDOUT_FILENO))
 		exit(cli_usage("standard output is a terminal; name a file with -o"));
 	path = input_operand(&input, argc, argv);
-	if (same_file(path, output))
-		exit(cli_error("%s is the input; name another file for the archive", output));
 	if (save_check(output, &err))
 		exit(cli_fail(&err));
 	trace = input_open_trace(&input, path);
