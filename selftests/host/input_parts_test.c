@@ -139,7 +139,8 @@ TEST(the_threads_of_a_period_are_those_that_ran_in_it)
 			found |= BIT(*tid);
 		/* A thread that pauses and goes on is one entry, so it may be there for its pause too. */
 		ASSERT_TRUE(found == ran || (!ran && tids.nr == 1));
-		ASSERT_EQ(tids.nr == 1 ? tids.items[0] : -1, switches_only_thread(&switches, period));
+		ASSERT_EQ(tids.nr == 1 ? tids.items[0] : -1,
+			  switches_only_thread(&switches, period));
 		array_free(&tids);
 		switches_free(&switches);
 	}

@@ -180,6 +180,7 @@ void tally_add(struct tally *sum, const struct tally *part)
 	sum->opencsd_bytes += part->opencsd_bytes;
 	sum->unknown_packets += part->unknown_packets;
 	sum->events_seen |= part->events_seen;
+	sum->replaced_code |= part->replaced_code;
 	sum->out_of_memory |= part->out_of_memory;
 	map_for_each(struct loss, loss, &part->losses)
 		tally_lose(sum, loss);

@@ -89,6 +89,7 @@ struct tally {
 	u64 opencsd_bytes;
 	u64 unknown_packets; /* SPE records with an index or a class that has no name */
 	u64 events_seen; /* every SPE event bit that was set */
+	bool replaced_code; /* ETM trace with no times ran where an exec put one program over another */
 	struct map losses; /* of struct loss */
 	bool out_of_memory;
 };

@@ -16,12 +16,6 @@ static bool is_code_of_program(const struct mapping *mapping)
 	       (mapping->image->kind == IMAGE_KIND_FILE || mapping->image->kind == IMAGE_KIND_VDSO);
 }
 
-static void narrow(struct span *span, struct span to)
-{
-	span->first = max(span->first, to.first);
-	span->last = min(span->last, to.last);
-}
-
 /* A mapping starts at a page boundary, which may be before its segment does. */
 static bool load_bias(const struct mapping *code, u64 *bias)
 {
@@ -52,11 +46,11 @@ static bool try_program(const struct mapping *code, u64 address, struct data_reg
 		u64 start = segment->address + bias, end = start + segment->memory_size;
 
 		if (address < start) {
-			narrow(&region->addresses, (struct span){ 0, start - 1 });
+			span_narrow(&region->addresses, (struct span){ 0, start - 1 });
 		} else if (address >= end) {
-			narrow(&region->addresses, (struct span){ end, UINT64_MAX });
+			span_narrow(&region->addresses, (struct span){ end, UINT64_MAX });
 		} else {
-			narrow(&region->addresses, (struct span){ start, end - 1 });
+			span_narrow(&region->addresses, (struct span){ start, end - 1 });
 			region->program = code->image;
 			region->name = image_name(code->image);
 			region->bias = bias;

@@ -9,12 +9,6 @@ void context_cache_init(struct context_cache *cache, const struct input *input)
 		cache->slots[i].query.cpu = INT32_MIN;
 }
 
-static void narrow(struct span *span, struct span other)
-{
-	span->first = max(span->first, other.first);
-	span->last = min(span->last, other.last);
-}
-
 static struct mapping_answer find_mapping(const struct process_table *processes,
 					  struct context_query query, s32 pid, u64 when,
 					  u64 address)
@@ -58,8 +52,8 @@ static void fill_slot(const struct input *input, struct context_slot *slot,
 	answer = find_mapping(input->processes, query, context.pid, when, address);
 	context.mapping = answer.mapping;
 
-	narrow(&slot->times, times);
-	narrow(&slot->times, answer.times);
+	span_narrow(&slot->times, times);
+	span_narrow(&slot->times, answer.times);
 	slot->query = query;
 	slot->addresses = answer.addresses;
 	slot->context = context;

@@ -31,6 +31,12 @@ static inline bool span_holds(const struct span *span, u64 value)
 	return value - span->first <= span->last - span->first;
 }
 
+static inline void span_narrow(struct span *span, struct span other)
+{
+	span->first = max(span->first, other.first);
+	span->last = min(span->last, other.last);
+}
+
 /* What helps to find the images of a recording. */
 enum image_hint {
 	IMAGE_SYMFS, /* a directory that stands for the traced machine's root */

@@ -10,7 +10,7 @@ struct latest_scope {
 	struct scope_key {
 		u32 unit;
 		s32 tid;
-		u32 period; /* its index + 1, if the thread is in doubt */
+		u32 period; /* its index + 1, if the context depends on the address */
 		u8 el;
 		u8 security;
 		u8 trace_id;
@@ -69,7 +69,7 @@ u64 etm_run_when(const struct etm_run *run, u64 timestamp)
 	return run->buffer->when;
 }
 
-/* Until etm_run_attribute(), a context whose thread is in doubt has its period in place of a pid. */
+/* Until etm_run_attribute(), a context that depends on the address has its period as its space. */
 static s32 space_of_period(u32 period)
 {
 	return -2 - (s32)period;
@@ -96,13 +96,24 @@ static void open_scope(const struct etm_run *run, const struct scope_key *key,
 	};
 	if (key->period)
 		scope->context.space = space_of_period(key->period - 1);
-	run->cache->lacks_threads |= key->tid < 0 && run->plan->periods.nr;
+	run->cache->has_doubts |= key->period || (key->tid < 0 && run->plan->periods.nr);
 	scope->el = key->el;
 	scope->trace_id = key->trace_id;
 	if (input->snapshot)
 		scope->context.space = snapshot_space(key->security, key->el);
 	else
 		scope->is_guest = key->el == 1 && etm_has_thread_in_vmid(run->plan, run->unit);
+}
+
+/* Without times, trace from before an exec shares its AUX record with trace from after it. */
+static bool may_span_exec(struct etm_run *run, s32 tid, u64 when)
+{
+	if (when != run->buffer->when || !run->plan->periods.nr || tid < 0)
+		return false;
+	if (tid != run->asked_tid)
+		run->thread_changed = etm_thread_changed(run->plan, run->chunk, tid);
+	run->asked_tid = tid;
+	return run->thread_changed;
 }
 
 static u32 locate(void *arg, const struct etm_state *state)
@@ -115,7 +126,7 @@ static u32 locate(void *arg, const struct etm_state *state)
 	struct scope_key key = {
 		.unit = run->chunk->unit,
 		.tid = tid,
-		.period = in_doubt ? run->chunk->period + 1 : 0,
+		.period = in_doubt || may_span_exec(run, tid, when) ? run->chunk->period + 1 : 0,
 		.el = state->el,
 		.security = state->security,
 		.trace_id = run->chunk->trace_id,
@@ -162,17 +173,19 @@ static struct mapping_answer find_code(struct etm_run *run, struct etm_scope *sc
 		/* The latest timestamp can be older than the mapping of the code that follows it. */
 		answer = process_find_mapping_from(run->plan->input->processes,
 						   scope->context.space, scope->when, address);
-		scope->times.first = max(scope->times.first, answer.times.first);
-		scope->times.last = min(scope->times.last, answer.times.last);
+		span_narrow(&scope->times, answer.times);
 		return answer;
 	}
 	owner = etm_owner(run->plan, &run->cache->owners, period_of_space(scope->context.space),
-			  address);
+			  scope->context.tid, address);
 	if (!owner) {
 		run->worker->tally.out_of_memory = true;
 		return (struct mapping_answer){};
 	}
-	run->code_in_doubt |= owner->code_in_doubt;
+	if (scope->context.tid < 0)
+		run->code_in_doubt |= owner->code_in_doubt;
+	else
+		run->worker->tally.replaced_code |= owner->code_in_doubt;
 	return (struct mapping_answer){ .mapping = owner->context.mapping,
 					.addresses = owner->addresses };
 }
@@ -298,6 +311,7 @@ int etm_run_start(struct etm_run *run, const struct etm_chunk *chunk)
 
 	run->chunk = chunk;
 	run->code_in_doubt = false;
+	run->asked_tid = -1;
 	run->buffer = &plan->buffers.items[chunk->buffer];
 	run->unit = &plan->units.items[chunk->unit];
 	/* A running program may have changed since its last AUX record. */
@@ -325,7 +339,7 @@ static void find_owner(struct etm_run *run, struct sample *sample)
 {
 	const struct etm_owner *owner = etm_owner(run->plan, &run->cache->owners,
 						  period_of_space(sample->context.space),
-						  sample->address);
+						  sample->context.tid, sample->address);
 	struct context *context = &sample->context;
 
 	run->worker->tally.out_of_memory |= !owner;
@@ -336,6 +350,7 @@ static void find_owner(struct etm_run *run, struct sample *sample)
 	context->pid = owner->context.pid;
 	context->tid = owner->context.tid;
 	context->space = owner->context.space;
+	sample->when = owner->when;
 }
 
 void etm_run_attribute(struct etm_run *run, struct sample *samples, size_t nr)

@@ -24,8 +24,8 @@ struct etm_cache {
 	ARRAY(struct etm_scope) scopes;
 	struct map latest; /* the scope that each thread had last */
 	struct map owners; /* for etm_owner() */
-	bool lacks_threads; /* some scope has none, so samples need etm_run_attribute() */
 	struct code_cache functions; /* with stacks; each span is a region of the decoder's */
+	bool has_doubts; /* so samples need etm_run_attribute() */
 	struct bytes scratch; /* for dumps */
 };
 
@@ -38,6 +38,8 @@ struct etm_run {
 	const struct etm_buffer *buffer;
 	const struct etm_unit *unit;
 	bool code_in_doubt; /* in this chunk, some address had different code in several processes */
+	s32 asked_tid; /* of etm_thread_changed() in this chunk, with the answer */
+	bool thread_changed;
 	struct bytes unpacked;
 	u8 live_code[256];
 };
@@ -53,7 +55,7 @@ int etm_run_init(struct etm_run *run, struct source_worker *worker, bool countin
 int etm_run_start(struct etm_run *run, const struct etm_chunk *chunk);
 /* As etm_decoder_step(). */
 int etm_run_step(struct etm_run *run, size_t bytes, struct etm_step *step);
-/* Find the threads that the scopes of @samples left in doubt, and count the rest as loss. */
+/* Settle what the scopes of @samples left in doubt, and count those with no thread as loss. */
 void etm_run_attribute(struct etm_run *run, struct sample *samples, size_t nr);
 void etm_run_free(struct etm_run *run);
 

@@ -278,7 +278,7 @@ static int decode_step(struct reader *reader)
 
 static int attribute(struct reader *reader, struct sample *samples, int nr)
 {
-	if (nr > 0 && reader->run.cache->lacks_threads)
+	if (nr > 0 && reader->run.cache->has_doubts)
 		etm_run_attribute(&reader->run, samples, nr);
 	return nr;
 }

@@ -113,13 +113,17 @@ const char *source_opencsd_version(void)
 	return etm_opencsd_version();
 }
 
-static bool notes(const struct source *source, const struct tally *tally __maybe_unused,
-		  struct bytes *lines)
+static bool notes(const struct source *source, const struct tally *tally, struct bytes *lines)
 {
 	const struct etm_plan *plan = source->state;
 	const u64 *counts = source->input->recording.record_counts;
 	bool several_threads = counts[PERF_RECORD_COMM] > 1 || counts[PERF_RECORD_FORK];
 
+	if (tally->replaced_code &&
+	    !bytes_printf(
+		    lines,
+		    "note: a thread ran a new program at the addresses of its old one within one AUX record; with no times on perf's clock, all of that trace was read as the new one's\n"))
+		return false;
 	if (plan->ids_work || !plan->periods.nr || plan->buffers.items->ring_cpu < 0 ||
 	    !several_threads || counts[PERF_RECORD_SWITCH] || counts[PERF_RECORD_SWITCH_CPU_WIDE])
 		return true;

@@ -8,6 +8,7 @@
 #define OWNER_PAGE_SHIFT 12
 /* A process's mappings are followed through this many changes in a period, and then at its end. */
 #define MAX_CHANGES 64
+#define MAX_OWNERS  65536
 
 bool etm_has_thread_in_vmid(const struct etm_plan *plan, const struct etm_unit *unit)
 {
@@ -99,6 +100,18 @@ static bool add_period(struct etm_plan *plan, const struct etm_chunk *chunk,
 	return true;
 }
 
+/* Whether @chunk is from the same CPU as @before, or from the same thread if rings follow those. */
+static bool same_origin(const struct etm_plan *plan, const struct etm_chunk *before,
+			const struct etm_chunk *chunk)
+{
+	const struct etm_buffer *a = &plan->buffers.items[before->buffer];
+	const struct etm_buffer *b = &plan->buffers.items[chunk->buffer];
+
+	if (b->ring_cpu < 0 && b->ring_tid >= 0)
+		return a->ring_tid == b->ring_tid && a->when <= b->when;
+	return before->unit == chunk->unit;
+}
+
 int etm_find_threads(struct etm_plan *plan)
 {
 	const struct etm_chunk *before = NULL;
@@ -106,11 +119,12 @@ int etm_find_threads(struct etm_plan *plan)
 	/* The sequence has each unit's chunks together, in the order of their AUX records. */
 	array_for_each(index, &plan->sequence) {
 		struct etm_chunk *chunk = &plan->chunks.items[*index];
-		bool same_unit = before && before->unit == chunk->unit;
+		const struct etm_buffer *previous = NULL;
 
-		if (!(same_unit && before->buffer == chunk->buffer) &&
-		    !add_period(plan, chunk,
-				same_unit ? &plan->buffers.items[before->buffer] : NULL))
+		if (before && same_origin(plan, before, chunk))
+			previous = &plan->buffers.items[before->buffer];
+		if (previous != &plan->buffers.items[chunk->buffer] &&
+		    !add_period(plan, chunk, previous))
 			return -ENOMEM;
 		chunk->period = plan->periods.nr - 1;
 		before = chunk;
@@ -157,12 +171,23 @@ s32 etm_thread(const struct etm_plan *plan, const struct etm_chunk *chunk,
 	return thread_of_period(plan, chunk, state, in_doubt);
 }
 
+bool etm_thread_changed(const struct etm_plan *plan, const struct etm_chunk *chunk, s32 tid)
+{
+	const struct process_table *processes = plan->input->processes;
+	const struct etm_period *period = &plan->periods.items[chunk->period];
+	struct span times;
+	const struct thread *last = process_find_thread(processes, tid, period->times.last, &times);
+
+	return last && times.first > period->times.first &&
+	       process_find_thread(processes, tid, times.first - 1, &times) != last;
+}
+
 static bool same_code(const struct mapping *a, const struct mapping *b)
 {
 	return a->image == b->image && a->start - a->offset == b->start - b->offset;
 }
 
-/* Whether @pid had code at @address at some time in @times. */
+/* Whether @pid had code at @address at some time in @times. The latest mapping is kept. */
 static bool take_mappings(const struct process_table *processes, s32 pid, struct span times,
 			  u64 address, struct etm_owner *owner)
 {
@@ -171,13 +196,13 @@ static bool take_mappings(const struct process_table *processes, s32 pid, struct
 
 	for (unsigned int changes = 0;; changes++) {
 		struct mapping_answer answer = process_find_mapping(processes, pid, time, address);
+		const struct mapping *known = owner->context.mapping;
 
-		owner->addresses.first = max(owner->addresses.first, answer.addresses.first);
-		owner->addresses.last = min(owner->addresses.last, answer.addresses.last);
-		if (answer.mapping && !owner->context.mapping)
-			owner->context.mapping = answer.mapping;
+		span_narrow(&owner->addresses, answer.addresses);
 		if (answer.mapping) {
-			owner->code_in_doubt |= !same_code(answer.mapping, owner->context.mapping);
+			owner->code_in_doubt |= known && !same_code(answer.mapping, known);
+			owner->context.mapping = answer.mapping;
+			owner->when = min(answer.times.last, times.last);
 			found = true;
 		}
 		if (answer.times.last >= times.last)
@@ -203,38 +228,55 @@ static void add_thread(struct context *context, const struct thread *thread, boo
 		context->comm = NULL;
 }
 
-static void find_owner(const struct etm_plan *plan, const struct etm_period *period, u64 address,
-		       struct etm_owner *owner)
+static void find_owner(const struct etm_plan *plan, u64 address, struct etm_owner *owner)
 {
+	const struct etm_period *period = &plan->periods.items[owner->key.period];
 	const struct process_table *processes = plan->input->processes;
 	const struct context nobody = { .pid = -1, .tid = -1, .space = -1 };
+	bool is_known = owner->key.tid >= 0;
+	const s32 *tid = is_known ? &owner->key.tid : plan->tids.items + period->first;
 	size_t nr_owners = 0;
 
-	owner->addresses = (struct span){ 0, UINT64_MAX };
-	owner->context = nobody;
-	owner->code_in_doubt = false;
-	for (size_t i = 0; i < period->nr; i++) {
-		s32 tid = plan->tids.items[period->first + i];
-		const struct thread unknown = { .pid = tid, .tid = tid }, *thread;
+	*owner = (struct etm_owner){
+		owner->key, { 0, UINT64_MAX }, nobody, period->times.last, false
+	};
+	for (const s32 *end = tid + (is_known ? 1 : period->nr); tid < end; tid++) {
+		const struct thread unknown = { .pid = *tid, .tid = *tid }, *thread;
 		struct span times;
 
-		thread = process_find_thread(processes, tid, period->times.last, &times) ?:
-											   &unknown;
-		if (take_mappings(processes, thread->pid, period->times, address, owner))
-			add_thread(&owner->context, thread, !nr_owners++);
+		thread = process_find_thread(processes, *tid, period->times.last, &times);
+		if (!take_mappings(processes, thread ? thread->pid : *tid, period->times, address,
+				   owner) &&
+		    !is_known)
+			continue;
+		thread = process_find_thread(processes, *tid, owner->when, &times);
+		add_thread(&owner->context, thread ?: &unknown, !nr_owners++);
 	}
-	if (owner->code_in_doubt)
+	if (owner->code_in_doubt && !is_known)
 		owner->context = nobody;
+	/* Records with no times can come in the file after the trace that needs them. */
+	if (is_known && !owner->context.mapping) {
+		struct mapping_answer later = process_find_mapping_from(processes,
+									owner->context.space,
+									owner->when, address);
+
+		owner->context.mapping = later.mapping;
+		span_narrow(&owner->addresses, later.addresses);
+	}
 }
 
 const struct etm_owner *etm_owner(const struct etm_plan *plan, struct map *owners, u32 period,
-				  u64 address)
+				  s32 tid, u64 address)
 {
-	struct etm_owner_key key = { address >> OWNER_PAGE_SHIFT, period };
-	size_t known = owners->nr;
-	struct etm_owner *owner = map_get(owners, &key);
+	struct etm_owner_key key = { address >> OWNER_PAGE_SHIFT, period, tid };
+	struct etm_owner *owner = map_find(owners, &key);
 
-	if (owner && (owners->nr > known || !span_holds(&owner->addresses, address)))
-		find_owner(plan, &plan->periods.items[period], address, owner);
+	if (owner && span_holds(&owner->addresses, address))
+		return owner;
+	if (owners->nr == MAX_OWNERS)
+		map_free(owners);
+	owner = map_get(owners, &key);
+	if (owner)
+		find_owner(plan, address, owner);
 	return owner;
 }
