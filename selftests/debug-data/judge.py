@@ -77,7 +77,7 @@ def has_member(kind, offset, path):
         return has_member(kind.target(), offset % kind.target().sizeof, path)
     return kind.code in AGGREGATES and any(
         0 <= offset - field.bitpos // 8 < field.type.sizeof
-        and has_member(field.type, offset - field.bitpos // 8, path[bool(field.name) :])
+        and has_member(field.type, offset - field.bitpos // 8, path[bool(field.name):])
         for field in kind.fields()
         if not field.name or field.name in path[0].split("|")
     )
@@ -127,7 +127,7 @@ class Objects:
 
     def set(self, start, size, kind):
         low = bisect.bisect_left(self.starts, start)
-        self.starts[low : bisect.bisect_left(self.starts, start + max(size, 1))] = (
+        self.starts[low:bisect.bisect_left(self.starts, start + max(size, 1))] = (
             [start] if kind and size else []
         )
         self.known[start] = size, kind
@@ -155,9 +155,9 @@ def read_samples():
     objects, types, at = Objects(), {0: None}, 1
     add_globals(objects, bias)
     while at < len(words):
-        start, size, name = words[at : at + 3]
+        start, size, name = words[at:at + 3]
         if not start:
-            yield words[at + 1 : at + 34], objects, bias
+            yield words[at + 1:at + 34], objects, bias
             at += 34
             continue
         if name not in types:
