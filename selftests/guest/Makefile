@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # For the kernel's lib.mk. The arm collection shares this file.
-CFLAGS += -Wall -O1 -pthread -I$(top) $(addprefix -I$(top)/,include user user/lib)
+CFLAGS += -Wall -O1 -pthread -isystem $(KSFT_DIR) -I$(top) $(addprefix -I$(top)/,include user user/lib)
 LDLIBS += $(shell $(MAKE) -s --no-print-directory -C $(top) print-USER_LDLIBS)
 
 TEST_GEN_PROGS := $(basename $(filter-out %_slow_test.c,$(wildcard *_test.c)))
