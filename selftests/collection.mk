@@ -10,9 +10,6 @@ BUILD ?= $(top)/build
 OUTPUT ?= $(BUILD)/kselftest/$(notdir $(CURDIR))
 $(shell mkdir -p $(OUTPUT))
 
-# lib.mk installs TEST_INCLUDES by these two.
-SRC_PATH ?= $(top)/selftests
-OBJ_PATH ?= $(INSTALL_PATH)/..
 KHDR_INCLUDES ?= -I$(top)/include -isystem $(KSFT_DIR)/../../include/uapi
 
 include $(KSFT_DIR)/lib.mk
