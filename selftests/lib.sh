@@ -74,6 +74,8 @@ run_case() {
 	test_dir=$(mktemp -d)
 	mkdir "$test_dir/work"
 	chmod 755 "$test_dir"
+	# A guest's own cache is thrown away with it, and is slow to fill.
+	[[ ${TEST_PMU_KO:-} ]] || export PERF_BUILDID_DIR=$test_dir/cache
 	(
 		set -eE -o pipefail
 		shopt -s inherit_errexit
@@ -81,8 +83,6 @@ run_case() {
 		if declare -F teardown >/dev/null; then
 			trap teardown EXIT
 		fi
-		# A guest's own cache is thrown away with it, and is slow to fill.
-		[[ ${TEST_PMU_KO:-} ]] || export PERF_BUILDID_DIR=$test_dir/cache
 		cd "$test_dir/work"
 		"${@:2}"
 	) 9>&1 >"$test_dir/log" 2>&1 </dev/null

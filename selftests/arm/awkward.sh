@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash disable=SC2034
+# shellcheck shell=bash disable=SC2034,SC2119
 # What the tests on awkward stand-ins share. The guest arm64-64k runs them with large pages.
 
 # shellcheck source=selftests/guest/live.sh

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # What perf's other commands need of the recorder's files.
+# shellcheck disable=SC2119
 # shellcheck source=selftests/guest/live.sh
 . "$(dirname "$0")/../guest/live.sh"
 

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # More of the recorder, and the doctor, on stand-ins that are as awkward as real machines.
+# shellcheck disable=SC2119
 # shellcheck source=selftests/arm/awkward.sh
 . "$(dirname "$0")/awkward.sh"
 

@@ -80,8 +80,8 @@ static pid_t take_a_cpu(const struct sink_timer *timer, const struct session *se
 		if (!can_take_cpu(timer, ring))
 			continue;
 		cpus_add(&only, ring->running_cpu);
-		return sched_setaffinity(0, sizeof(only), (cpu_set_t *)&only) ? 0 :
-										ring->running_tid;
+		if (!sched_setaffinity(0, sizeof(only), (cpu_set_t *)&only))
+			return ring->running_tid;
 	}
 	return 0;
 }

@@ -29,9 +29,7 @@ void trial_workload(u64 milliseconds)
 static int record_workload(struct record_options options, char *milliseconds,
 			   struct record_result *result, struct pmukit_error *err)
 {
-	char *command[] = { TRIAL_PROGRAM, "doctor", "--workload", milliseconds, NULL };
-
-	options.command = command;
+	options.command = (char *[]){ TRIAL_PROGRAM, "doctor", "--workload", milliseconds, NULL };
 	return record_run(&options, result, err);
 }
 
