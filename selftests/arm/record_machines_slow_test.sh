@@ -16,6 +16,20 @@ test_every_quirk_in_a_container() {
 	expect_failure 1 'another PID namespace' unshare --pid --fork pmukit record -e arm_spe//u -p 1
 }
 
+# SPE then has context packets, with IDs that mean nothing inside.
+test_container_with_the_hosts_context_ids() {
+	load_awkward option=context=1
+	expect_hot_functions "${CONTAINER[@]}"
+}
+
+test_every_quirk_with_two_programs_at_once() {
+	load_awkward
+	cp "$(command -v spinner)" other
+	pmukit record -q -e cs_etm//u sh -c 'taskset 1 spinner 60 2 & taskset 2 ./other 30; wait'
+	expect_eq "$(values dso --symbol thread_work | xargs -n1 basename)" spinner
+	expect_eq "$(values comm --symbol main_work)" 'other spinner'
+}
+
 # Two processes that the kernel would switch between without stopping the tracer.
 test_processes_that_share_a_cpu() {
 	load_awkward
@@ -57,6 +71,7 @@ test_tmc_with_threads_that_run_at_once() {
 		2>messages
 	expect_match "$(<messages)" 'not traced: [0-9.]+ ms .* of CPU time, in [0-9]+ stops to drain'
 	expect_eq "$(values cpu --symbol main_work)" '0 1'
+	expect_fact 'any(.loss[]; .reason == "untraced")'
 	expect_match "$(perf_script --itrace=e)" 'ms of CPU time was not traced'
 }
 
@@ -68,6 +83,7 @@ test_sink_in_use() {
 	taskset -p 1 $BASHPID
 	start_recorder -e cs_etm//u -S -p $!
 	expect_failure 1 'failed to start.*sink may be in use' pmukit record -e cs_etm//u -o second true
+	expect_match "$(pmukit info second --json | jq -r '.loss[].reason')" not_started
 	expect_eq "$(pmukit doctor --json | jq -r '.etm | .command, .causes[].id' | xargs)" \
 		'null in-use no-start'
 	kill %1

@@ -10,6 +10,8 @@ test_cgroup() {
 	load_module
 	mountpoint -q /sys/fs/cgroup || mount -t cgroup2 none /sys/fs/cgroup
 	mkdir -p /sys/fs/cgroup/box
+	grep -qw pids /sys/fs/cgroup/cgroup.controllers || skip "this kernel has no pids controller"
+	# Until some controller is on, new cgroups lack the one for perf events too.
 	echo +pids >/sys/fs/cgroup/cgroup.subtree_control
 	cp "$(command -v spinner)" inside
 	record_at_least 20 -e test_pmu/stream=1/u -G box \
@@ -19,6 +21,7 @@ test_cgroup() {
 }
 
 test_branch_stacks() {
+	[[ $HOSTTYPE != aarch64 ]] || skip "the guest has a real PMU, which rules out the core model"
 	load_module
 	pmukit sim create core --model core
 	pmukit record -g -b -e core//u -c 100000 spinner 100
@@ -27,6 +30,7 @@ test_branch_stacks() {
 }
 
 test_bpf_programs() {
+	[[ -e /proc/sys/kernel/unprivileged_bpf_disabled ]] || skip "this kernel has no BPF"
 	load-bpf before pmukit record -q -e cpu-clock load-bpf during true
 	expect_eq "$(grep -ao 'bpf_prog_[0-9a-f]*_[a-z]*' perf.data | cut -d_ -f4 | uniq | xargs)" \
 		'before during'

@@ -33,6 +33,7 @@ test_cpu_that_comes_online() {
 
 	expect_match "$(pmukit record -N -e cpu-clock:u -a sh -c "echo 0 >$online; echo 1 >$online" 2>&1)" \
 		'not recorded: CPU 1 came online.* samples?$'
+	expect_eq "$(fact '.loss[].reason')" untraced_cpu
 	echo 0 >$online
 	expect_match "$(pmukit record -N -e cpu-clock:u sh -c "echo 1 >$online" 2>&1)" 'CPU 1 came online'
 	expect_match "$(pmukit record -N -e cpu-clock:u sh -c "echo 0 >$online; echo 1 >$online" 2>&1)" \

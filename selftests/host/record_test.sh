@@ -159,6 +159,8 @@ test_compression() {
 	messages=$(record -z -g -F 10000 spinner 100 2 2>&1)
 	expect_match "$messages" "with $(perf script -G -F tid | wc -l) samples"
 	expect_eq "$(work)" 'main_work thread_work'
+	expect_eq "$(pmukit decode --format csv --symbol main_work | tail -n +2 | wc -l)" \
+		"$(perf script -G -F ip,sym | grep -c main_work)" 'samples in main_work'
 	((3 * $(stat -c %s perf.data) < 80 * $(perf script -G -F tid | wc -l) + 60000)) || fail "$messages"
 	record -z9 -o - spinner 30 >piped
 	expect_eq "$(work - <piped)" main_work
