@@ -110,9 +110,10 @@ test_snapshot() {
 
 	load_model etm
 	expect_exact '' recursion,indirect -m ,64 -Se
-	taskset 1 pmukit record -q -e cs_etm//u -m ,4 -Se flows recursion 20 >printed
+	taskset 1 pmukit record -q -e cs_etm//u -m ,16K -Se \
+		flows recursion $(($(getconf PAGESIZE) > 4096 ? 22 : 20)) >printed
 	calls=$(calls_by_pmukit | cut -d' ' -f2)
-	((calls > 100 && calls < 21891)) || fail "$calls calls, of 21891"
+	((calls > 100 && calls < $(cut -d' ' -f2 printed))) || fail "$calls calls, of $(<printed)"
 	expect_match "$(traced_functions)" _exit
 }
 
