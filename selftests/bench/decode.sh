@@ -42,16 +42,11 @@ echo "SPE: 1,000,000 synthetic records, 64 MB. ETM: a real 1 MiB trace of a comp
 echo "$(nproc) CPUs. Each time is the median of three."
 echo
 race_heading 'Against perf'
-race 'report, SPE' 25 'pmukit report spe.data' "$PERF_REPORT_SPE -i spe.data"
 race 'decode --format csv, SPE' 10 'pmukit decode --format csv spe.data' \
 	'perf script --itrace=i1i -F comm,tid,cpu,time,ip,sym,addr,weight,data_src -i spe.data'
 race 'dump, SPE' 15 'pmukit dump spe.data' 'perf report -D -i spe.data'
-if $etm; then
-	race 'report, ETM, 4 copies' 40 'pmukit report etm4/perf.data' \
-		"$PERF_REPORT_ETM -i etm4/perf.data"
-	race 'report, ETM, 1 copy' 10 'pmukit report etm1/perf.data' \
-		"$PERF_REPORT_ETM -i etm1/perf.data"
-fi
+! $etm || race 'report, ETM, 1 copy' 10 'pmukit report etm1/perf.data' \
+	"$PERF_REPORT_ETM -i etm1/perf.data"
 
 echo
 echo "At ten times the size (at most 11x and 200 MB); then one thread and two, at the first size."

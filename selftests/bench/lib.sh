@@ -29,6 +29,25 @@ make_spe() {
 	make-spe "$1" "$PWD/alpha" "$PWD/beta" 1<>"$2"
 }
 
+# make_fleet RECORDS FILE: a busy server's SPE trace, with C++ names.
+make_fleet() {
+	local name size i
+
+	[[ -e service ]] || {
+		echo 'trace spe'
+		for name in service lib{10..39}; do
+			size=64
+			[[ $name != service ]] || size=23080
+			echo "program $name"
+			for ((i = 100000; i < 100000 + size; i++)); do
+				printf 'function _ZN%d%s8Part%d10step%dEPKcm\nnop 16\n' \
+					"${#name}" "$name" $((i / 16)) "$i"
+			done
+		done
+	} | pmukit asm - -o programs.data
+	make-fleet "$1" "$PWD/service" "$PWD"/lib?? 1<>"$2"
+}
+
 # make_etm COPIES DIR: DIR/perf.data, a real 1 MiB trace of a compiler COPIES times over.
 make_etm() {
 	if [[ ! -x $PMUKIT_CORPUS/../tools/make-recording ]]; then

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* measure COMMAND...: runs it with no output, then prints its wall time in us and peak RSS in KB. */
+/*
+ * measure COMMAND...: runs it with no output. Then prints its elapsed time in us, its peak RSS in KB
+ * and its CPU time in us.
+ */
 #include <err.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/resource.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -21,6 +25,7 @@ int main(int argc, char **argv)
 	int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
 	long start = now_us();
 	struct rusage usage;
+	struct timeval cpu;
 	int status;
 	pid_t pid;
 
@@ -36,6 +41,8 @@ int main(int argc, char **argv)
 		err(1, "cannot run %s", argv[1]);
 	if (status)
 		errx(1, "%s %s failed with wait status %#x", argv[1], argv[2] ?: "", status);
-	printf("%ld %ld\n", now_us() - start, usage.ru_maxrss);
+	timeradd(&usage.ru_utime, &usage.ru_stime, &cpu);
+	printf("%ld %ld %ld\n", now_us() - start, usage.ru_maxrss,
+	       cpu.tv_sec * 1000000 + cpu.tv_usec);
 	return 0;
 }

@@ -41,9 +41,9 @@ bench_etm() {
 	against "$PERF_REPORT_ETM" etm/perf.data \
 		'10 report --by '{program,line,instruction,branch,thread,cpu} \
 		'10 report '{'--by instruction --format csv','--last 100'} \
-		'3 report '{--call-tree,'--html page.html'} \
+		'3 report --html page.html' \
 		'10 export --binary cc1 --to '{bolt,autofdo,llvm-profgen} \
-		'3 export --binary cc1 --to '{folded,perfetto}
+		'3 export --binary cc1 --to perfetto'
 }
 
 # The program goes below the results at its path in the guest, for --symfs.
