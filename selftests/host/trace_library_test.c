@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* <pmukit/trace.h>, on recordings and on live bytes. */
 #include <fcntl.h>
-#include <pmukit/trace.h>
+#include <math.h>
+#include <pmukit/profile.h>
 #include <wire/etm.h>
 
 #include "asm/asm.h"
@@ -49,6 +50,8 @@ static bool assemble(FIXTURE_DATA(library) * self, const char *text, enum asm_la
 {
 	FILE *file = fopen("text", "w");
 
+	file_unmap(&self->bytes);
+	file_unmap(&self->program);
 	return file && fputs(text, file) >= 0 && !fclose(file) &&
 	       !asm_file("text", "out", layout, NULL) &&
 	       !file_map(&self->bytes, AT_FDCWD, "out", NULL) &&
@@ -166,6 +169,44 @@ TEST_F(library, etm_recording)
 	EXPECT_EQ(4, pmukit_trace_totals(self->trace)->instructions);
 }
 
+TEST_F(library, a_row_has_its_location_and_its_callers)
+{
+	struct pmukit_trace_options options = { sizeof(options), .flags = PMUKIT_TRACE_STACKS };
+	const struct pmukit_location *location;
+
+	ASSERT_TRUE(assemble(self, "trace etm context timestamps\n" PROCESS PATH, ASM_PIPE));
+	self->trace = pmukit_trace_open("out", &options, &self->err);
+	do {
+		ASSERT_EQ(1, next(self));
+	} while (self->row->address != MAIN + 12);
+	location = pmukit_trace_location(self->trace, 0);
+	EXPECT_STREQ("helper", location->symbol);
+	EXPECT_STREQ("app", basename(location->program));
+	location = pmukit_trace_location(self->trace, 1);
+	EXPECT_STREQ("main", location->symbol);
+	EXPECT_EQ(MAIN + 4, location->address);
+	EXPECT_EQ(NULL, pmukit_trace_location(self->trace, 2));
+}
+
+TEST_F(library, a_profile_is_read_by_name)
+{
+	struct pmukit_profile *profile;
+
+	ASSERT_TRUE(assemble(self, "trace etm context timestamps\n" PROCESS PATH, ASM_PIPE));
+	self->trace = pmukit_trace_open("out", NULL, &self->err);
+	EXPECT_EQ(NULL, pmukit_profile_new(self->trace, "colour", NULL, &self->err));
+	EXPECT_EQ(EINVAL, self->err.code);
+	profile = pmukit_profile_new(self->trace, "symbol", NULL, &self->err);
+	ASSERT_NE(NULL, profile);
+	EXPECT_EQ(2, pmukit_profile_rows(profile));
+	EXPECT_STREQ("main", pmukit_profile_text(profile, 0, "symbol"));
+	EXPECT_TRUE(pmukit_profile_number(profile, 0, "count") == 3);
+	EXPECT_TRUE(isnan(pmukit_profile_number(profile, 2, "count")));
+	EXPECT_EQ(NULL, pmukit_profile_text(profile, 0, "colour"));
+	pmukit_profile_free(profile);
+	expect_path(_metadata, self);
+}
+
 /* One instruction at a time, which is the least that a callback may give. */
 static size_t read_memory(void *arg, int32_t tid, uint64_t address, void *buffer, size_t size)
 {
@@ -177,11 +218,10 @@ static size_t read_memory(void *arg, int32_t tid, uint64_t address, void *buffer
 	return 4;
 }
 
-static void check_live_etm(struct __test_metadata *_metadata, FIXTURE_DATA(library) * self,
-			   u32 trace_id, u32 flags)
+static struct pmukit_etm_source etm_source(FIXTURE_DATA(library) * self, u32 trace_id, u32 flags)
 {
-	struct pmukit_etm_source source = {
-		.size = sizeof(source),
+	return (struct pmukit_etm_source){
+		.size = sizeof(struct pmukit_etm_source),
 		.read_memory = read_memory,
 		.arg = &self->program,
 		.trcconfigr = ETM_TRCCONFIGR_CONTEXT_ID | ETM_TRCCONFIGR_TIMESTAMP,
@@ -191,6 +231,12 @@ static void check_live_etm(struct __test_metadata *_metadata, FIXTURE_DATA(libra
 		.trace_id = trace_id,
 		.flags = flags,
 	};
+}
+
+static void check_live_etm(struct __test_metadata *_metadata, FIXTURE_DATA(library) * self,
+			   u32 trace_id, u32 flags)
+{
+	struct pmukit_etm_source source = etm_source(self, trace_id, flags);
 	const u8 *bytes = self->bytes.data;
 
 	pmukit_trace_close(self->trace);
@@ -223,6 +269,26 @@ TEST_F(library, live_etm_with_no_frames)
 			     ASM_BARE));
 	check_live_etm(_metadata, self, 0, 0);
 	EXPECT_EQ(NULL, pmukit_trace_loss(self->trace, 0));
+}
+
+TEST_F(library, live_bytes_before_the_first_sync_are_a_gap_as_in_a_file)
+{
+	static const char text[] = "trace etm unframed context timestamps\n" PROCESS
+				   "bytes f7 f7\n" PATH;
+	struct pmukit_etm_source source = etm_source(self, 0, 0);
+
+	for (int live = 0; live < 2; live++) {
+		ASSERT_TRUE(assemble(self, text, live ? ASM_BARE : ASM_PIPE));
+		pmukit_trace_close(self->trace);
+		self->trace = live ? pmukit_trace_open_live(&source, NULL) :
+				     pmukit_trace_open("out", NULL, NULL);
+		ASSERT_EQ(0, live ? pmukit_trace_feed(self->trace, self->bytes.data,
+						      self->bytes.size, 1, NULL) :
+				    0);
+		ASSERT_EQ(1, next(self));
+		EXPECT_EQ(PMUKIT_ROW_GAP, self->row->kind);
+		expect_path(_metadata, self);
+	}
 }
 
 TEST_F(library, refusals)
