@@ -54,7 +54,7 @@ test_recordings_merge_by_build() {
 }
 
 test_the_input_is_perf_data_unless_named() {
-	expect_failure 1 'perf\.data' pmukit report
+	expect_failure 2 'perf\.data' pmukit report
 	shared_library perf.data libtree.so
 	cp perf.data other.data
 	diff <(pmukit report --format csv) <(pmukit report -i other.data --format csv)

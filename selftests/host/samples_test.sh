@@ -49,16 +49,22 @@ test_samples_are_not_merged_with_trace() {
 	plant
 	pmukit asm "$INPUTS/planted.trace" -o spe.data
 	expect_failure 1 'different kinds' pmukit report perf.data spe.data
-	expect_failure 1 'no.* sample' pmukit report spe.data --from samples
+	expect_failure 1 'it has arm_spe' pmukit report spe.data --from cycles
+}
+
+# Left to itself, perf gives another machine's kernel the names of this one's.
+perf_report() {
+	HOME=$PWD perf report -f -i "$1" --stdio -n --no-children --no-group -g none --no-itrace \
+		--no-branch-stack --no-inline --no-demangle --kallsyms /dev/null -t $'\t' "${@:2}" \
+		2>/dev/null </dev/null || true
 }
 
 # Each of these gives "COUNT NAME" for an event of a file, by perf's key dso or sym. Code that has
 # no name is one row.
 perf_counts() {
-	HOME=$PWD perf report -f -i "$1" --stdio -n --no-children --no-group -g none --no-itrace \
-		--no-branch-stack --no-inline --no-demangle -t $'\t' --sort "$3" 2>/dev/null |
+	perf_report "$1" --sort "$3" |
 		awk -F '\t' -v event="$2" '
-			/^# Samples:/ { chosen = index($0, "event \047" event "\047") }
+			/^# Samples:/ { chosen = index($0, " \047" event "\047") }
 			chosen && /^[^#]/ {
 				gsub(/^ +| +$/, "", $3)
 				sub(/^\[.\] /, "", $3)
@@ -70,24 +76,25 @@ perf_counts() {
 our_counts() {
 	local -A columns=([dso]=dso [sym]=symbol)
 
-	pmukit report "$1" --from "$2" --by "$3" --format json 2>/dev/null |
+	# Where a file has no name for an event, perf's has a modifier for the host.
+	pmukit report "$1" --from "${2%:H}" --by "$3" --format json 2>/dev/null |
 		jq -r --arg column "${columns[$3]}" '.rows | group_by(.[$column])[] |
 			"\(map(.count) | add) \(.[0][$column] // "[unknown]")"' | sort
 }
 
 # expect_perfs_counts FILE: adds the events that have samples to $compared.
 expect_perfs_counts() {
-	local event key
+	local events event key
 
-	while read -r event; do
+	mapfile -t events < <(perf_report "$1" --sort dso | sed -n "s/^# Samples:.* of events\? '\(.*\)'.*/\1/p")
+	for event in "${events[@]}"; do
 		[[ $(perf_counts "$1" "$event" dso) ]] || continue
 		for key in dso sym; do
 			diff <(perf_counts "$1" "$event" $key) <(our_counts "$1" "$event" $key) ||
 				fail "${1##*/}, $event, by $key"
 		done
 		compared=$((compared + 1))
-	done < <(HOME=$PWD perf report -f -i "$1" --stdio --no-group --no-itrace -g none 2>/dev/null |
-		sed -n "s/^# Samples:.* of event '\(.*\)'.*/\1/p")
+	done
 }
 
 test_public_recordings_agree_with_perf() {

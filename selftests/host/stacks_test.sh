@@ -112,7 +112,7 @@ test_every_way_to_a_real_tree_agrees() {
 	pmukit report "$input" --call-tree --format csv -j 1 >serial
 	(($(wc -l <serial) > 50)) || fail "the tree is too small"
 	pmukit report "$input" --call-tree --format csv -j 32 | diff serial -
-	pmukit report "$input" --call-tree --format csv --decoder opencsd | diff serial -
+	pmukit report "$input" --call-tree --format csv --opencsd | diff serial -
 }
 
 run_tests

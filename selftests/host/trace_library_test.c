@@ -271,11 +271,12 @@ TEST_F(library, live_etm_with_no_frames)
 	EXPECT_EQ(NULL, pmukit_trace_loss(self->trace, 0));
 }
 
-TEST_F(library, live_bytes_before_the_first_sync_are_a_gap_as_in_a_file)
+TEST_F(library, live_bytes_give_the_rows_of_a_file_and_its_gaps)
 {
 	static const char text[] = "trace etm unframed context timestamps\n" PROCESS
-				   "bytes f7 f7\n" PATH;
+				   "bytes f7 f7\n" PATH "overflow\n" PATH;
 	struct pmukit_etm_source source = etm_source(self, 0, 0);
+	char kinds[2][32] = {};
 
 	for (int live = 0; live < 2; live++) {
 		ASSERT_TRUE(assemble(self, text, live ? ASM_BARE : ASM_PIPE));
@@ -285,10 +286,11 @@ TEST_F(library, live_bytes_before_the_first_sync_are_a_gap_as_in_a_file)
 		ASSERT_EQ(0, live ? pmukit_trace_feed(self->trace, self->bytes.data,
 						      self->bytes.size, 1, NULL) :
 				    0);
-		ASSERT_EQ(1, next(self));
-		EXPECT_EQ(PMUKIT_ROW_GAP, self->row->kind);
-		expect_path(_metadata, self);
+		for (size_t i = 0; i < sizeof(kinds[live]) - 1 && next(self) > 0; i++)
+			kinds[live][i] = '0' + self->row->kind;
 	}
+	EXPECT_STREQ(kinds[0], kinds[1]);
+	EXPECT_NE(NULL, strchr(kinds[1], '0' + PMUKIT_ROW_GAP));
 }
 
 TEST_F(library, refusals)

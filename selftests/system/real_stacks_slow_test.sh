@@ -6,7 +6,7 @@
 . "$(dirname "$0")/../host/reports/lib.sh"
 
 cross() {
-	"$("$SELFTESTS/vm/provide" compilers)/bin/aarch64-linux-gnu-$1" -O2 "${@:2}"
+	"$("$SELFTESTS/vm/provide" toolchain)/bin/aarch64-linux-gnu-$1" -O2 "${@:2}"
 }
 
 # expect_all_under_main PACKAGE: for the program "app".
@@ -52,7 +52,7 @@ test_lua() {
 		}
 	EOF
 	cross gcc app.c -o app -Wl,--allow-shlib-undefined \
-		"$(find "$("$SELFTESTS/vm/provide" packages arm64 liblua5.4-0)" -name liblua5.4.so.0)"
+		"$(find "$("$SELFTESTS/vm/provide" packages arm64 liblua5.4-0)/root" -name liblua5.4.so.0)"
 	expect_all_under_main liblua5.4-0
 }
 

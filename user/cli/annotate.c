@@ -192,7 +192,7 @@ static int run(int argc, char **argv)
 
 const struct command annotate_command = {
 	.name = "annotate",
-	.summary = "show a function's source and instructions, with their figures",
+	.summary = "Show a function's source and instructions, with their figures",
 	.help = "Usage: pmukit annotate [INPUT] [--symbol NAME] [OPTION]...\n"
 		"\n"
 		"Print the hottest function, or those that --symbol or --address choose, with\n"

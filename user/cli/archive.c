@@ -88,7 +88,7 @@ static int run(int argc, char **argv)
 
 const struct command archive_command = {
 	.name = "archive",
-	.summary = "pack a recording with its programs, to read it anywhere",
+	.summary = "Pack a recording with its programs, to read it anywhere",
 	.help = "Usage: pmukit archive [INPUT] -o FILE [OPTION]...\n"
 		"\n"
 		"Write one tar file with a recording, every program that it reaches, and their\n"

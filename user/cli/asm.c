@@ -35,7 +35,7 @@ static int run(int argc, char **argv)
 
 const struct command asm_command = {
 	.name = "asm",
-	.summary = "turn a trace written as text into a perf.data or bare bytes",
+	.summary = "Turn a trace written as text into a perf.data or bare bytes",
 	.help = "Usage: pmukit asm TEXT -o FILE [--pipe | --raw]\n"
 		"\n"
 		"Assemble an SPE or ETM trace. The programs that TEXT defines are written as ELF\n"

@@ -67,7 +67,7 @@ static int run(int argc, char **argv)
 
 const struct command decode_command = {
 	.name = "decode",
-	.summary = "print a row for each SPE record, ETM range or sample, in time order",
+	.summary = "Print a row for each SPE record, ETM range or sample, in time order",
 	.help = "Usage: pmukit decode [INPUT] [--format FORMAT] [--fields LIST] [OPTION]...\n"
 		"\n"
 		"Print a row for each SPE record, ETM range or sample, in time order across CPUs.\n" INPUT_TEXT

@@ -93,7 +93,7 @@ static int run(int argc, char **argv)
 
 const struct command diff_command = {
 	.name = "diff",
-	.summary = "compare two recordings, and mark what changed beyond noise",
+	.summary = "Compare two recordings, and mark what changed beyond noise",
 	.help = "Usage: pmukit diff BEFORE AFTER [--by KEY,...] [--fail-above POINTS] [OPTION]...\n"
 		"\n"
 		"Print how each row's share, latency and miss rates changed. Rows match by name,\n"

@@ -24,7 +24,7 @@ static int run(int argc, char **argv)
 
 const struct command dump_command = {
 	.name = "dump",
-	.summary = "print the packets of a trace",
+	.summary = "Print the packets of a trace",
 	.help = "Usage: pmukit dump [INPUT] [OPTION]...\n"
 		"\n"
 		"Print every packet, buffer by buffer. SPE lines are those of 'perf report -D'.\n" INPUT_TEXT

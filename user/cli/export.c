@@ -129,7 +129,7 @@ static int run(int argc, char **argv)
 
 const struct command export_command = {
 	.name = "export",
-	.summary = "write profiles for compilers, coverage, viewers and databases",
+	.summary = "Write profiles for compilers, coverage, viewers and databases",
 	.help = "Usage: pmukit export [INPUT...] --to FORMAT [--binary NAME] [-o PATH]\n"
 		"\n"
 		"Merge recordings into a profile for another tool. FORMAT is one of:\n"

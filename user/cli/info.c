@@ -204,7 +204,7 @@ static int run(int argc, char **argv)
 
 const struct command info_command = {
 	.name = "info",
-	.summary = "say what a recording holds, and what was lost",
+	.summary = "Say what a recording holds, and what was lost",
 	.help = "Usage: pmukit info [INPUT] [--json] [OPTION]...\n"
 		"\n"
 		"Say what a recording holds, and account for every byte of its trace: decoded,\n"

@@ -79,7 +79,7 @@ _pmukit_word() {
 	elif [[ $previous == --default ]]; then
 		compopt -o nospace 2>/dev/null
 		_pmukit_entries '' "$current" '=' "$pmus"/*/format
-	elif [[ $previous == --sysfs ]]; then
+	elif [[ $previous == --sysfs || ($command == sim && $previous == clone) ]]; then
 		return
 	elif [[ $command == parse || $previous == -e || $previous == --event ]]; then
 		_pmukit_event "$current"

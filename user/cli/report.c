@@ -155,7 +155,7 @@ static int run(int argc, char **argv)
 
 const struct command report_command = {
 	.name = "report",
-	.summary = "rank a recording's hot code, slow loads, shared cache lines and calls",
+	.summary = "Rank a recording's hot code, slow loads, shared cache lines and calls",
 	.help = "Usage: pmukit report [INPUT]... [--by KEY,...] [OPTION]...\n"
 		"\n"
 		"Print a summary of the recordings and a table, by symbol unless told otherwise.\n"

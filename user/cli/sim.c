@@ -415,7 +415,7 @@ static int run(int argc, char **argv)
 
 const struct command sim_command = {
 	.name = "sim",
-	.summary = "make test PMUs, feed them trace, break them, and see what they were given",
+	.summary = "Make test PMUs, feed them trace, break them, and see what they were given",
 	.help = "Usage: pmukit sim create NAME [--model MODEL] [--format FIELD=SPEC]... [OPTION]...\n"
 		"       pmukit sim clone DIR [--name NAME] [OPTION]...\n"
 		"       pmukit sim destroy NAME...\n"

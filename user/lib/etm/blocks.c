@@ -5,7 +5,7 @@
 #include <wire/etm.h>
 
 #define FIRST_SLOTS 1024
-/* Blocks and trips together: about 20 MB. */
+/* Blocks and edges together: about 20 MB. */
 #define MAX_ENTRIES 250000
 /* Half of what could wrap a count, which leaves room for the step that passes it. */
 #define MAX_BYTES (UINT32_MAX / ETM_ATOMS_MAX / 2)
@@ -31,24 +31,24 @@ static bool reserve_name(struct etm_blocks *blocks)
 	return true;
 }
 
-static bool reserve_trip(struct etm_blocks *blocks)
+static bool reserve_edge(struct etm_blocks *blocks)
 {
-	struct etm_blocks grown = { .nr_trip_slots = max(2 * blocks->nr_trip_slots, FIRST_SLOTS) };
+	struct etm_blocks grown = { .nr_edge_slots = max(2 * blocks->nr_edge_slots, FIRST_SLOTS) };
 
-	if (2 * blocks->nr_trips < blocks->nr_trip_slots)
+	if (2 * blocks->nr_edges < blocks->nr_edge_slots)
 		return true;
-	grown.trips = calloc(grown.nr_trip_slots, sizeof(*grown.trips));
-	if (!grown.trips)
+	grown.edges = calloc(grown.nr_edge_slots, sizeof(*grown.edges));
+	if (!grown.edges)
 		return false;
-	for (size_t i = 0; i < blocks->nr_trip_slots; i++) {
-		const struct etm_trip *trip = &blocks->trips[i];
+	for (size_t i = 0; i < blocks->nr_edge_slots; i++) {
+		const struct etm_edge *edge = &blocks->edges[i];
 
-		if (trip->to)
-			*etm_find_trip(&grown, trip->from, trip->address) = *trip;
+		if (edge->to)
+			*etm_find_edge(&grown, edge->from, edge->address) = *edge;
 	}
-	free(blocks->trips);
-	blocks->trips = grown.trips;
-	blocks->nr_trip_slots = grown.nr_trip_slots;
+	free(blocks->edges);
+	blocks->edges = grown.edges;
+	blocks->nr_edge_slots = grown.nr_edge_slots;
 	return true;
 }
 
@@ -67,14 +67,14 @@ static u32 add_block(struct etm_blocks *blocks, u32 scope, u64 address)
 static bool begin(struct etm_blocks *blocks)
 {
 	add_block(blocks, 0, 0);
-	return add_block(blocks, 0, 0) == ETM_NOWHERE && reserve_trip(blocks);
+	return add_block(blocks, 0, 0) == ETM_NOWHERE && reserve_edge(blocks);
 }
 
 u32 etm_blocks_get(struct etm_blocks *blocks, u32 scope, u64 address)
 {
 	u32 *name;
 
-	if ((!blocks->trips && !begin(blocks)) || !reserve_name(blocks))
+	if ((!blocks->edges && !begin(blocks)) || !reserve_name(blocks))
 		return ETM_UNLINKED;
 	name = etm_find_name(blocks, scope, address);
 	if (!*name)
@@ -82,22 +82,22 @@ u32 etm_blocks_get(struct etm_blocks *blocks, u32 scope, u64 address)
 	return *name;
 }
 
-bool etm_blocks_count_trip(struct etm_blocks *blocks, u32 from, u64 address)
+bool etm_blocks_count_edge(struct etm_blocks *blocks, u32 from, u64 address)
 {
-	struct etm_trip *trip;
+	struct etm_edge *edge;
 
-	if (!reserve_trip(blocks))
+	if (!reserve_edge(blocks))
 		return false;
-	trip = etm_find_trip(blocks, from, address);
-	if (!trip->to) {
+	edge = etm_find_edge(blocks, from, address);
+	if (!edge->to) {
 		u32 to = etm_blocks_get(blocks, etm_block(blocks, from)->scope, address);
 
 		if (!to)
 			return false;
-		*trip = (struct etm_trip){ .address = address, .from = from, .to = to };
-		blocks->nr_trips++;
+		*edge = (struct etm_edge){ .address = address, .from = from, .to = to };
+		blocks->nr_edges++;
 	}
-	trip->count++;
+	edge->count++;
 	return true;
 }
 
@@ -123,7 +123,7 @@ u64 etm_block_target(const struct etm_block *block)
 
 bool etm_blocks_full(const struct etm_blocks *blocks)
 {
-	return blocks->blocks.nr + blocks->nr_trips > MAX_ENTRIES ||
+	return blocks->blocks.nr + blocks->nr_edges > MAX_ENTRIES ||
 	       blocks->bytes_counted > MAX_BYTES;
 }
 
@@ -141,17 +141,17 @@ static struct etm_tally tally_of(const struct etm_block *block, bool taken, u64 
 bool etm_blocks_take(struct etm_blocks *blocks, size_t *at, struct etm_tally *tally)
 {
 	/* What is left on an indirect branch's exit after this went to targets unknown. */
-	while (*at < blocks->nr_trip_slots) {
-		const struct etm_trip *trip = &blocks->trips[(*at)++];
+	while (*at < blocks->nr_edge_slots) {
+		const struct etm_edge *edge = &blocks->edges[(*at)++];
 
-		if (!trip->count)
+		if (!edge->count)
 			continue;
-		blocks->exits.items[trip->from + 1].count -= trip->count;
-		*tally = tally_of(etm_block(blocks, trip->from), true, trip->address, trip->count);
+		blocks->exits.items[edge->from + 1].count -= edge->count;
+		*tally = tally_of(etm_block(blocks, edge->from), true, edge->address, edge->count);
 		return true;
 	}
-	while (*at - blocks->nr_trip_slots < blocks->exits.nr) {
-		size_t exit = (*at)++ - blocks->nr_trip_slots;
+	while (*at - blocks->nr_edge_slots < blocks->exits.nr) {
+		size_t exit = (*at)++ - blocks->nr_edge_slots;
 		const struct etm_block *block = etm_block(blocks, exit);
 		bool taken = exit & 1;
 
@@ -169,6 +169,6 @@ void etm_blocks_free(struct etm_blocks *blocks)
 	array_free(&blocks->blocks);
 	array_free(&blocks->exits);
 	free(blocks->names);
-	free(blocks->trips);
+	free(blocks->edges);
 	*blocks = (struct etm_blocks){};
 }

@@ -38,7 +38,7 @@ struct etm_exit {
 };
 
 /* How often one indirect branch went to one address. */
-struct etm_trip {
+struct etm_edge {
 	u64 address;
 	u32 from;
 	u32 to; /* ETM_UNLINKED in a free slot */
@@ -49,12 +49,12 @@ struct etm_trip {
 struct etm_blocks {
 	ARRAY(struct etm_block) blocks;
 	ARRAY(struct etm_exit) exits;
-	/* Two hash tables: the blocks by scope and address, and the trips. */
+	/* Two hash tables: the blocks by scope and address, and the edges. */
 	u32 *names;
 	size_t nr_name_slots;
-	struct etm_trip *trips;
-	size_t nr_trip_slots;
-	size_t nr_trips;
+	struct etm_edge *edges;
+	size_t nr_edge_slots;
+	size_t nr_edges;
 	u64 bytes_counted; /* of trace; it bounds the counts */
 };
 
@@ -80,8 +80,8 @@ void etm_blocks_free(struct etm_blocks *blocks);
 
 /* ETM_UNLINKED on failure. */
 u32 etm_blocks_get(struct etm_blocks *blocks, u32 scope, u64 address);
-/* Count a trip from the indirect branch that ends @from. */
-bool etm_blocks_count_trip(struct etm_blocks *blocks, u32 from, u64 address);
+/* Count an edge from the indirect branch that ends @from. */
+bool etm_blocks_count_edge(struct etm_blocks *blocks, u32 from, u64 address);
 
 struct trace_range etm_block_range(const struct etm_block *block, bool taken);
 /* Of a direct branch, else ETM_NO_ADDRESS. */
@@ -110,13 +110,13 @@ static inline u32 *etm_find_name(const struct etm_blocks *blocks, u32 scope, u64
 	}
 }
 
-static inline struct etm_trip *etm_find_trip(const struct etm_blocks *blocks, u32 from, u64 address)
+static inline struct etm_edge *etm_find_edge(const struct etm_blocks *blocks, u32 from, u64 address)
 {
 	for (size_t slot = etm_hash(from, address);; slot++) {
-		struct etm_trip *trip = &blocks->trips[slot & (blocks->nr_trip_slots - 1)];
+		struct etm_edge *edge = &blocks->edges[slot & (blocks->nr_edge_slots - 1)];
 
-		if (likely(trip->address == address && trip->from == from) || !trip->to)
-			return trip;
+		if (likely(edge->address == address && edge->from == from) || !edge->to)
+			return edge;
 	}
 }
 

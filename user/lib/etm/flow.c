@@ -85,7 +85,7 @@ void flow_reach(struct etm_decoder *d, u64 address)
 	if (d->waiting_event)
 		d->events.items[d->waiting_event - 1].target = address;
 	if (d->waiting_block && address != ETM_NO_ADDRESS &&
-	    !etm_blocks_count_trip(d->client.blocks, d->waiting_block, address))
+	    !etm_blocks_count_edge(d->client.blocks, d->waiting_block, address))
 		d->out_of_memory = true;
 	d->waiting_event = 0;
 	d->waiting_block = ETM_UNLINKED;

@@ -27,13 +27,13 @@ static inline unsigned int peek_address(const u64 *history, const u8 *p, u64 *ad
 	return 0;
 }
 
-/* ETM_UNLINKED, and nothing is counted, if this is the first such trip. */
-static inline u32 make_trip(struct etm_blocks *blocks, u32 from, u64 address)
+/* ETM_UNLINKED, and nothing is counted, if this is the first such edge. */
+static inline u32 count_edge(struct etm_blocks *blocks, u32 from, u64 address)
 {
-	struct etm_trip *trip = etm_find_trip(blocks, from, address);
+	struct etm_edge *edge = etm_find_edge(blocks, from, address);
 
-	trip->count += !!trip->to;
-	return trip->to;
+	edge->count += !!edge->to;
+	return edge->to;
 }
 
 struct progress {
@@ -75,7 +75,7 @@ static void count_ranges(struct etm_decoder *d, struct progress *progress, const
 		if (unlikely(!size))
 			break;
 		if (at == ETM_NOWHERE) {
-			u32 next = make_trip(blocks, last - 1, address);
+			u32 next = count_edge(blocks, last - 1, address);
 
 			if (unlikely(!next))
 				break;
