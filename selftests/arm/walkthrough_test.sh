@@ -19,6 +19,7 @@ install_shop() {
 
 start() {
 	(($(nproc) > 1)) || skip "needs two CPUs"
+	# shellcheck disable=SC2119
 	load_module
 	pmukit sim create arm_spe_0 --model spe --option misses=history
 	install_shop shop

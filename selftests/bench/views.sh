@@ -95,7 +95,7 @@ views() {
 	for view in "${@:2}"; do
 		time=$(time_of pmukit ${view%% *} "$1" ${view#* })
 		printf '%-44s %11s' "$view" "$(ms "$time")"
-		verdict "time < plain + MOST_US"
+		verdict "time < plain + $MOST_US"
 	done
 }
 

@@ -113,8 +113,7 @@ static int resolve(const struct time_limit *limit, struct trace *trace, u64 *tim
 	if (ret)
 		return ret;
 	if (limit->kind == TIME_PERCENT)
-		offset = (unsigned __int128)(all->last - all->first) * limit->value /
-			 (100 * BILLION);
+		offset = (__uint128_t)(all->last - all->first) * limit->value / (100 * BILLION);
 	else
 		offset = offset_of(limit, in_ticks);
 	*time = all->first + min(offset, UINT64_MAX - all->first);

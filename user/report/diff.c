@@ -79,7 +79,7 @@ static void release(struct table *table)
 	struct diff *diff = container_of(table, struct diff, table);
 
 	matches_free(&diff->matches);
-	for (enum side side = 0; side < NR_SIDES; side++) {
+	for (enum diff_side side = 0; side < NR_SIDES; side++) {
 		profile_reader_free(diff->readers[side]);
 		profile_free(diff->profiles[side]);
 	}
@@ -89,7 +89,7 @@ static void release(struct table *table)
 
 static void get_figures(struct diff *diff, size_t match, struct figures figures[NR_SIDES])
 {
-	for (enum side side = 0; side < NR_SIDES; side++)
+	for (enum diff_side side = 0; side < NR_SIDES; side++)
 		match_figures(&diff->matches, match, side, diff->readers[side], &figures[side]);
 }
 
@@ -132,8 +132,8 @@ static void test_match(struct diff *diff, struct change *change)
 		change->p_values[i] = NOT_TESTED;
 	change->points = share_of(after) - share_of(before);
 	if (diff->is_exact)
-		change->p_values[SHARE] = (unsigned __int128)before.part * after.whole ==
-					  (unsigned __int128)after.part * before.whole;
+		change->p_values[SHARE] = (__uint128_t)before.part * after.whole ==
+					  (__uint128_t)after.part * before.whole;
 	else
 		change->p_values[SHARE] = noise_of_proportions(before, after);
 	if (diff->nr_measures > LATENCY && before.part && after.part)
@@ -174,6 +174,9 @@ static int compare_changes(const void *left, const void *right, void *matches)
 
 	if (!order)
 		order = cmp_int(fabs(b->points), fabs(a->points));
+	if (!order)
+		order = cmp_int(match_at(matches, b->match)->count[BEFORE],
+				match_at(matches, a->match)->count[BEFORE]);
 	return order ?: match_compare(matches, a->match, b->match);
 }
 
@@ -193,7 +196,7 @@ static u64 *fill_figures(struct diff *diff, size_t match, u64 *cells)
 	struct figures figures[NR_SIDES];
 
 	get_figures(diff, match, figures);
-	for (enum side side = 0; diff->has_cycles && side < NR_SIDES; side++)
+	for (enum diff_side side = 0; diff->has_cycles && side < NR_SIDES; side++)
 		*cells++ = figures[side].cycles;
 	for (size_t i = LATENCY; i < diff->nr_measures; i++) {
 		for (const struct figures *f = figures; f < figures + NR_SIDES; f++) {
@@ -311,7 +314,7 @@ static int count_sides(struct diff *diff, struct trace *const *traces,
 	if (ret)
 		return ret;
 	diff->interval = counting.key_options.interval;
-	for (enum side side = 0; side < NR_SIDES; side++) {
+	for (enum diff_side side = 0; side < NR_SIDES; side++) {
 		diff->profiles[side] = profile_new(&counting, traces[side], err);
 		if (!diff->profiles[side] || profile_add(diff->profiles[side], traces[side], err) ||
 		    profile_list(diff->profiles[side], err))
@@ -329,14 +332,14 @@ static int count_sides(struct diff *diff, struct trace *const *traces,
 	return 0;
 }
 
-static int compare(struct diff *diff, struct trace *const *traces,
-		   const struct diff_options *options, struct pmukit_error *err)
+static int find_changes(struct diff *diff, struct trace *const *traces,
+			const struct diff_options *options, struct pmukit_error *err)
 {
 	const struct source *before = &traces[BEFORE]->source, *after = &traces[AFTER]->source;
 	u32 offers = before->offers & after->offers;
 	int ret;
 
-	for (enum side side = 0; side < NR_SIDES; side++) {
+	for (enum diff_side side = 0; side < NR_SIDES; side++) {
 		if (trace_is_empty(traces[side]))
 			return error_set(err, ENODATA, "%s holds no trace and no samples",
 					 traces[side]->input.name);
@@ -373,7 +376,7 @@ struct table *diff_table(struct trace *before, struct trace *after,
 		return NULL;
 	}
 	diff->table = (struct table){ .title = "Changes", .fill = fill, .free = release };
-	if (compare(diff, (struct trace *[]){ before, after }, options, err)) {
+	if (find_changes(diff, (struct trace *[]){ before, after }, options, err)) {
 		release(&diff->table);
 		return NULL;
 	}

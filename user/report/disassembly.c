@@ -22,7 +22,6 @@ static const struct machine {
 } machines[] = {
 	{ EM_AARCH64, "AArch64", "aarch64-linux-gnu-objdump" },
 	{ EM_X86_64, "x86-64", "x86_64-linux-gnu-objdump" },
-	{ EM_RISCV, "RISC-V", "riscv64-linux-gnu-objdump" },
 };
 
 /* The header, the section headers, the sections' names, then a section for each run of code. */
@@ -70,9 +69,10 @@ static bool make_elf(struct bytes *elf, unsigned int machine, const struct code_
 /* Run @objdump on the file @elf. Gives what it printed, for the caller to free; NULL if it failed. */
 static char *run(const char *objdump, unsigned int machine, int elf)
 {
-	const char *argv[] = {
-		objdump, "-d", "-z", "--no-show-raw-insn", "/dev/stdin", NULL, NULL
-	};
+	bool needs_features = machine == EM_AARCH64 && strstr(basename(objdump), "llvm");
+	const char *features = needs_features ? LLVM_A64_FEATURES : NULL;
+	const char *const argv[] = { objdump,	   "-d",     "-z", "--no-show-raw-insn",
+				     "/dev/stdin", features, NULL };
 	int output = memfd_create("disassembly", MFD_CLOEXEC), status = -1;
 	posix_spawn_file_actions_t actions;
 	char *text = NULL;
@@ -80,8 +80,6 @@ static char *run(const char *objdump, unsigned int machine, int elf)
 
 	if (output < 0)
 		return NULL;
-	if (machine == EM_AARCH64 && strstr(basename(objdump), "llvm"))
-		argv[ARRAY_SIZE(argv) - 2] = LLVM_A64_FEATURES;
 	posix_spawn_file_actions_init(&actions);
 	if (!posix_spawn_file_actions_adddup2(&actions, elf, STDIN_FILENO) &&
 	    !posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO) &&
@@ -201,8 +199,7 @@ int disassemble(struct disassembly *disassembly, const char *objdump, unsigned i
 	while (known < machines + ARRAY_SIZE(machines) && known->number != machine)
 		known++;
 	if (known == machines + ARRAY_SIZE(machines))
-		return error_set(err, ENOEXEC,
-				 "only AArch64, x86-64 and RISC-V code can be disassembled");
+		return error_set(err, ENOEXEC, "only AArch64 and x86-64 code can be disassembled");
 	fd = memfd_create("code", MFD_CLOEXEC);
 	if (fd < 0)
 		return error_errno(err, "cannot make a file for the disassembler");

@@ -67,7 +67,7 @@ static struct seen_text *find_text(struct matcher *m, u64 cell)
 	return text ? map_get(&m->seen, &text) : NULL;
 }
 
-static bool note_texts(struct matcher *m, enum side side, size_t row)
+static bool note_texts(struct matcher *m, enum diff_side side, size_t row)
 {
 	u64 cells[MAX_COLUMNS];
 
@@ -108,7 +108,7 @@ static const char *loosen(struct matcher *m, const char *text, enum cell_type ty
 }
 
 /* Replace a row's @cells with those that it is matched by. */
-static bool make_key(struct matcher *m, enum side side, u64 *cells)
+static bool make_key(struct matcher *m, enum diff_side side, u64 *cells)
 {
 	bool lone_program = false, has_other_name = false;
 	u64 row[MAX_COLUMNS];
@@ -142,7 +142,7 @@ static bool make_key(struct matcher *m, enum side side, u64 *cells)
 	return true;
 }
 
-static bool add_row(struct matcher *m, enum side side, size_t row)
+static bool add_row(struct matcher *m, enum diff_side side, size_t row)
 {
 	struct matches *matches = m->matches;
 	u64 cells[MAX_COLUMNS];
@@ -160,9 +160,9 @@ static bool add_row(struct matcher *m, enum side side, size_t row)
 	return true;
 }
 
-static bool for_each_row(struct matcher *m, bool (*visit)(struct matcher *, enum side, size_t))
+static bool for_each_row(struct matcher *m, bool (*visit)(struct matcher *, enum diff_side, size_t))
 {
-	for (enum side side = 0; side < NR_SIDES; side++) {
+	for (enum diff_side side = 0; side < NR_SIDES; side++) {
 		for (size_t row = 0; row < profile_shape(m->matches->profiles[side])->nr_rows;
 		     row++) {
 			if (!visit(m, side, row))
@@ -182,7 +182,7 @@ bool matches_find(struct matches *matches)
 	interned_init(&matches->texts);
 	matches->map.key_size = m.shape->nr_key_columns * sizeof(u64);
 	matches->map.entry_size = matches->map.key_size + sizeof(struct match);
-	for (enum side side = 0; side < NR_SIDES; side++) {
+	for (enum diff_side side = 0; side < NR_SIDES; side++) {
 		matches->next[side] = calloc(profile_shape(matches->profiles[side])->nr_rows + 1,
 					     sizeof(u32));
 		if (!matches->next[side])
@@ -205,7 +205,7 @@ void matches_free(struct matches *matches)
 void match_cells(const struct matches *matches, size_t index, u64 *cells)
 {
 	const struct match *match = match_at(matches, index);
-	enum side side = match->first[AFTER] ? AFTER : BEFORE;
+	enum diff_side side = match->first[AFTER] ? AFTER : BEFORE;
 	size_t row = match->first[side] - 1;
 
 	if (matches->next[side][row])
@@ -225,7 +225,7 @@ int match_compare(const struct matches *matches, size_t a, size_t b)
 	return order;
 }
 
-void match_figures(const struct matches *matches, size_t index, enum side side,
+void match_figures(const struct matches *matches, size_t index, enum diff_side side,
 		   struct profile_reader *reader, struct figures *sum)
 {
 	*sum = (struct figures){};

@@ -9,7 +9,7 @@
 #include "base/intern.h"
 #include "profile/profile.h"
 
-enum side {
+enum diff_side {
 	BEFORE,
 	AFTER,
 	NR_SIDES
@@ -45,7 +45,7 @@ void match_cells(const struct matches *matches, size_t index, u64 *cells);
 int match_compare(const struct matches *matches, size_t a, size_t b);
 
 /* Add up the figures of one side's rows, but for percentiles and data sources. */
-void match_figures(const struct matches *matches, size_t index, enum side side,
+void match_figures(const struct matches *matches, size_t index, enum diff_side side,
 		   struct profile_reader *reader, struct figures *sum);
 
 #endif /* PROFILE_MATCH_H */
