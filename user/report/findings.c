@@ -78,60 +78,14 @@ u64 finder_take(struct finder *finder)
 	return cell;
 }
 
-static bool may_matter(const void *arg __maybe_unused, const struct sample *sample)
-{
-	return sample->traits &
-	       (BIT(TRAIT_LOAD) | BIT(TRAIT_OUTCOME) | BIT(TRAIT_TLB_MISS) | BIT(TRAIT_PREDICATED));
-}
-
-static int add_to_totals(void *arg, unsigned int worker __maybe_unused,
-			 const struct sample *samples, size_t nr)
-{
-	struct totals batch = { .count = nr };
-
-	for (const struct sample *sample = samples; sample < samples + nr; sample++) {
-		u64 has_tlb = sample_is(sample, TRAIT_TLB);
-
-		batch.latency += sample->latency;
-		batch.load_latency += sample->latency * (u64)sample_is(sample, TRAIT_LOAD);
-		batch.access_latency += sample->latency * has_tlb;
-		batch.translation += sample->translation_latency * has_tlb;
-		batch.tlb_accesses += has_tlb;
-		batch.tlb_misses += sample_is(sample, TRAIT_TLB_MISS);
-		batch.mispredicts += sample_is(sample, TRAIT_MISPREDICT);
-		batch.line_moves += sample_is(sample, TRAIT_PEER) |
-				    (sample_is(sample, TRAIT_WRITE) &
-				     sample_is(sample, TRAIT_L1_MISS));
-	}
-	/* Every member is a sum. */
-	for (size_t i = 0; i < sizeof(batch) / sizeof(u64); i++)
-		__atomic_fetch_add((u64 *)arg + i, ((u64 *)&batch)[i], __ATOMIC_RELAXED);
-	return 0;
-}
-
 static int search(struct finder *finder, struct pmukit_error *err)
 {
-	struct trace *trace = finder->trace;
-	struct profile_options options = { .accept = may_matter };
-	struct sink sinks[2] = { { .add = add_to_totals, .arg = &finder->totals } };
-	bool has_operations = trace_offers(trace, OFFERS_OPERATIONS);
-	struct profile *profile;
-	int ret;
+	int ret = screen_samples(finder, err);
 
-	key_list_add(&options.keys, has_operations ? &instruction_key : &branch_key);
-	profile = profile_new(&options, trace, err);
-	if (!profile)
-		return -err->code;
-	ret = profile_sink(profile, trace, &sinks[1], err);
-	if (!ret)
-		ret = trace_count(trace, sinks, ARRAY_SIZE(sinks), err);
-	if (!ret)
-		ret = profile_list(profile, err);
-	if (!ret && finder->totals.line_moves >= LEAST_EVIDENCE)
+	if (!ret && screen_passes_lines(finder))
 		ret = find_sharing(finder, err);
-	if (!ret)
-		ret = find_instructions(finder, profile, err);
-	profile_free(profile);
+	if (!ret && screen_passes_code(finder))
+		ret = find_instructions(finder, err);
 	return ret;
 }
 
@@ -148,6 +102,7 @@ static int find_all(struct finder *finder, struct pmukit_error *err)
 {
 	struct trace *trace = finder->trace;
 	struct table *table = &finder->grid->table;
+	unsigned int workers = trace->options.workers;
 	char number[GROUPED_MAX];
 	int ret;
 
@@ -160,7 +115,11 @@ static int find_all(struct finder *finder, struct pmukit_error *err)
 	}
 	if (finder->options->quick)
 		trace->options.sample_limit = quick_limit(&trace->summary);
+	/* For so few samples, another worker's caches would cost more than it saves. */
+	if (trace->options.sample_limit == QUICK_SAMPLES)
+		trace->options.workers = 1;
 	ret = search(finder, err);
+	trace->options.workers = workers;
 	if (trace->options.sample_limit)
 		snprintf(table->title, sizeof(table->title),
 			 "Findings, from %s samples across the recording (--findings reads all)",

@@ -7,7 +7,6 @@
 
 #define SLOW_CYCLES	    20 /* a load's mean latency */
 #define SLOW_MISS_PERCENT   10
-#define SLOW_SHARE_PERCENT  2 /* of the latency of all loads */
 #define MISPREDICT_PERCENT  10
 #define TLB_MISS_PERCENT    5 /* of all accesses; or the next two together */
 #define TLB_FEW_PERCENT	    1
@@ -26,11 +25,6 @@ struct rule {
 	void (*explain)(struct finder *finder, const struct figures *figures);
 	const char *report; /* the options of the report that shows more; NULL to annotate */
 };
-
-static bool reaches(u64 part, u64 whole, unsigned int percent)
-{
-	return 100 * part >= percent * whole;
-}
 
 static double percent(u64 part, u64 whole)
 {
@@ -89,16 +83,19 @@ static void explain_branch(struct finder *finder, const struct figures *f)
 		   percent(wrong, finder->totals.mispredicts));
 }
 
+bool has_tlb_pressure(const struct totals *all)
+{
+	if (all->tlb_misses < LEAST_EVIDENCE)
+		return false;
+	if (reaches(all->tlb_misses, all->tlb_accesses, TLB_MISS_PERCENT))
+		return true;
+	return all->translation && reaches(all->tlb_misses, all->tlb_accesses, TLB_FEW_PERCENT) &&
+	       reaches(all->translation, all->access_latency, TLB_LATENCY_PERCENT);
+}
+
 static u64 weigh_tlb(const struct finder *finder, const struct figures *f)
 {
-	const struct totals *all = &finder->totals;
-	u64 misses = all->tlb_misses, accesses = all->tlb_accesses;
-	bool is_costly = all->translation && reaches(misses, accesses, TLB_FEW_PERCENT) &&
-			 reaches(all->translation, all->access_latency, TLB_LATENCY_PERCENT);
-
-	if (misses < LEAST_EVIDENCE || (!is_costly && !reaches(misses, accesses, TLB_MISS_PERCENT)))
-		return 0;
-	return f->traits[TRAIT_TLB_MISS];
+	return has_tlb_pressure(&finder->totals) ? f->traits[TRAIT_TLB_MISS] : 0;
 }
 
 static void explain_tlb(struct finder *finder, const struct figures *f)
@@ -281,12 +278,23 @@ static bool choose(struct finder *finder, const struct profile *profile, struct 
 	return reader;
 }
 
-int find_instructions(struct finder *finder, const struct profile *profile,
-		      struct pmukit_error *err)
+int find_instructions(struct finder *finder, struct pmukit_error *err)
 {
+	bool has_operations = trace_offers(finder->trace, OFFERS_OPERATIONS);
+	const struct profile_options options = {
+		.keys = { { has_operations ? &instruction_key : &branch_key }, 1 },
+		.accept = screen_passes_sample,
+		.arg = finder,
+	};
+	struct profile *profile = profile_new(&options, finder->trace, err);
 	struct best best[ARRAY_SIZE(rules)] = {};
-	int ret = choose(finder, profile, best) ? 0 : error_nomem(err);
+	int ret = profile ? profile_add(profile, finder->trace, err) : -err->code;
 
+	if (!ret)
+		ret = profile_list(profile, err);
+	if (!ret && !choose(finder, profile, best))
+		ret = error_nomem(err);
+	profile_free(profile);
 	for (size_t i = 0; !ret && i < ARRAY_SIZE(rules); i++) {
 		if (best[i].weight)
 			ret = add_finding(finder, &rules[i], &best[i], err);
