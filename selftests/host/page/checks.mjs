@@ -309,7 +309,7 @@ const tests = {
 		assert.match(await text('#code'), /for \(; order; order = order->next\)/);
 		await compareWithCommand(page, '#types');
 		await follow('#types a', 'struct order');
-		assert.deepEqual((await readTable(page, '#layout')).rows.map(row => [row.member, row.count]),
+		assert.deepEqual((await readTable(page, '#layout')).rows.map(row => [row.slot, row.count]),
 			[['flag', ''], ['[hole]', ''], ['price', '300'], ['note', ''], ['next', '300']]);
 		assert.equal(await page.locator('#layout .boundary').count(), 1);
 		assert.equal(sum(rowsOf(await text('#layout .command code'))), 600);
