@@ -263,10 +263,12 @@ static bool arrange(struct sharing *sharing)
 		accesses[row] = access_of(sharing, row);
 	qsort_r(accesses, nr, sizeof(*accesses), by_place, sharing->profile);
 	for (size_t first = 0, end = 0; first < nr; first = end) {
+		struct shared_line *line = map_at(&sharing->shared.lines, accesses[first].line);
 		size_t kept;
 
+		line->count = 0;
 		while (end < nr && accesses[end].line == accesses[first].line)
-			end++;
+			line->count += accesses[end++].count;
 		kept = judge_line(sharing, accesses + first, accesses + end);
 		memmove(accesses + shown, accesses + first, kept * sizeof(*accesses));
 		shown += kept;
@@ -399,13 +401,24 @@ static void add_columns(struct table *table, const struct profile_shape *shape)
 	table_add_columns(table, name_columns, ARRAY_SIZE(name_columns));
 }
 
+static void limit_samples(const struct trace_list *traces, u64 limit)
+{
+	array_for_each(trace, traces)
+		(*trace)->options.sample_limit = limit;
+}
+
 static int make_table(struct sharing *sharing, const struct trace_list *traces,
 		      struct pmukit_error *err)
 {
 	const struct sharing_options *options = &sharing->options;
-	int ret = shared_lines_find(&sharing->shared, traces, &options->key_options,
-				    options->max_lines, err);
+	int ret;
 
+	if (options->sample_limit)
+		limit_samples(traces, options->sample_limit);
+	ret = shared_lines_find(&sharing->shared, traces, &options->key_options, options->max_lines,
+				err);
+	if (options->sample_limit)
+		limit_samples(traces, 0);
 	if (!ret)
 		ret = count_accesses(sharing, traces, err);
 	if (ret)

@@ -10,6 +10,8 @@ struct sharing_options {
 	struct key_options key_options;
 	size_t max_lines;
 	size_t max_rows_a_line; /* the busiest are kept */
+	/* If not 0, the lines are chosen from about this many samples. Their figures are still exact. */
+	u64 sample_limit;
 };
 
 /*

@@ -39,30 +39,55 @@ static int widen(void *arg, unsigned int worker, const struct sample *samples, s
 	return 0;
 }
 
-int trace_find_times(struct trace *trace, struct pmukit_error *err)
+/* One pass for @sinks, which also finds the times of all that it sees. */
+static int count_and_time(struct trace *trace, const struct sink *sinks, size_t nr,
+			  struct pmukit_error *err)
 {
-	const struct filter filter = trace->options.filter;
+	struct sink *all = calloc(nr + 1, sizeof(*all));
 	struct span times[MAX_WORKERS];
-	const struct sink sink = { .needs = NEED_TIMES, .add = widen, .arg = times };
 	int ret;
 
-	if (trace->has_times)
-		return 0;
+	if (!all)
+		return error_nomem(err);
+	for (size_t i = 0; i < nr; i++)
+		all[i] = sinks[i];
+	all[nr] = (struct sink){ .needs = NEED_TIMES, .add = widen, .arg = times };
 	for (size_t i = 0; i < MAX_WORKERS; i++)
 		times[i] = (struct span){ .first = UINT64_MAX };
-	trace->options.filter = (struct filter){};
-	ret = trace_count(trace, &sink, 1, err);
-	trace->options.filter = filter;
+	ret = trace_count(trace, all, nr + 1, err);
+	free(all);
 	if (ret)
 		return ret;
 	for (size_t i = 1; i < MAX_WORKERS; i++) {
 		times->first = min(times->first, times[i].first);
 		times->last = max(times->last, times[i].last);
 	}
-	if (times->first > times->last)
-		return error_set(err, ENODATA, "nothing in %s has a time; record with timestamps",
-				 trace->input.name);
 	trace->times = *times;
-	trace->has_times = true;
+	trace->has_times = times->first <= times->last;
+	trace->source.untimed = !trace->has_times;
 	return 0;
+}
+
+int trace_count_timing(struct trace *trace, const struct sink *sinks, size_t nr,
+		       struct pmukit_error *err)
+{
+	if (trace->has_times || filter_is_set(&trace->options.filter) ||
+	    trace_offers(trace, OFFERS_RANGES))
+		return trace_count(trace, sinks, nr, err);
+	return count_and_time(trace, sinks, nr, err);
+}
+
+int trace_find_times(struct trace *trace, struct pmukit_error *err)
+{
+	const struct filter filter = trace->options.filter;
+	int ret = 0;
+
+	trace->options.filter = (struct filter){};
+	if (!trace->has_times && !trace->source.untimed)
+		ret = count_and_time(trace, NULL, 0, err);
+	trace->options.filter = filter;
+	if (ret || trace->has_times)
+		return ret;
+	return error_set(err, ENODATA, "nothing in %s has a time; record with timestamps",
+			 trace->input.name);
 }

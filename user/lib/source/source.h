@@ -53,6 +53,7 @@ struct source {
 	struct source_options options;
 	u32 offers;
 	bool in_ticks; /* its times are a counter's values, which the input cannot turn into ns */
+	bool untimed; /* it is known that no sample has a time */
 	const char *no_stacks; /* without OFFERS_STACKS: why not, with the cure */
 	bool chosen_for_stacks; /* in place of what would have been read */
 	ARRAY(struct sampled_event) events;

@@ -2,6 +2,7 @@
 /* Counts the page's profiles, and turns each into a table of figures that add up. */
 #include <stdio.h>
 
+#include "profile/times.h"
 #include "report/page/contents.h"
 #include "report/page/subsample.h"
 
@@ -140,7 +141,7 @@ static int count_trace(struct page *page, size_t index, const struct sink *also,
 		passes[is_slow][nr[is_slow]++] = sink;
 	}
 	for (size_t i = 0; !ret && i < ARRAY_SIZE(passes); i++)
-		ret = nr[i] ? trace_count(trace, passes[i], nr[i], err) : 0;
+		ret = nr[i] ? trace_count_timing(trace, passes[i], nr[i], err) : 0;
 	return ret;
 }
 

@@ -6,7 +6,7 @@
 /* A recording with no more samples or instructions than this is exact under every selection. */
 #define SUBSAMPLE_SIZE 100000
 /* Functions are counted with another dimension if there cannot be more pairs than this. */
-#define MOST_PAIRS 100000
+#define MOST_PAIRS 50000
 #define MOST_STEPS 250
 
 /* What needs no knowledge of the recording, and is counted first. */
@@ -117,7 +117,8 @@ static int add_later_cubes(struct page *page, struct pmukit_error *err)
 	int ret;
 
 	dimensions |= page->has_lines ? DEBUG_DIMENSIONS : 0;
-	dimensions |= page->nr_steps ? BIT(DIM_TIME) : 0;
+	if (page->nr_steps)
+		dimension_init(page, DIM_TIME);
 	ret = add_single_cubes(page, dimensions, err);
 	if (!ret)
 		ret = add_pairs(page, err);
@@ -128,14 +129,14 @@ static int fill(struct page *page, struct pmukit_error *err)
 {
 	struct annotation *annotation;
 	struct sink sink;
-	int ret = find_axis(page, err);
+	int ret = add_single_cubes(page, FIRST_DIMENSIONS, err);
 
 	if (!ret)
-		ret = shared_lines_add(page, err);
-	if (!ret)
-		ret = add_single_cubes(page, FIRST_DIMENSIONS, err);
-	if (!ret)
 		ret = cubes_count(page, NULL, err);
+	if (!ret)
+		ret = find_axis(page, err);
+	if (!ret)
+		ret = shared_lines_add(page, err);
 	if (!ret)
 		ret = add_later_cubes(page, err);
 	if (ret)

@@ -5,6 +5,8 @@
 
 #define MOST_LINES  50
 #define ROWS_A_LINE 200
+/* A look at every line of a large recording would take as long as all the rest of the page. */
+#define SEARCHED_SAMPLES 250000
 
 enum { FIRST_ROW, END_ROW, LINE, PHYSICAL_LINE, VERDICT, OBJECT, COUNT, NR_COLUMNS };
 
@@ -80,11 +82,24 @@ static bool list_lines(struct page *page, struct table *table)
 	return true;
 }
 
+/* How many samples of each recording to read, so that enough pass the filter; 0 for all. */
+static u64 search_limit(const struct page *page)
+{
+	u64 all = 0;
+
+	if (page->totals.count <= 2 * SEARCHED_SAMPLES || page->options->limit == SIZE_MAX)
+		return 0;
+	array_for_each(trace, page->traces)
+		all += (*trace)->summary.tally.records;
+	return DIV_ROUND_UP(all / page->totals.count * SEARCHED_SAMPLES, page->traces->nr);
+}
+
 int shared_lines_add(struct page *page, struct pmukit_error *err)
 {
 	const struct sharing_options options = { .key_options = page->key_options,
 						 .max_lines = page->options->limit ?: MOST_LINES,
-						 .max_rows_a_line = ROWS_A_LINE };
+						 .max_rows_a_line = ROWS_A_LINE,
+ .sample_limit = search_limit(page) };
 	struct table *table;
 
 	dimension_init(page, DIM_SHARED_LINE);
@@ -92,6 +107,9 @@ int shared_lines_add(struct page *page, struct pmukit_error *err)
 		return 0;
 	dimension_init(page, DIM_OFFSET);
 	table = sharing_table(page->traces, &options, err);
+	if (options.sample_limit)
+		about_add_text(page, "sharing_note",
+			       "These lines were chosen from about 250,000 records, so one that is seldom shared may be missing. The command looks at all.");
 	if (!table || list_lines(page, table))
 		return fixed_add(page, "sharing", table, err);
 	table_free(table);

@@ -147,7 +147,9 @@ static int open_source(struct source *source, struct pmukit_error *err)
 	if (ret)
 		return ret;
 	plan = source->state;
+	source->untimed = true;
 	array_for_each(unit, &plan->units) {
+		source->untimed &= !etm_has_timestamps(&unit->tracer);
 		if (etm_counts_cycles(&unit->tracer))
 			source->offers |= OFFERS_CYCLES;
 	}

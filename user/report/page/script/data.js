@@ -14,6 +14,7 @@
  * @property {string} loss A line for each cause.
  * @property {string} notes Likewise.
  * @property {string} code_notes Likewise, for what the annotated code lacks.
+ * @property {string} [sharing_note] If shared cache lines were looked for in only a part.
  * @property {boolean} with_source
  * @property {string | null} no_stacks Why there are none.
  * @property {string | null} no_times Likewise.

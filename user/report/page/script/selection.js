@@ -54,7 +54,7 @@ function choices(facet, wanted) {
 		...topRows(found, counts, true, CHOICES_SHOWN).map(row => h('label', {}, checkbox(facet, row),
 			h('span', {}, choiceName(facet, row)),
 			h('span', { class: 'note' }, groups.estimated && '≈', grouped(counts[row])))),
-		note(found.length > CHOICES_SHOWN && `Search to find the other ` +
+		note(found.length > CHOICES_SHOWN && 'Search to find the other ' +
 			`${grouped(found.length - CHOICES_SHOWN)}.`, !found.length && 'There is none.'),
 	];
 }

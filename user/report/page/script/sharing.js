@@ -2,9 +2,10 @@
 // The cache lines that threads fight over, and who touches each. With no selection the figures are
 // those of the report. Under one they come from the subsample.
 import { lineSize, reportLine } from './command.js';
-import { dimension, fixed } from './data.js';
+import { about, dimension, fixed } from './data.js';
 import { subjectHeading } from './details.js';
 import { heading, note } from './dom.js';
+import { grouped, unit } from './format.js';
 import { fixedListing, groupListing, leftOut, upTo } from './listing.js';
 import { FIGURES } from './metrics.js';
 import { query } from './query.js';
@@ -27,7 +28,8 @@ export function sharingView() {
 
 	if (report && !lines.rows)
 		listing.whyEmpty = report.whyEmpty;
-	listing.notes?.push(...report ? leftOut(report) : [], ...selection().length ? [WHOLE_PAGE] : []);
+	listing.notes?.push(...about.sharing_note ? [about.sharing_note] : report ? leftOut(report) : [],
+		...selection().length ? [WHOLE_PAGE] : []);
 	return [heading('Shared cache lines', note(VERDICTS)),
 		drawTable('main', listing, reportLine([['by', 'cacheline'], ...lineSize]))];
 }
@@ -49,6 +51,12 @@ export function cacheLineView() {
 		[['offset'], ['tid', 'comm'], ['symbol', 'symbol_offset', 'file', 'line']], FIGURES.sharing) :
 		fixedListing(report, upTo(end - start).map(row => start + row),
 			names.slice(names.indexOf('offset')));
+	const missing = lines.values('count')[line] -
+		report.values('count').subarray(start, end).reduce((sum, count) => sum + count, 0);
+
+	if (!selection().length)
+		listing.notes = missing ? ['The page leaves out the lesser rows of this line, with ' +
+			`${grouped(missing)} ${unit}. The command has all.`] : [];
 
 	return [
 		subjectHeading('sharing', 'Shared cache lines', title, note(lines.cell('verdict', line))),
