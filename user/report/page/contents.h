@@ -48,7 +48,7 @@ enum dimension_id {
 struct dimension {
 	struct sheet sheet;
 	struct key_list keys; /* empty if the page goes without it */
-	struct map by_words, by_cells; /* each gives a row of the sheet */
+	struct map by_words; /* the keys' words, then 1 + their row of the sheet */
 	u32 *places; /* after dimension_sort(): where each row went */
 };
 
@@ -104,8 +104,8 @@ void dimensions_set_keys(const struct page *page, const struct cube *cube,
 /* Set *@found to the dimension's row for @row of @cube's profile. False if memory ran out. */
 bool dimension_find(struct page *page, enum dimension_id id, const struct cube *cube, size_t row,
 		    u32 *found);
-/* Likewise for a row with these @cells. */
-bool dimension_add(struct page *page, enum dimension_id id, u64 *cells, u32 *found);
+/* Likewise for a new row with these @cells, whose text must last as long as the page. */
+bool dimension_add(struct page *page, enum dimension_id id, const u64 *cells, u32 *found);
 /* After its texts are ranked. False if memory ran out. */
 bool dimension_sort(struct dimension *dimension);
 

@@ -199,6 +199,14 @@ static int keep_rows(struct page *page, struct cube *cube, struct pmukit_error *
 	struct map top = MAP_OF(struct group_name);
 	int ret = is_cut ? find_top_groups(cube, limit, &top, err) : 0;
 
+	/* One step of growth is quicker than many. */
+	if (!is_cut && nr_dimensions(cube) == 1) {
+		struct dimension *only = &page->dimensions[__builtin_ctz(cube->dimensions)];
+
+		if (!map_reserve(&only->by_words, shape->nr_rows) ||
+		    !array_reserve(&only->sheet.cells, shape->nr_rows * only->sheet.nr_columns))
+			return error_nomem(err);
+	}
 	for (size_t row = 0; !ret && row < shape->nr_rows; row++) {
 		if (is_cut && !map_find(&top, &(struct group_name){ name_of(cube, row) }))
 			cube->sheet.nr_hidden++;

@@ -9,11 +9,6 @@
 
 #define NUMBER_COLUMN(id, text, cell_type) { .name = id, .title = text, .type = cell_type }
 
-/* A row of a map that finds a dimension's rows: the key, whose size varies, and then this. */
-struct found_row {
-	u64 number; /* from 1; NO_ROW if the sample has no such row */
-};
-
 DEFINE_KEY_OF_SAMPLES(latency_words,
 		      words[0] = cell_if(sample_is(sample, TRAIT_LATENCY), sample->latency))
 
@@ -134,12 +129,6 @@ static void add_columns(struct sheet *sheet, const struct column *columns, size_
 		sheet->columns[sheet->nr_columns++] = columns[i];
 }
 
-static struct map row_map(size_t nr_words)
-{
-	return (struct map){ .key_size = nr_words * sizeof(u64),
-			     .entry_size = nr_words * sizeof(u64) + sizeof(struct found_row) };
-}
-
 /* As in a report: what tells the rows of several recordings apart. */
 static const struct key *second_key(const struct page *page, enum dimension_id id)
 {
@@ -169,15 +158,14 @@ void dimension_init(struct page *page, enum dimension_id id)
 		key_list_add(&dimension->keys, second);
 		add_columns(sheet, second->columns, 1);
 	}
-	dimension->by_words = row_map(definition->key->nr_words + !!second);
-	dimension->by_cells = row_map(sheet->nr_columns);
+	dimension->by_words.key_size = (definition->key->nr_words + !!second) * sizeof(u64);
+	dimension->by_words.entry_size = dimension->by_words.key_size + sizeof(u64);
 }
 
 void dimension_free(struct dimension *dimension)
 {
 	sheet_free(&dimension->sheet);
 	map_free(&dimension->by_words);
-	map_free(&dimension->by_cells);
 	free(dimension->places);
 }
 
@@ -199,36 +187,18 @@ void dimensions_set_keys(const struct page *page, const struct cube *cube,
 	}
 }
 
-static struct found_row *find_row(struct map *map, const u64 *key)
+bool dimension_add(struct page *page, enum dimension_id id, const u64 *cells, u32 *found)
 {
-	u8 *entry = map_get(map, key);
+	struct sheet *sheet = &page->dimensions[id].sheet;
+	u64 *copy = sheet_add_row(sheet);
 
-	return entry ? (struct found_row *)(entry + map->key_size) : NULL;
-}
-
-bool dimension_add(struct page *page, enum dimension_id id, u64 *cells, u32 *found)
-{
-	struct dimension *dimension = &page->dimensions[id];
-	struct sheet *sheet = &dimension->sheet;
-	struct found_row *row;
-	u64 *copy;
-
-	for (size_t i = 0; i < sheet->nr_columns; i++) {
+	for (size_t i = 0; copy && i < sheet->nr_columns; i++) {
+		copy[i] = cells[i];
 		if (cell_is_text(sheet->columns[i].type))
-			cells[i] = texts_add(&page->texts, cells[i], true);
+			copy[i] = texts_add(&page->texts, cells[i], true);
 	}
-	row = find_row(&dimension->by_cells, cells);
-	if (!row)
-		return false;
-	if (!row->number) {
-		copy = sheet_add_row(sheet);
-		if (!copy)
-			return false;
-		memcpy(copy, cells, sheet->nr_columns * sizeof(*cells));
-		row->number = sheet->nr_rows;
-	}
-	*found = row->number - 1;
-	return true;
+	*found = sheet->nr_rows - 1;
+	return copy;
 }
 
 static bool describe(struct page *page, enum dimension_id id, const u64 *words, u64 *cells)
@@ -244,7 +214,7 @@ static bool describe(struct page *page, enum dimension_id id, const u64 *words, 
 	return id != DIM_LATENCY || cells[0] != CELL_EMPTY;
 }
 
-/* Words are quick to compare, but a name in them is one profile's own. So cells have the last say. */
+/* A name in the words is one profile's own, so a row may be added twice. Sorting merges those. */
 bool dimension_find(struct page *page, enum dimension_id id, const struct cube *cube, size_t row,
 		    u32 *found)
 {
@@ -253,7 +223,7 @@ bool dimension_find(struct page *page, enum dimension_id id, const struct cube *
 	const u64 *words = profile_words(cube->profile, row, keys->items[0]);
 	u64 identity[KEY_MAX_WORDS + 1], cells[KEY_MAX_COLUMNS + 1];
 	size_t nr_words = keys->items[0]->nr_words;
-	struct found_row *known;
+	u64 *known;
 
 	*found = NO_ROW;
 	if (cube->weight && id >= DIM_SOURCE && id <= DIM_TYPE &&
@@ -262,11 +232,12 @@ bool dimension_find(struct page *page, enum dimension_id id, const struct cube *
 	memcpy(identity, words, nr_words * sizeof(*words));
 	if (keys->nr > 1)
 		identity[nr_words] = *profile_words(cube->profile, row, keys->items[1]);
-	known = find_row(&dimension->by_words, identity);
+	known = map_get(&dimension->by_words, identity);
 	if (!known)
 		return false;
-	if (known->number) {
-		*found = known->number - 1;
+	known += nr_words + keys->nr - 1;
+	if (*known) {
+		*found = *known - 1;
 		return true;
 	}
 	if (describe(page, id, words, cells)) {
@@ -275,7 +246,7 @@ bool dimension_find(struct page *page, enum dimension_id id, const struct cube *
 		if (!dimension_add(page, id, cells, found))
 			return false;
 	}
-	known->number = *found + 1ULL;
+	*known = *found + 1ULL;
 	return true;
 }
 
@@ -294,7 +265,7 @@ static int compare_rows(const void *left, const void *right, void *sheet)
 bool dimension_sort(struct dimension *dimension)
 {
 	struct sheet *sheet = &dimension->sheet;
-	size_t nr = sheet->nr_rows, width = sheet->nr_columns;
+	size_t nr = sheet->nr_rows, width = sheet->nr_columns, kept = 0;
 	struct rank *ranks = calloc(nr + 1, sizeof(*ranks));
 	u64 *sorted = malloc((nr * width + 1) * sizeof(*sorted));
 	bool ok;
@@ -308,12 +279,15 @@ bool dimension_sort(struct dimension *dimension)
 	}
 	ok = ok && ranks_sort(ranks, nr, nr, compare_rows, sheet);
 	for (size_t i = 0; ok && i < nr; i++) {
-		dimension->places[(ranks[i].key - sheet->cells.items) / width] = i;
-		memcpy(sorted + i * width, ranks[i].key, width * sizeof(*sorted));
+		if (!i || compare_rows(&ranks[i - 1], &ranks[i], sheet))
+			memcpy(sorted + kept++ * width, ranks[i].key, width * sizeof(*sorted));
+		dimension->places[(ranks[i].key - sheet->cells.items) / width] = kept - 1;
 	}
 	free(ok ? sheet->cells.items : sorted);
-	if (ok)
-		sheet->cells = (typeof(sheet->cells)){ sorted, nr * width, nr * width };
+	if (ok) {
+		sheet->cells = (typeof(sheet->cells)){ sorted, kept * width, nr * width };
+		sheet->nr_rows = kept;
+	}
 	free(ranks);
 	return ok;
 }

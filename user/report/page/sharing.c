@@ -64,7 +64,6 @@ static bool list_line(struct table *table, size_t row, u64 *to)
 
 static bool list_lines(struct page *page, struct table *table)
 {
-	u64 cells[NR_COLUMNS];
 	u32 found;
 
 	for (size_t row = 0; row < table->nr_rows; row++) {
@@ -75,8 +74,7 @@ static bool list_lines(struct page *page, struct table *table)
 		line->cells[END_ROW] = row + 1;
 	}
 	map_for_each(struct listed_line, line, &page->shared_lines) {
-		memcpy(cells, line->cells, sizeof(cells));
-		if (!dimension_add(page, DIM_SHARED_LINE, cells, &found))
+		if (!dimension_add(page, DIM_SHARED_LINE, line->cells, &found))
 			return false;
 	}
 	return true;
