@@ -1,38 +1,44 @@
 // SPDX-License-Identifier: GPL-2.0
 // page.mjs NAME: times NAME.html in a browser, from a request to the frame that shows its answer.
-// Prints a line for each step: its milliseconds, a tab and its name.
+// Prints a line for each step: the milliseconds that passed, those that the page's thread ran, and
+// the step's name.
 import { open, startBrowser } from '../host/page/browser.mjs';
 
 const SELECTIONS = ['cpu=7', 'op=load', 'pid=1000', 'time=50000000-120000000', 'dso=service',
 	'time=50000000-120000000&op=load&cpu=7&cpu=8'];
 const VIEWS = ['overview', 'functions', 'instructions', 'threads', 'sharing'];
 
+const name = process.argv[2];
 const { browser, page, faults } = await startBrowser();
-const painted = 'new Promise(done => requestAnimationFrame(() => setTimeout(done)))';
+const session = await page.context().newCDPSession(page);
+const busy = async () => 1000 * (await session.send('Performance.getMetrics')).metrics
+	.find(metric => metric.name === 'TaskDuration').value;
+
+async function timed(step, isNewDocument) {
+	const ranBefore = isNewDocument ? 0 : await busy(), start = performance.now();
+
+	await step();
+	await page.evaluate('new Promise(done => requestAnimationFrame(() => setTimeout(done)))');
+	return [performance.now() - start, await busy() - ranBefore].map(Math.round);
+}
+
+const byTime = (a, b) => a[0] - b[0];
 const openings = [];
 
+await session.send('Performance.enable', { timeDomain: 'threadTicks' });
 for (let i = 0; i < 3; i++) {
 	await page.goto('about:blank');
-	await open(page, process.argv[2]);
-	openings.push(await page.evaluate(`${painted}.then(() => performance.now())`));
+	openings.push(await timed(() => open(page, name), true));
 }
-console.log(`${Math.round(openings.sort((a, b) => a - b)[1])}\topen`);
+console.log(...openings.sort(byTime)[1], 'open');
 
 for (const view of VIEWS) {
 	const times = [];
 
-	await open(page, process.argv[2], `view=${view}`);
-	await page.evaluate(painted);
+	await timed(() => open(page, name, `view=${view}`));
 	for (const selection of SELECTIONS)
-		times.push(await page.evaluate(`(async () => {
-			const start = performance.now();
-
-			history.pushState(null, '', '#view=${view}&${selection}');
-			dispatchEvent(new PopStateEvent('popstate'));
-			await ${painted};
-			return performance.now() - start;
-		})()`));
-	console.log(`${Math.round(Math.max(...times))}\tslowest selection, ${view}`);
+		times.push(await timed(() => open(page, name, `view=${view}&${selection}`)));
+	console.log(...[0, 1].map(i => Math.max(...times.map(time => time[i]))), `slowest selection, ${view}`);
 }
 await browser.close();
 if (faults.length)

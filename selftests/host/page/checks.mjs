@@ -221,7 +221,7 @@ const tests = {
 					.filter(node => !node.parentElement?.closest('.scroll'))
 					.filter(node => node.getBoundingClientRect().right > innerWidth);
 
-				return [outside.map(node => node.outerHTML), document.documentElement.scrollWidth,
+				return [outside.map(node => node.textContent), document.documentElement.scrollWidth,
 					document.getElementById('selection').getBoundingClientRect().top >= 0];
 			}), [[], 360, true], view);
 		}

@@ -11,7 +11,13 @@ import { once } from './data.js';
 const LOWEST_BAR = 0.04;
 
 /** @type {(values: ArrayLike<number>) => number} */
-export const largest = values => Array.from(values).reduce((a, b) => b > a ? b : a, 0);
+export function largest(values) {
+	let most = 0;
+
+	for (let i = 0; i < values.length; i++)
+		most = Math.max(most, values[i]);
+	return most;
+}
 
 /**
  * A path with a bar for each value, in a box that is 1 high and as wide as there are values.

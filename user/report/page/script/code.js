@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 // A function's instructions in order, under their source lines, with the selection's figures.
+import { largest } from './charts.js';
 import { commandFor, commandLine } from './command.js';
 import { about, dimension, fixed } from './data.js';
 import { card, h, note } from './dom.js';
@@ -55,7 +56,7 @@ class Annotation {
 		this.instructions = instructions;
 		this.columns = figureColumns(groups, FIGURES.code);
 		this.heat = groups.seen(groups.total('latency_sum') ? 'latency_sum' : 'count');
-		this.peak = this.heat.reduce((a, b) => Math.max(a, b), 0);
+		this.peak = largest(this.heat);
 		this.width = this.columns.length + 2;
 		this.hot = new Set(topRows(upTo(groups.size), this.heat, true, HOT_SHOWN));
 		this.body = h('tbody');

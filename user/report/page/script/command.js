@@ -57,7 +57,8 @@ export function commandFor(verb, options, inputs = about.inputs) {
  */
 export function commandLine(text, remark) {
 	// A line must not break after an option's dashes.
-	const code = h('code', {}, text.split(/(--[a-z-]+)/).map((part, i) => i % 2 ? h('span', {}, part) : part));
+	const code = h('code', {},
+		text.split(/(--[a-z-]+)/).map((part, i) => i % 2 ? h('span', {}, part) : part));
 	const button = h('button', { 'aria-label': 'Copy the command', click: () => {
 		getSelection()?.selectAllChildren(code);
 		navigator.clipboard?.writeText(text).then(() => {

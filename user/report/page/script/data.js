@@ -100,6 +100,7 @@ export class Column {
 		this.isText = ['text', 'path', 'function'].includes(header.type);
 		this.low = once(() => readNumbers(bytes, rows, header.delta));
 		this.high = once(() => wide ? readNumbers(bytes.subarray(split), rows, true) : null);
+		this.hasCells = once(() => this.low().some(low => low >= 0));
 		/** NaN is an empty cell, and text is an index into `strings`. Large values are rounded. */
 		this.values = once(() => {
 			const high = this.high();
@@ -178,7 +179,9 @@ export class Table {
 
 		for (let row = 0; row < this.rows; row++) {
 			// Neighbouring kernel addresses round to the same number.
-			if (wanted.has(values[row]))
+			if (values[row] === values[row - 1] && values[row] < Number.MAX_SAFE_INTEGER)
+				marks[row] = marks[row - 1];
+			else if (wanted.has(values[row]))
 				marks[row] = +(!column?.high() || cells.includes(column.cell(row)));
 		}
 		return marks;

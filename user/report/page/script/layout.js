@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 // A type's members in order, with its holes and the ends of its cache lines.
+import { largest } from './charts.js';
 import { lineSize, reportLine } from './command.js';
 import { about, dimensions } from './data.js';
 import { card, h, note } from './dom.js';
@@ -19,7 +20,7 @@ const LINES_DRAWN = 8;
  * @type {(members: Member[], heat: Float64Array, size: number) => HTMLElement}
  */
 function byteMap(members, heat, size) {
-	const bytes = about.line_size, peak = heat.reduce((a, b) => Math.max(a, b), 0);
+	const bytes = about.line_size, peak = largest(heat);
 	/** @type {(member: Member, start: number) => HTMLElement | false} */
 	const part = ({ name, offset, size: own, group }, start) => {
 		const from = Math.max(offset, start), to = Math.min(offset + own, start + bytes);

@@ -22,7 +22,6 @@ import { linkTo } from './state.js';
  * @property {(row: number) => Child} [draw] In place of the value.
  * @property {boolean} [bar] The percentage is also drawn.
  * @property {boolean} [unsorted]
- * @property {number} [needless] A value that is no reason to show the column.
  *
  * @typedef {object} Listing
  * @property {ListColumn[]} columns
@@ -87,10 +86,9 @@ function tableColumn(table, column, rows) {
  * @type {(table: Table, rows: number[], names?: string[]) => ListColumn[]}
  */
 export function tableColumns(table, rows, names = [...table.columns.keys()]) {
-	const columns = names.flatMap(name => table.columns.get(name) ?? [])
+	return names.flatMap(name => table.columns.get(name) ?? [])
+		.filter((column, i) => !i || column.hasCells() && rows.some(row => column.low()[row] >= 0))
 		.map(column => tableColumn(table, column, rows));
-
-	return columns.filter((column, i) => !i || column.values.some(value => !Number.isNaN(value)));
 }
 
 /** @type {(table: Table) => string[]} */

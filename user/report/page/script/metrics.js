@@ -5,12 +5,13 @@ import { sparkline } from './charts.js';
 import { about, once } from './data.js';
 import { h } from './dom.js';
 import { percent } from './format.js';
-import { query } from './query.js';
+import { query, sumOf } from './query.js';
 
 /**
  * @import { Groups } from './query.js'
  * @import { ListColumn } from './listing.js'
- * @typedef {(groups: Groups) => Omit<ListColumn, 'name' | 'title'>} Metric
+ * @typedef {(groups: Groups) => Omit<ListColumn, 'name' | 'title'> & { evidence: Float64Array }}
+ *	Metric A column is shown only if some group's evidence is not 0.
  */
 
 /** @type {(groups: Groups, seen: number) => number} */
@@ -29,16 +30,36 @@ function rateError(part, whole) {
 }
 
 /** @type {(groups: Groups, names: string[]) => Float64Array} */
-const seenOf = (groups, names) => names.map(name => groups.seen(name))
-	.reduce((sums, more) => sums.map((sum, group) => sum + more[group]));
+function seenOf(groups, names) {
+	const [first = names[0], ...more] = names.filter(name => groups.cube.columns.has(name));
+	const sums = more.length ? groups.seen(first).slice() : groups.seen(first);
+
+	for (const seen of more.map(name => groups.seen(name))) {
+		for (let group = 0; group < sums.length; group++)
+			sums[group] += seen[group];
+	}
+	return sums;
+}
+
+/**
+ * A typed array's map() takes several times as long.
+ * @type {(parts: Float64Array, wholes: Float64Array | number, scale: number) => Float64Array}
+ */
+function ratios(parts, wholes, scale) {
+	const values = new Float64Array(parts.length);
+
+	for (let group = 0; group < values.length; group++)
+		values[group] = scale * parts[group] / (typeof wholes === 'number' ? wholes : wholes[group]);
+	return values;
+}
 
 /** @type {(...names: string[]) => Metric} */
 const amount = (...names) => groups => {
 	const seen = seenOf(groups, names);
 
 	return {
-		type: 'amount', values: seen.map(count => count * groups.cube.weight), needless: 0,
-		error: groups.estimated ? group => countError(groups, seen[group]) : undefined,
+		type: 'amount', values: groups.estimated ? ratios(seen, 1, groups.cube.weight) : seen,
+		evidence: seen, error: groups.estimated ? group => countError(groups, seen[group]) : undefined,
 	};
 };
 
@@ -47,7 +68,7 @@ const rate = (part, ...whole) => groups => {
 	const parts = groups.seen(part), wholes = seenOf(groups, whole);
 
 	return {
-		type: 'percent', values: parts.map((seen, group) => 100 * seen / wholes[group]),
+		type: 'percent', values: ratios(parts, wholes, 100), evidence: wholes,
 		error: groups.estimated ? group => rateError(parts[group], wholes[group]) : undefined,
 	};
 };
@@ -56,10 +77,10 @@ const rate = (part, ...whole) => groups => {
 const share = (...names) => groups => {
 	const parts = seenOf(groups, names);
 	const whole = groups.cube.hidden && names[0] === 'count' ?
-		query([], groups.filters, true).total('count') : parts.reduce((a, b) => a + b, 0);
+		query([], groups.filters, true).total('count') : sumOf(parts);
 
 	return {
-		type: 'percent', values: parts.map(seen => 100 * seen / whole), bar: true,
+		type: 'percent', values: ratios(parts, whole, 100), evidence: parts, bar: true,
 		error: groups.estimated ? group => rateError(parts[group], whole) : undefined,
 	};
 };
@@ -77,32 +98,32 @@ function latencySquares(groups) {
 /** @type {(name: string) => Metric} */
 const mean = name => groups => {
 	const sums = groups.seen(`${name}_sum`), counts = groups.seen(`has_${name}`);
-	const values = sums.map((sum, group) => sum / counts[group]);
+	const values = ratios(sums, counts, 1);
 	const squares = once(() => latencySquares(groups));
 	/** @type {(group: number) => number} */
 	const error = group => name !== 'latency' || counts[group] < 30 ? Infinity :
 		2 * Math.sqrt(Math.max(squares()[group] / counts[group] - values[group] ** 2, 0) /
 			(counts[group] - 1));
 
-	return { type: 'hundredths', values, error: groups.estimated ? error : undefined };
+	return { type: 'hundredths', values, evidence: counts, error: groups.estimated ? error : undefined };
 };
 
 /** @type {(name: string) => Metric} */
 const totalOf = name => groups => ({
-	type: 'amount', values: groups.sum(name), needless: 0,
+	type: 'amount', values: groups.sum(name), evidence: groups.seen(name),
 	error: groups.estimated ? () => Infinity : undefined,
 });
 
 /** @type {(which: 'median' | 'p99') => Metric} */
 const percentile = which => groups => ({
-	type: 'amount', values: groups.percentiles()[which],
+	type: 'amount', values: groups.percentiles()[which], evidence: groups.seen('has_latency'),
 	error: group => groups.percentiles().estimated[group] ? Infinity : 0,
 });
 
 /** @type {Metric} */
 const latencies = groups => ({
-	type: 'chart', unsorted: true, needless: 0,
-	values: groups.hasHistograms ? groups.seen('has_latency') : new Float64Array(groups.size),
+	type: 'chart', unsorted: true, values: groups.seen('has_latency'),
+	evidence: groups.seen(groups.hasHistograms ? 'has_latency' : 'none'),
 	draw: group => groups.seen('has_latency')[group] > 0 && sparkline(groups.histogram(group)),
 });
 
@@ -118,7 +139,7 @@ function dataSources(groups) {
 		.sort((a, b) => groups.seen(b)[group] - groups.seen(a)[group]);
 
 	return {
-		type: 'text', values: totals, unsorted: true, needless: 0,
+		type: 'text', values: totals, unsorted: true, evidence: totals,
 		draw: group => totals[group] > 0 && h('span',
 			{ title: sorted(group).map(name => describe(group, name)).join(', ') },
 			groups.estimated && '≈', sorted(group).slice(0, 2).map(name => `${name.slice(5)} ` +
@@ -131,7 +152,8 @@ const METRICS = {
 	count: [about.unit, amount('count')],
 	share_pct: ['Share', share('count')],
 	period: ['Period', totalOf('period')],
-	period_pct: ['Of period', groups => ({ ...share('period')(groups), error: totalOf('period')(groups).error })],
+	period_pct: ['Of period', groups =>
+		({ ...share('period')(groups), error: totalOf('period')(groups).error })],
 	cycles: ['Cycles', totalOf('cycles')],
 	entries: ['Entered', amount('entries')],
 	calls: ['Calls out', amount('calls')],
@@ -166,11 +188,12 @@ const MISS_RATES = ['l1_miss_pct', 'llc_miss_per_access_pct', 'tlb_miss_pct'];
 
 /** What each kind of table shows, as far as the source has it. */
 export const FIGURES = {
-	all: ['count', 'share_pct', 'period', 'period_pct', 'cycles', 'entries', 'calls', 'taken', 'not_taken', 'sum_lat',
-		'mean_lat', 'median_lat', 'p99_lat', 'histogram', ...MISS_RATES, 'mispredict_pct',
-		'sve_partial_pct', 'sve_empty_pct', 'mean_issue_lat', 'mean_xlat_lat', 'sources'],
-	brief: ['count', 'share_pct', 'period_pct', 'cycles', 'entries', 'sum_lat', 'mean_lat', 'p99_lat', 'histogram',
-		...MISS_RATES, 'mispredict_pct'],
+	all: ['count', 'share_pct', 'period', 'period_pct', 'cycles', 'entries', 'calls', 'taken',
+		'not_taken', 'sum_lat', 'mean_lat', 'median_lat', 'p99_lat', 'histogram', ...MISS_RATES,
+		'mispredict_pct', 'sve_partial_pct', 'sve_empty_pct', 'mean_issue_lat', 'mean_xlat_lat',
+		'sources'],
+	brief: ['count', 'share_pct', 'period_pct', 'cycles', 'entries', 'sum_lat', 'mean_lat', 'p99_lat',
+		'histogram', ...MISS_RATES, 'mispredict_pct'],
 	code: ['count', 'share_pct', 'cycles', 'sum_lat', 'mean_lat', ...MISS_RATES, 'taken_pct',
 		'mispredict_pct', 'sve_partial_pct', 'sources'],
 	branches: ['branches', 'branch_share_pct', 'taken_pct', 'mispredicts', 'mispredict_pct'],
@@ -185,4 +208,4 @@ export const FIGURES = {
  */
 export const figureColumns = (groups, names) => names
 	.map(name => ({ name, title: METRICS[name][0], ...METRICS[name][1](groups) }))
-	.filter(({ values, needless }) => values.some(value => value >= 0 && value !== needless));
+	.filter(({ evidence }) => sumOf(evidence) > 0);

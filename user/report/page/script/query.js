@@ -28,7 +28,7 @@ const PARENTS = {
 export const subsample = cubes.get('subsample');
 
 /** @type {Map<string, Int32Array>} */
-const rowsByCube = new Map();
+const rowsByTable = new Map();
 
 /** @type {(cube: Table) => string[]} */
 const dimensionsOf = cube =>
@@ -41,18 +41,20 @@ const dimensionsOf = cube =>
 function join(child, parent) {
 	// A thread's name need not be its process's.
 	const names = [...parent.columns.keys()].filter(name => name !== 'comm');
-	/** @type {(table: Table, row: number) => string} */
-	const keyOf = (table, row) => names.map(name => table.cell(name, row)).join('\0');
-	const columns = names.flatMap(name => child.columns.get(name)?.low() ?? []);
+	/** @type {(of: Float64Array[], row: number) => string} */
+	const keyOf = (of, row) => of.reduce((key, values) => `${key} ${values[row]}`, '');
+	const [columns, own] = [child, parent].map(table => names.map(name => table.values(name)));
 	const parents = new Map(), rows = new Int32Array(child.rows);
 
 	for (let row = 0; row < parent.rows; row++)
-		parents.set(keyOf(parent, row), row);
+		parents.set(keyOf(own, row), row);
 	for (let row = 0; row < child.rows; row++) {
 		// Rows are sorted, so most have the parent of the one before.
-		const same = row && columns.every(values => Object.is(values[row], values[row - 1]));
+		let same = row > 0;
 
-		rows[row] = same ? rows[row - 1] : parents.get(keyOf(child, row)) ?? -1;
+		for (let i = 0; same && i < columns.length; i++)
+			same = Object.is(columns[i][row], columns[i][row - 1]);
+		rows[row] = same ? rows[row - 1] : parents.get(keyOf(columns, row)) ?? -1;
 	}
 	return rows;
 }
@@ -81,24 +83,31 @@ function joinMembers(child, parent) {
 const routeTo = (cube, name) =>
 	[name, ...PARENTS[name]?.[0] ?? []].find(via => cube.columns.get(via)?.type === 'row');
 
+/** @type {(child: string, parent: string) => Int32Array} */
+function parentsOf(child, parent) {
+	const rows = rowsByTable.get(`${child} > ${parent}`) ??
+		PARENTS[parent][1](dimension(child), dimension(parent));
+
+	rowsByTable.set(`${child} > ${parent}`, rows);
+	return rows;
+}
+
 /**
  * For each row of `cube`, its row of the dimension `name`; or -1 if it has none.
  * @type {(cube: Table, name: string) => Int32Array}
  */
 function rowsOf(cube, name) {
 	const via = routeTo(cube, name) ?? name;
-	let rows = rowsByCube.get(`${cube.name} ${name}`);
+	let rows = rowsByTable.get(`${cube.name} ${name}`);
 
 	if (rows)
 		return rows;
-	if (via === name) {
-		rows = new Int32Array(cube.values(name).map(row => row >= 0 ? row : -1));
-	} else {
-		const parents = PARENTS[name][1](dimension(via), dimension(name));
+	const own = cube.values(via), parents = via === name ? null : parentsOf(via, name);
 
-		rows = rowsOf(cube, via).map(row => row < 0 ? -1 : parents[row]);
-	}
-	rowsByCube.set(`${cube.name} ${name}`, rows);
+	rows = new Int32Array(cube.rows);
+	for (let row = 0; row < cube.rows; row++)
+		rows[row] = own[row] >= 0 ? parents?.[own[row]] ?? own[row] : -1;
+	rowsByTable.set(`${cube.name} ${name}`, rows);
 	return rows;
 }
 
@@ -134,6 +143,15 @@ function excludesAny({ column, cells }) {
 	return !name || dimension(name).match(column, cells).includes(0);
 }
 
+/** @type {(values: Float64Array) => number} */
+export function sumOf(values) {
+	let sum = 0;
+
+	for (let i = 0; i < values.length; i++)
+		sum += values[i];
+	return sum;
+}
+
 /** @type {(latency: number) => number} */
 function bucketOf(latency) {
 	const power = 31 - Math.clz32(latency);
@@ -164,11 +182,13 @@ export class Groups {
 		/** @type {Map<string, Float64Array>} */
 		this.sums = new Map();
 		this.filter();
-		this.group();
+		/** The rows of the cube that are in some group. */
+		this.passed = this.group();
 		this.size = this.keys.length;
 		/** @type {() => Groups} */
 		this.sampled = once(() => subsample && cube !== subsample ?
 			new Groups(subsample, by, filters) : this);
+		this.zeros = once(() => new Float64Array(this.size));
 		this.percentiles = once(() => this.findPercentiles());
 		this.sampledBuckets = once(() => this.countBuckets());
 	}
@@ -194,7 +214,8 @@ export class Groups {
 		const sizes = this.by.map(name => dimension(name).rows);
 		const possible = sizes.reduce((product, size) => product * size, 1);
 		const dense = possible <= DENSE_GROUPS ? new Int32Array(possible) : null;
-		const sparse = new Map();
+		const sparse = new Map(), passed = new Int32Array(cube.rows);
+		let size = 0;
 
 		for (let row = 0; row < cube.rows; row++) {
 			let key = groupOf[row];
@@ -212,7 +233,10 @@ export class Groups {
 					sparse.set(key, number);
 			}
 			groupOf[row] = number - 1;
+			passed[size] = row;
+			size += +(number > 0);
 		}
+		return passed.subarray(0, size);
 	}
 
 	/**
@@ -234,14 +258,15 @@ export class Groups {
 
 		if (sums)
 			return sums;
-		const values = this.cube.columns.get(name)?.values() ?? new Float64Array();
-		const { groupOf } = this;
+		const values = this.cube.columns.get(name)?.values(), { groupOf, passed } = this;
 
+		if (!values)
+			return this.zeros();
+		if (this.size === values.length)
+			return values;
 		sums = new Float64Array(this.size);
-		for (let row = 0; row < values.length; row++) {
-			if (groupOf[row] >= 0)
-				sums[groupOf[row]] += values[row];
-		}
+		for (let i = 0; i < passed.length; i++)
+			sums[groupOf[passed[i]]] += values[passed[i]];
 		this.sums.set(name, sums);
 		return sums;
 	}
@@ -255,7 +280,7 @@ export class Groups {
 
 	/** @param {string} name */
 	total(name) {
-		return this.seen(name).reduce((sum, seen) => sum + seen, 0) * this.cube.weight;
+		return sumOf(this.seen(name)) * this.cube.weight;
 	}
 
 	/**
@@ -268,8 +293,8 @@ export class Groups {
 		const rows = rowsOf(this.cube, 'latency'), counts = this.cube.values('count');
 		const latencies = dimension('latency').values('latency');
 
-		for (let row = 0; row < rows.length; row++) {
-			if (this.groupOf[row] >= 0 && rows[row] >= 0)
+		for (const row of this.passed) {
+			if (rows[row] >= 0)
 				visit(this.groupOf[row], latencies[rows[row]], counts[row]);
 		}
 	}
@@ -283,14 +308,14 @@ export class Groups {
 		const estimated = new Uint8Array(this.size), counts = this.seen('has_latency');
 
 		if (this.cube === subsample) {
-			const passed = new Float64Array(this.size);
+			const below = new Float64Array(this.size);
 
 			this.eachLatency((group, latency, count) => {
-				if (passed[group] < Math.ceil(counts[group] / 2))
+				if (below[group] < Math.ceil(counts[group] / 2))
 					median[group] = latency;
-				if (passed[group] < Math.ceil(counts[group] * 99 / 100))
+				if (below[group] < Math.ceil(counts[group] * 99 / 100))
 					p99[group] = latency;
-				passed[group] += count;
+				below[group] += count;
 			});
 			return { median, p99, estimated: estimated.fill(+this.estimated) };
 		}
@@ -358,7 +383,7 @@ export function query(by, filters, countsOnly = false) {
  * @type {(name: string, column: string) => boolean}
  */
 export const isKnown = (name, column) =>
-	dimensions.get(name)?.values(column).some(value => value >= 0) ?? false;
+	dimensions.get(name)?.columns.get(column)?.hasCells() ?? false;
 
 /** The count of all that is in the page. */
 export const grandTotal = once(() => query([], [], true).total('count'));

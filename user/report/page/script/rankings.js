@@ -51,7 +51,7 @@ export function hasRanking(id) {
 	const { key, dimension: name = key, names } = RANKINGS[id];
 
 	if (id === 'branches')
-		return ['branch', 'taken', 'not_taken'].some(figure => query([], []).total(figure));
+		return ['branch', 'taken', 'not_taken'].some(figure => query([], []).cube.columns.has(figure));
 	if (id === 'inlined' && dimensions.has(name))
 		return dimension(name).values('function')
 			.some((inner, row) => !Object.is(inner, dimension(name).values('symbol')[row]));

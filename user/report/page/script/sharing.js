@@ -8,7 +8,7 @@ import { heading, note } from './dom.js';
 import { grouped, unit } from './format.js';
 import { fixedListing, groupListing, leftOut, upTo } from './listing.js';
 import { FIGURES } from './metrics.js';
-import { query } from './query.js';
+import { query, sumOf } from './query.js';
 import { parameter, selection, within } from './state.js';
 import { drawTable } from './table.js';
 
@@ -52,7 +52,7 @@ export function cacheLineView() {
 		fixedListing(report, upTo(end - start).map(row => start + row),
 			names.slice(names.indexOf('offset')));
 	const missing = lines.values('count')[line] -
-		report.values('count').subarray(start, end).reduce((sum, count) => sum + count, 0);
+		sumOf(report.values('count').subarray(start, end));
 
 	if (!selection().length)
 		listing.notes = missing ? ['The page leaves out the lesser rows of this line, with ' +

@@ -51,9 +51,9 @@ function fragment(changes, base) {
  * @type {(view: string, subject?: Changes) => string}
  */
 export function linkTo(view, subject = {}) {
-	const selection = [...parameters()].filter(([name]) => SELECTION.includes(name));
+	const kept = [...parameters()].filter(([name]) => SELECTION.includes(name));
 
-	return fragment({ view, ...subject }, new URLSearchParams(selection));
+	return fragment({ view, ...subject }, new URLSearchParams(kept));
 }
 
 /**

@@ -5,7 +5,7 @@ import { about, dimension, fixed, once } from './data.js';
 import { fill, h, note, set, svg } from './dom.js';
 import { counted, duration, grouped, offset, unit } from './format.js';
 import { upTo } from './listing.js';
-import { grandTotal, query } from './query.js';
+import { grandTotal, query, sumOf } from './query.js';
 import { chosen, selectSteps, selectedSteps, selection, timeAt } from './state.js';
 
 /**
@@ -15,6 +15,8 @@ import { chosen, selectSteps, selectedSteps, selection, timeAt } from './state.j
 
 const LANE_PIXELS = 7;
 const LANES_PIXELS = 64;
+/** These colours suit a light page and a dark one. */
+const SELECTED_LANE = [56, 126, 228], OTHER_LANE = [140, 148, 160], LOST_PIXEL = [226, 56, 64, 255];
 
 /** @type {(axis: Axis, time: number) => number} */
 const stepOf = (axis, time) => Math.floor((time - axis.origin) / axis.step);
@@ -97,19 +99,23 @@ export class Timeline {
 		return grid;
 	}
 
-	/** A pixel for each step of each CPU. The colours suit a light page and a dark one. */
+	/** A pixel for each step of each CPU. */
 	drawLanes() {
 		const { steps } = this.axis, grid = this.grid(), peak = largest(grid), cpus = chosen('cpu');
-		const image = new ImageData(steps, this.cpus.length);
+		const image = new ImageData(steps, this.cpus.length), { data } = image;
 
 		this.cpus.forEach((cpu, lane) => {
-			const colour = !cpus.length || cpus.includes(cpu ?? '') ? [56, 126, 228] : [140, 148, 160];
+			const [red, green, blue] = !cpus.length || cpus.includes(cpu ?? '') ? SELECTED_LANE : OTHER_LANE;
 
-			for (let at = lane * steps; at < (lane + 1) * steps; at++)
-				image.data.set([...colour, grid[at] && 30 + 225 * Math.sqrt(grid[at] / peak)], 4 * at);
+			for (let at = lane * steps; at < (lane + 1) * steps; at++) {
+				data[4 * at] = red;
+				data[4 * at + 1] = green;
+				data[4 * at + 2] = blue;
+				data[4 * at + 3] = grid[at] && 30 + 225 * Math.sqrt(grid[at] / peak);
+			}
 		});
 		for (const { cpu, step } of this.losses.filter(loss => this.cpus.includes(loss.cpu)))
-			image.data.set([226, 56, 64, 255], 4 * (this.cpus.indexOf(cpu) * steps + step));
+			data.set(LOST_PIXEL, 4 * (this.cpus.indexOf(cpu) * steps + step));
 		this.lanes.getContext('2d')?.putImageData(image, 0, 0);
 	}
 
@@ -119,7 +125,7 @@ export class Timeline {
 		// Beside the whole, a small selection would be a flat line.
 		const isSmall = largest(counts) < largest(all) / 5, peak = largest(isSmall ? counts : all);
 		const lost = [...new Set(this.losses.map(loss => loss.step))];
-		const untimed = grandTotal() - all.reduce((sum, count) => sum + count, 0);
+		const untimed = grandTotal() - sumOf(all);
 
 		this.anchor = null;
 		this.selected = counts;
@@ -191,7 +197,7 @@ export class Timeline {
 		const lane = Math.floor((event.clientY - box.top) / box.height * this.cpus.length);
 		const inLane = !this.anchor && lane in this.cpus;
 		const count = inLane ? this.grid()[lane * this.axis.steps + first] :
-			this.selected.subarray(first, end).reduce((sum, more) => sum + more, 0);
+			sumOf(this.selected.subarray(first, end));
 		const lost = new Set(this.losses.filter(({ step, cpu }) => step >= first && step < end &&
 			(!inLane || cpu === this.cpus[lane])).map(loss => loss.what));
 
