@@ -42,7 +42,8 @@ bool html_option(struct html_request *html, const struct option *longs, int opti
 	if (option >= OPTION_CPU)
 		note_option(html, longs, option, OPTION_OF_FILTER);
 	else
-		note_option(html, longs, option, option < OPTION_RAW ? OPTION_OF_TABLE : OPTION_OF_INPUT);
+		note_option(html, longs, option,
+			    option < OPTION_RAW ? OPTION_OF_TABLE : OPTION_OF_INPUT);
 	return false;
 }
 

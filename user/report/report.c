@@ -78,8 +78,10 @@ struct table *report_table(const struct trace_list *traces, const struct report_
 	const struct profile_options counting = { .keys = options->keys,
 						  .key_options = options->key_options };
 	bool is_brief = options->format == REPORT_TEXT && limit != REPORT_ALL_ROWS;
-	const struct sharing_options sharing = { .key_options = options->key_options, .max_lines = limit,
- .max_rows_a_line = is_brief ? TEXT_ROWS_A_LINE : SIZE_MAX };
+	const struct sharing_options sharing = { .key_options = options->key_options,
+						 .max_lines = limit,
+						 .max_rows_a_line = is_brief ? TEXT_ROWS_A_LINE :
+									       SIZE_MAX };
 	const struct phases_options phases = { counting, options->sort, limit,
 					       is_brief ? TEXT_ROWS_A_PHASE : SIZE_MAX };
 

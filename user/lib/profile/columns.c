@@ -275,17 +275,8 @@ bool profile_reader_failed(const struct profile_reader *reader)
 	return reader->out_of_memory;
 }
 
-const struct figures *profile_figures(struct profile_reader *reader, size_t row)
+static void read_sums(const struct counting *counting, const u64 *sums, struct figures *figures)
 {
-	const struct profile *profile = reader->profile;
-	const struct counting *counting = &profile->counting;
-	const u64 *group = profile->ranks[row].key, *sums = group + profile->layout.sums_at;
-	u64 number = group[profile->layout.number_at];
-	struct figures *figures = &reader->figures;
-
-	/* Rows are read in order of rank, which is no order in memory. */
-	if (row + AHEAD < profile->shape.nr_rows)
-		map_prefetch(&profile->partitions->groups, profile->ranks[row + AHEAD].key);
 	figures->count = sums[SUM_COUNT];
 	if (counting->offers & OFFERS_PERIODS)
 		figures->period = sums[SUM_PERIOD];
@@ -303,11 +294,47 @@ const struct figures *profile_figures(struct profile_reader *reader, size_t row)
 	if (counting->observes) {
 		figures->issue_sum = sums[SUM_ISSUE];
 		figures->translation_sum = sums[SUM_TRANSLATION];
-		reader->out_of_memory |= !histograms_figures(
-			&profile->partitions[number % nr_partitions(profile)].histograms,
-			number >> profile->partition_bits, reader->scratch, figures);
 	}
-	return figures;
+}
+
+const struct figures *profile_sum_figures(struct profile_reader *reader, const u32 *rows, size_t nr,
+					  size_t nr_later)
+{
+	const struct profile *profile = reader->profile;
+	bool observes = profile->counting.observes;
+	u64 sums[NR_RANGE_SUMS] = {};
+
+	for (size_t i = 0; i < nr; i++) {
+		const u64 *group = profile->ranks[rows[i]].key;
+		u64 number = group[profile->layout.number_at];
+
+		if (i + 2 * AHEAD < nr + nr_later) {
+			prefetch(&profile->ranks[rows[i + 2 * AHEAD]]);
+			map_prefetch(&profile->partitions->groups,
+				     profile->ranks[rows[i + AHEAD]].key);
+		}
+		for (size_t j = 0; j < profile->layout.nr_sums; j++)
+			sums[j] += group[profile->layout.sums_at + j];
+		if (observes &&
+		    !histograms_sum(
+			    &profile->partitions[number % nr_partitions(profile)].histograms,
+			    number >> profile->partition_bits, !i, reader->scratch))
+			reader->out_of_memory = true;
+	}
+	read_sums(&profile->counting, sums, &reader->figures);
+	if (observes && !reader->out_of_memory)
+		histograms_figures(reader->scratch, &reader->figures);
+	return &reader->figures;
+}
+
+const struct figures *profile_figures(struct profile_reader *reader, size_t row)
+{
+	const struct profile *profile = reader->profile;
+
+	/* Rows are read in order of rank, which is no order in memory. */
+	if (row + AHEAD < profile->shape.nr_rows)
+		map_prefetch(&profile->partitions->groups, profile->ranks[row + AHEAD].key);
+	return profile_sum_figures(reader, &(u32){ row }, 1, 0);
 }
 
 static const char *buckets_text(struct profile_reader *reader)

@@ -31,6 +31,8 @@ struct histogram {
 /* @counts and @used are all zero between uses. */
 struct histogram_scratch {
 	u64 counters[NR_COUNTERS]; /* by trait, and then by data source */
+	size_t room; /* for the latencies of the sum in hand */
+	u32 bound; /* as for list_latencies() */
 	ARRAY(struct bin) latencies;
 	ARRAY(struct bin) large;
 	u64 used[DENSE_LATENCIES / 64];
@@ -141,23 +143,55 @@ static u32 count_busy(struct histogram_scratch *scratch, const struct busy_group
 	return TALLIED_LATENCIES - 1;
 }
 
-/* Start the scratch from @group's histogram, with room for @extra more latencies. */
-static bool start_from(const struct histograms *histograms, size_t group, size_t extra,
-		       struct histogram_scratch *scratch, u32 *bound)
+/* Start a sum of groups in the scratch. */
+static void start_sum(struct histogram_scratch *scratch)
+{
+	scratch->room = 1;
+	scratch->bound = 0;
+	memset(scratch->counters, 0, sizeof(scratch->counters));
+}
+
+/* Add @group's histogram to the sum, and make room for @extra more latencies. */
+static bool add_folded(const struct histograms *histograms, size_t group, size_t extra,
+		       struct histogram_scratch *scratch)
 {
 	const struct histogram *folded = group < histograms->folded.nr ?
 						 histograms->folded.items[group] :
 						 NULL;
-	size_t room = extra + (folded ? folded->nr : 0) + 1;
+	size_t more = extra + (folded ? folded->nr : 0);
 
+	scratch->room += more;
 	scratch->latencies.nr = 0;
-	if (!array_reserve(&scratch->latencies, room) || !array_reserve(&scratch->large, room))
+	if (!array_reserve(&scratch->latencies,
+			   min(scratch->room, DENSE_LATENCIES + scratch->large.nr + more)) ||
+	    !array_reserve(&scratch->large, more))
 		return false;
-	memset(scratch->counters, 0, sizeof(scratch->counters));
 	for (size_t i = 0; folded && i < folded->nr_counters; i++)
-		scratch->counters[folded->bins[i].value] = folded->bins[i].count;
+		scratch->counters[folded->bins[i].value] += folded->bins[i].count;
 	for (size_t i = folded ? folded->nr_counters : 0; folded && i < folded->nr; i++)
-		*bound |= count_latency(scratch, folded->bins[i].value, folded->bins[i].count);
+		scratch->bound |= count_latency(scratch, folded->bins[i].value,
+						folded->bins[i].count);
+	return true;
+}
+
+bool histograms_sum(const struct histograms *histograms, size_t group, bool is_first,
+		    struct histogram_scratch *scratch)
+{
+	size_t first = group ? histograms->ends[group - 1] : 0;
+	size_t nr = histograms->ends[group] - first;
+	const struct observed_value *values = histograms->sorted + first;
+	u32 bound = 0;
+
+	if (is_first)
+		start_sum(scratch);
+	if (!add_folded(histograms, group, nr, scratch))
+		return false;
+	count_traits(scratch->counters, values, nr);
+	for (size_t i = 0; i < nr; i++) {
+		if (values[i].traits & BIT(TRAIT_LATENCY))
+			bound |= count_latency(scratch, values[i].latency, 1);
+	}
+	scratch->bound |= bound;
 	return true;
 }
 
@@ -165,19 +199,9 @@ static bool start_from(const struct histograms *histograms, size_t group, size_t
 static bool add_up(const struct histograms *histograms, size_t group,
 		   struct histogram_scratch *scratch)
 {
-	size_t first = group ? histograms->ends[group - 1] : 0;
-	size_t nr = histograms->ends[group] - first;
-	const struct observed_value *values = histograms->sorted + first;
-	u32 bound = 0;
-
-	if (!start_from(histograms, group, nr, scratch, &bound))
+	if (!histograms_sum(histograms, group, true, scratch))
 		return false;
-	count_traits(scratch->counters, values, nr);
-	for (size_t i = 0; i < nr; i++) {
-		if (values[i].traits & BIT(TRAIT_LATENCY))
-			bound |= count_latency(scratch, values[i].latency, 1);
-	}
-	list_latencies(scratch, bound);
+	list_latencies(scratch, scratch->bound);
 	return true;
 }
 
@@ -315,13 +339,14 @@ bool histograms_add(struct histograms *histograms, const struct observation *obs
 bool histograms_add_busy(struct histograms *histograms, size_t group, const struct busy_group *busy,
 			 const u32 *traits, struct histogram_scratch **scratch)
 {
-	u32 bound = 0;
-
 	if (!*scratch)
 		*scratch = histogram_scratch_new();
-	if (!*scratch || !start_from(histograms, group, TALLIED_LATENCIES, *scratch, &bound))
+	if (!*scratch)
 		return false;
-	list_latencies(*scratch, bound | count_busy(*scratch, busy, traits));
+	start_sum(*scratch);
+	if (!add_folded(histograms, group, TALLIED_LATENCIES, *scratch))
+		return false;
+	list_latencies(*scratch, (*scratch)->bound | count_busy(*scratch, busy, traits));
 	return keep(histograms, group, *scratch);
 }
 
@@ -333,13 +358,11 @@ static size_t bucket_of(u32 latency)
 	return min(bucket, LATENCY_BUCKETS - 1);
 }
 
-bool histograms_figures(const struct histograms *histograms, size_t group,
-			struct histogram_scratch *scratch, struct figures *figures)
+void histograms_figures(struct histogram_scratch *scratch, struct figures *figures)
 {
 	u64 total, below = 0;
 
-	if (!add_up(histograms, group, scratch))
-		return false;
+	list_latencies(scratch, scratch->bound);
 	memcpy(figures->traits, scratch->counters, sizeof(figures->traits));
 	memcpy(figures->sources, scratch->counters + DATA_SOURCE_SHIFT, sizeof(figures->sources));
 	memset(figures->buckets, 0, sizeof(figures->buckets));
@@ -354,7 +377,6 @@ bool histograms_figures(const struct histograms *histograms, size_t group,
 		figures->latency_sum += bin->count * bin->value;
 		figures->buckets[bucket_of(bin->value)] += bin->count;
 	}
-	return true;
 }
 
 void histograms_free(struct histograms *histograms)

@@ -57,9 +57,11 @@ bool histograms_add_busy(struct histograms *histograms, size_t group, const stru
 			 const u32 *traits, struct histogram_scratch **scratch);
 /* Get ready to give the figures of the groups that are @wanted, or of all if that is NULL. */
 bool histograms_sort(struct histograms *histograms, size_t nr_groups, const bool *wanted);
-/* Sets the members of @figures that come from traits and latencies. */
-bool histograms_figures(const struct histograms *histograms, size_t group,
-			struct histogram_scratch *scratch, struct figures *figures);
+/* Add @group to the sum in @scratch, or start that sum with it. */
+bool histograms_sum(const struct histograms *histograms, size_t group, bool is_first,
+		    struct histogram_scratch *scratch);
+/* End that sum, and set the members of @figures that come from traits and latencies. */
+void histograms_figures(struct histogram_scratch *scratch, struct figures *figures);
 void histograms_free(struct histograms *histograms);
 
 #endif /* PROFILE_HISTOGRAM_H */

@@ -99,6 +99,9 @@ struct profile_reader *profile_reader_new(const struct profile *profile);
 void profile_reader_free(struct profile_reader *reader);
 /* Valid until the reader's next use. */
 const struct figures *profile_figures(struct profile_reader *reader, size_t row);
+/* Those of @nr rows, at least one, as if they were one group. @nr_later more will be asked next. */
+const struct figures *profile_sum_figures(struct profile_reader *reader, const u32 *rows, size_t nr,
+					  size_t nr_later);
 /* A cell for each column. Text is made only for the columns that appear in @where. */
 void profile_cells(struct profile_reader *reader, size_t row, unsigned int where, u64 *cells);
 /* Likewise, but leaves the keys' cells as they are. */

@@ -78,11 +78,14 @@ static bool put_losses(struct bytes *lines, const struct trace *trace, const cha
 		if (loss == summary->totals.items || loss[-1].key.reason != loss->key.reason)
 			same = 0;
 		if (same < MOST_LOSSES)
-			ok = ok && bytes_printf(lines, "%s", prefix) && overview_loss(lines, summary, loss) &&
-			     bytes_printf(lines, ". Cure: %s.\n", overview_cure(summary, loss->key.reason, cure));
+			ok = ok && bytes_printf(lines, "%s", prefix) &&
+			     overview_loss(lines, summary, loss) &&
+			     bytes_printf(lines, ". Cure: %s.\n",
+					  overview_cure(summary, loss->key.reason, cure));
 		else if (same == MOST_LOSSES)
-			ok = ok && bytes_printf(lines, "%smore of that kind; 'pmukit info' lists it.\n",
-						prefix);
+			ok = ok &&
+			     bytes_printf(lines, "%smore of that kind; 'pmukit info' lists it.\n",
+					  prefix);
 		same++;
 	}
 	return ok;
@@ -101,7 +104,9 @@ static bool add_inputs(struct page *page)
 		append(names, json_text(trace->input.name));
 		bytes += trace->input.trace_bytes;
 		prefix.nr = 0;
-		ok = ok && bytes_printf(&prefix, page->traces->nr > 1 ? "%s: " : "%.0s", trace->input.name) &&
+		ok = ok &&
+		     bytes_printf(&prefix, page->traces->nr > 1 ? "%s: " : "%.0s",
+				  trace->input.name) &&
 		     put_losses(&losses, trace, (const char *)prefix.items) &&
 		     overview_notes(&notes, trace);
 	}

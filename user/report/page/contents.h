@@ -41,14 +41,16 @@ enum dimension_id {
 	NR_DIMENSIONS
 };
 
-#define for_each_dimension(id, mask)                               \
+#define ALL_DIMENSIONS (BIT(NR_DIMENSIONS) - 1)
+
+#define for_each_dimension(id, mask)                             \
 	for (enum dimension_id id = 0; id < NR_DIMENSIONS; id++) \
-		if ((mask) & BIT(id))
+		if ((mask)&BIT(id))
 
 struct dimension {
 	struct sheet sheet;
 	struct key_list keys; /* empty if the page goes without it */
-	struct map by_words; /* the keys' words, then 1 + their row of the sheet */
+	struct map by_words; /* finds a row of the sheet by the keys' words */
 	u32 *places; /* after dimension_sort(): where each row went */
 };
 
@@ -57,8 +59,9 @@ struct cube {
 	u32 dimensions; /* a bit for each */
 	bool counts_only;
 	u64 weight; /* of the subsample; else 0 */
-	struct profile *profile;
-	bool is_counted;
+	struct profile *profile; /* it may have more keys, and serve the next cubes too */
+	bool owns_profile;
+	bool is_counted, is_read;
 	/* For each row that is kept: the profile's row, then a row of each dimension. */
 	ARRAY(u32) rows;
 };
@@ -83,7 +86,6 @@ struct page {
 	size_t nr_steps; /* of the time axis; 0 if there is none */
 	struct span span; /* of that axis, from the start of the recording */
 	const char *no_times; /* why there is none */
-	bool has_lines; /* some instruction has a source line */
 	struct call_tree tree;
 	u32 *node_places; /* by node of the tree: its place among those that are kept, or NO_ROW */
 	struct map shared_lines; /* of struct listed_line */
@@ -98,14 +100,14 @@ static inline bool page_has(const struct page *page, enum dimension_id id)
 /* Does nothing if the source lacks what the dimension needs. */
 void dimension_init(struct page *page, enum dimension_id id);
 void dimension_free(struct dimension *dimension);
-/* Set what @cube's profile needs for its dimensions. */
-void dimensions_set_keys(const struct page *page, const struct cube *cube,
+/* Set what a profile by these @dimensions needs. */
+void dimensions_set_keys(const struct page *page, u32 dimensions, bool is_subsample,
 			 struct profile_options *options);
 /* Set *@found to the dimension's row for @row of @cube's profile. False if memory ran out. */
 bool dimension_find(struct page *page, enum dimension_id id, const struct cube *cube, size_t row,
 		    u32 *found);
-/* Likewise for a new row with these @cells, whose text must last as long as the page. */
-bool dimension_add(struct page *page, enum dimension_id id, const u64 *cells, u32 *found);
+/* A new row with these @cells, whose text must last as long as the page. */
+bool dimension_add(struct page *page, enum dimension_id id, const u64 *cells);
 /* After its texts are ranked. False if memory ran out. */
 bool dimension_sort(struct dimension *dimension);
 
@@ -113,8 +115,12 @@ bool dimension_sort(struct dimension *dimension);
 /* Adds nothing if the page lacks one of the @dimensions. A @weight makes it the subsample. */
 int cube_add(struct page *page, u32 dimensions, bool counts_only, u64 weight,
 	     struct pmukit_error *err);
-/* Fill the cubes that are new. @also, unless it is NULL, gets what the subsample does. */
+/* Add a cube for each of the @dimensions alone. They share one profile, which saves counting. */
+int cubes_add_each(struct page *page, u32 dimensions, struct pmukit_error *err);
+/* Count the profiles that are new. @also, unless it is NULL, gets what the subsample does. */
 int cubes_count(struct page *page, const struct sink *also, struct pmukit_error *err);
+/* Find the rows of the cubes that have only these @dimensions. Others may be counted meanwhile. */
+int cubes_read(struct page *page, u32 dimensions, struct pmukit_error *err);
 /* After the dimensions are sorted. Any thread may call it. False if memory ran out. */
 bool cube_pack(const struct page *page, struct cube *cube, struct bytes *html);
 void cube_free(struct cube *cube);

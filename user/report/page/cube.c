@@ -11,10 +11,11 @@
 #define MOST_ROWS	   250000
 /* A table that is cut keeps this many rows from the top of every other column too. */
 #define TOP_ROWS 1000
-/* Rows with equal dimensions are told apart by this much of their count. */
-#define COUNT_DIGITS 256
 
-#define FIGURE(id, member, ...) { .name = id, .offset = offsetof(struct figures, member), __VA_ARGS__ }
+#define FIGURE(id, member, ...)                                                     \
+	{                                                                           \
+		.name = id, .offset = offsetof(struct figures, member), __VA_ARGS__ \
+	}
 
 static const struct figure {
 	const char *name;
@@ -25,7 +26,8 @@ static const struct figure {
 	FIGURE("period", period),
 	FIGURE("cycles", cycles),
 	/* A loop back to a function's start is taken off its entries, so both must be in one row. */
-	FIGURE("entries", entries, BIT(DIM_INSTRUCTION) | BIT(DIM_INLINE) | BIT(DIM_LINE) | BIT(DIM_TIME)),
+	FIGURE("entries", entries,
+	       BIT(DIM_INSTRUCTION) | BIT(DIM_INLINE) | BIT(DIM_LINE) | BIT(DIM_TIME)),
 	FIGURE("calls", calls),
 	FIGURE("taken", taken),
 	FIGURE("not_taken", not_taken),
@@ -66,7 +68,8 @@ static void describe(const struct page *page, struct cube *cube)
 	char *p = sheet->name;
 
 	sheet->role = "cube";
-	for_each_dimension(id, cube->dimensions) {
+	for_each_dimension(id, cube->dimensions)
+	{
 		const char *name = page->dimensions[id].sheet.name;
 
 		sheet->columns[sheet->nr_columns++] = (struct column){ name, .type = CELL_ROW };
@@ -79,33 +82,71 @@ static void describe(const struct page *page, struct cube *cube)
 		strcpy(p, " counts");
 }
 
-int cube_add(struct page *page, u32 dimensions, bool counts_only, u64 weight,
-	     struct pmukit_error *err)
+static struct cube *new_cube(struct page *page, u32 dimensions, bool counts_only, u64 weight)
 {
-	struct profile_options options = { .key_options = page->key_options,
-					   .counts_only = counts_only };
-	struct cube *cube;
+	struct cube *cube = array_reserve(&page->cubes, 1) ? calloc(1, sizeof(*cube)) : NULL;
 
-	for_each_dimension(id, dimensions) {
-		if (!page_has(page, id))
-			return 0;
-	}
-	cube = array_reserve(&page->cubes, 1) ? calloc(1, sizeof(*cube)) : NULL;
 	if (!cube)
-		return error_nomem(err);
+		return NULL;
 	page->cubes.items[page->cubes.nr++] = cube;
 	cube->dimensions = dimensions;
 	cube->counts_only = counts_only;
 	cube->weight = weight;
 	describe(page, cube);
-	dimensions_set_keys(page, cube, &options);
+	return cube;
+}
+
+static int give_profile(struct page *page, struct cube *cube, u32 dimensions,
+			struct pmukit_error *err)
+{
+	struct profile_options options = { .key_options = page->key_options,
+					   .counts_only = cube->counts_only };
+
+	dimensions_set_keys(page, dimensions, cube->weight, &options);
 	cube->profile = profile_new(&options, page->traces->items[0], err);
+	cube->owns_profile = true;
 	return cube->profile ? 0 : -err->code;
+}
+
+int cube_add(struct page *page, u32 dimensions, bool counts_only, u64 weight,
+	     struct pmukit_error *err)
+{
+	struct cube *cube;
+
+	for_each_dimension(id, dimensions)
+	{
+		if (!page_has(page, id))
+			return 0;
+	}
+	cube = new_cube(page, dimensions, counts_only, weight);
+	return cube ? give_profile(page, cube, dimensions, err) : error_nomem(err);
+}
+
+int cubes_add_each(struct page *page, u32 dimensions, struct pmukit_error *err)
+{
+	struct profile *shared = NULL;
+
+	for_each_dimension(id, dimensions) dimension_init(page, id);
+	for_each_dimension(id, dimensions)
+	{
+		struct cube *cube;
+
+		if (!page_has(page, id))
+			continue;
+		cube = new_cube(page, BIT(id), id == DIM_STACK, 0);
+		if (!cube)
+			return error_nomem(err);
+		if (!shared && give_profile(page, cube, dimensions, err))
+			return -err->code;
+		shared = cube->profile = shared ?: cube->profile;
+	}
+	return 0;
 }
 
 void cube_free(struct cube *cube)
 {
-	profile_free(cube->profile);
+	if (cube->owns_profile)
+		profile_free(cube->profile);
 	array_free(&cube->rows);
 	free(cube);
 }
@@ -124,7 +165,7 @@ static int count_trace(struct page *page, size_t index, const struct sink *also,
 		struct sink sink;
 		bool is_slow;
 
-		if ((*cube)->is_counted)
+		if ((*cube)->is_counted || !(*cube)->owns_profile)
 			continue;
 		ret = profile_sink((*cube)->profile, trace, &sink, err);
 		if (ret)
@@ -183,7 +224,8 @@ static bool keep_row(struct page *page, struct cube *cube, size_t row)
 	if (!array_reserve(&cube->rows, 1 + nr_dimensions(cube)))
 		return false;
 	cube->rows.items[cube->rows.nr++] = row;
-	for_each_dimension(id, cube->dimensions) {
+	for_each_dimension(id, cube->dimensions)
+	{
 		if (!dimension_find(page, id, cube, row, &cube->rows.items[cube->rows.nr++]))
 			return false;
 	}
@@ -200,8 +242,8 @@ static int keep_rows(struct page *page, struct cube *cube, struct pmukit_error *
 	int ret = is_cut ? find_top_groups(cube, limit, &top, err) : 0;
 
 	/* One step of growth is quicker than many. */
-	if (!is_cut && nr_dimensions(cube) == 1) {
-		struct dimension *only = &page->dimensions[__builtin_ctz(cube->dimensions)];
+	if (!is_cut && cube->dimensions == BIT(DIM_INSTRUCTION)) {
+		struct dimension *only = &page->dimensions[DIM_INSTRUCTION];
 
 		if (!map_reserve(&only->by_words, shape->nr_rows) ||
 		    !array_reserve(&only->sheet.cells, shape->nr_rows * only->sheet.nr_columns))
@@ -217,7 +259,7 @@ static int keep_rows(struct page *page, struct cube *cube, struct pmukit_error *
 	return ret;
 }
 
-/* Every sample is of some program, so that cube tells which figures occur at all. */
+/* Every sample is of some CPU, if only an unknown one, so that cube tells which figures occur at all. */
 static bool find_totals(struct page *page, const struct cube *cube)
 {
 	struct profile_reader *reader = profile_reader_new(cube->profile);
@@ -229,24 +271,10 @@ static bool find_totals(struct page *page, const struct cube *cube)
 		for (size_t i = 0; i < sizeof(page->totals) / sizeof(u64); i++)
 			totals[i] += more[i];
 	}
-	/* These may be 0 for a program, and not for a part of it. */
+	/* These may be 0 for a CPU, and not for a part of it. */
 	page->totals.entries = page->totals.median = page->totals.p99 = 1;
 	profile_reader_free(reader);
 	return reader;
-}
-
-static int read_cube(struct page *page, struct cube *cube, struct pmukit_error *err)
-{
-	int ret = profile_list(cube->profile, err);
-
-	if (ret)
-		return ret;
-	cube->is_counted = true;
-	if (cube->dimensions == BIT(DIM_PROGRAM) && !find_totals(page, cube))
-		return error_nomem(err);
-	if (cube->dimensions & BIT(DIM_STACK) && !cube->weight && !stacks_build(page, cube))
-		return error_nomem(err);
-	return keep_rows(page, cube, err);
 }
 
 int cubes_count(struct page *page, const struct sink *also, struct pmukit_error *err)
@@ -255,11 +283,35 @@ int cubes_count(struct page *page, const struct sink *also, struct pmukit_error 
 
 	for (size_t i = 0; !ret && i < page->traces->nr; i++)
 		ret = count_trace(page, i, i ? NULL : also, err);
-	array_for_each(cube, &page->cubes) {
-		if (!ret && !(*cube)->is_counted)
-			ret = read_cube(page, *cube, err);
+	array_for_each(item, &page->cubes) {
+		struct cube *cube = *item;
+
+		if (ret || cube->is_counted)
+			continue;
+		cube->is_counted = true;
+		ret = cube->owns_profile ? profile_list(cube->profile, err) : 0;
+		if (!ret && cube->dimensions == BIT(DIM_CPU) && !find_totals(page, cube))
+			ret = error_nomem(err);
 	}
 	return ret;
+}
+
+int cubes_read(struct page *page, u32 dimensions, struct pmukit_error *err)
+{
+	array_for_each(item, &page->cubes) {
+		struct cube *cube = *item;
+		int ret;
+
+		if (cube->dimensions & ~dimensions || cube->is_read)
+			continue;
+		cube->is_read = true;
+		if (cube->dimensions & BIT(DIM_STACK) && !cube->weight && !stacks_build(page, cube))
+			return error_nomem(err);
+		ret = keep_rows(page, cube, err);
+		if (ret)
+			return ret;
+	}
+	return 0;
 }
 
 /* A stable counting sort of @order by @digits, which are below @nr_digits. */
@@ -287,12 +339,8 @@ static bool sort_rows(const struct page *page, struct cube *cube, u32 *order, u3
 	size_t nr = cube->sheet.nr_rows, stride = 1 + nr_dimensions(cube), column = stride;
 	u32 *rows = cube->rows.items;
 
-	for (size_t i = 0; i < nr; i++) {
+	for (size_t i = 0; i < nr; i++)
 		order[i] = i;
-		digits[i] = profile_count(cube->profile, rows[i * stride]) % COUNT_DIGITS;
-	}
-	if (!sort_by(order, nr, digits, COUNT_DIGITS))
-		return false;
 	for (int id = NR_DIMENSIONS - 1; id >= 0; id--) {
 		const struct dimension *dimension = &page->dimensions[id];
 
@@ -331,11 +379,12 @@ static void choose(struct chosen_figures *chosen, const char *prefix, const char
 	struct sheet *sheet = chosen->sheet;
 	size_t i = sheet->nr_columns;
 
-	if (!figure_at(chosen->totals, offset))
+	if (offset != offsetof(struct figures, count) && !figure_at(chosen->totals, offset))
 		return;
 	snprintf(chosen->names[i], sizeof(chosen->names[i]), "%s%s", prefix, name);
 	chosen->offsets[i] = offset;
-	sheet->columns[sheet->nr_columns++] = (struct column){ chosen->names[i], .type = CELL_AMOUNT };
+	sheet->columns[sheet->nr_columns++] = (struct column){ chosen->names[i],
+							       .type = CELL_AMOUNT };
 }
 
 static void choose_figures(const struct cube *cube, struct chosen_figures *chosen)
@@ -344,6 +393,10 @@ static void choose_figures(const struct cube *cube, struct chosen_figures *chose
 	bool has_buckets = !(cube->dimensions & BIT(DIM_INSTRUCTION));
 	char number[8];
 
+	if (cube->counts_only) {
+		choose(chosen, "", "count", offsetof(struct figures, count));
+		return;
+	}
 	for (size_t i = 0; i < ARRAY_SIZE(figures); i++) {
 		if (!(cube->dimensions & figures[i].not_with))
 			choose(chosen, "", figures[i].name, figures[i].offset);
@@ -356,30 +409,42 @@ static void choose_figures(const struct cube *cube, struct chosen_figures *chose
 	}
 }
 
+/* Where the rows that have the same dimensions as row @first of @order end. */
+static size_t end_of_equals(const struct cube *cube, const u32 *order, size_t first)
+{
+	size_t nr_keys = nr_dimensions(cube), end = first + 1;
+	const u32 *keys = cube->rows.items + 1;
+
+	while (end < cube->sheet.nr_rows &&
+	       !memcmp(keys + order[first] * (1 + nr_keys), keys + order[end] * (1 + nr_keys),
+		       nr_keys * sizeof(*keys)))
+		end++;
+	return end;
+}
+
+/* @groups has the profile's row for each of @order. Rows with equal dimensions become one. */
 static bool pack_rows(const struct page *page, struct cube *cube, const u32 *order,
-		      struct profile_reader *reader, struct bytes *html)
+		      const u32 *groups, struct profile_reader *reader, struct bytes *html)
 {
 	struct chosen_figures chosen = { .sheet = &cube->sheet, .totals = &page->totals };
 	struct packer packer = { .shape = &cube->sheet, .weight = cube->weight };
-	size_t nr_keys = nr_dimensions(cube);
+	size_t nr_keys = nr_dimensions(cube), nr = cube->sheet.nr_rows, packed = 0;
 	u64 cells[MAX_COLUMNS];
 
-	if (cube->counts_only)
-		cube->sheet.columns[cube->sheet.nr_columns++] =
-			(struct column){ "count", .type = CELL_AMOUNT };
-	else
-		choose_figures(cube, &chosen);
-	for (size_t i = 0; i < cube->sheet.nr_rows; i++) {
-		const u32 *row = cube->rows.items + order[i] * (1 + nr_keys);
-		const struct figures *own = cube->counts_only ? NULL : profile_figures(reader, row[0]);
+	choose_figures(cube, &chosen);
+	for (size_t first = 0, end; first < nr; first = end, packed++) {
+		const u32 *row = cube->rows.items + order[first] * (1 + nr_keys);
+		const struct figures *sum;
 
-		for (size_t j = 0; j < nr_keys; j++)
-			cells[j] = row[1 + j] == NO_ROW ? CELL_EMPTY : row[1 + j];
-		cells[nr_keys] = profile_count(cube->profile, row[0]);
-		for (size_t j = nr_keys; own && j < cube->sheet.nr_columns; j++)
-			cells[j] = figure_at(own, chosen.offsets[j]);
+		end = end_of_equals(cube, order, first);
+		sum = profile_sum_figures(reader, groups + first, end - first, nr - end);
+		for (size_t i = 0; i < nr_keys; i++)
+			cells[i] = row[1 + i] == NO_ROW ? CELL_EMPTY : row[1 + i];
+		for (size_t i = nr_keys; i < cube->sheet.nr_columns; i++)
+			cells[i] = figure_at(sum, chosen.offsets[i]);
 		packer_add_row(&packer, cells);
 	}
+	cube->sheet.nr_rows = packed;
 	return packer_finish(&packer, html) && !profile_reader_failed(reader);
 }
 
@@ -388,9 +453,11 @@ bool cube_pack(const struct page *page, struct cube *cube, struct bytes *html)
 	size_t nr = cube->sheet.nr_rows;
 	struct profile_reader *reader = profile_reader_new(cube->profile);
 	u32 *order = calloc(2 * nr + 1, sizeof(*order));
-	bool ok = reader && order && sort_rows(page, cube, order, order + nr) &&
-		  pack_rows(page, cube, order, reader, html);
+	bool ok = reader && order && sort_rows(page, cube, order, order + nr);
 
+	for (size_t i = 0; ok && i < nr; i++)
+		order[nr + i] = cube->rows.items[order[i] * (1 + nr_dimensions(cube))];
+	ok = ok && pack_rows(page, cube, order, order + nr, reader, html);
 	profile_reader_free(reader);
 	free(order);
 	return ok;

@@ -75,6 +75,8 @@ int page_write_diff(const struct trace_list *traces, const struct key_list *keys
 	if (!ret)
 		ret = cubes_count(page, NULL, err);
 	if (!ret)
+		ret = cubes_read(page, ALL_DIMENSIONS, err);
+	if (!ret)
 		ret = page_print(page, output, err);
 	page_free(page);
 	return ret;

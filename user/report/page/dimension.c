@@ -7,7 +7,17 @@
 #include "report/page/contents.h"
 #include "symbols/inline.h"
 
-#define NUMBER_COLUMN(id, text, cell_type) { .name = id, .title = text, .type = cell_type }
+#define NUMBER_COLUMN(id, text, cell_type)                   \
+	{                                                    \
+		.name = id, .title = text, .type = cell_type \
+	}
+
+/* What follows the keys' words in a dimension's map. */
+enum {
+	ROW, /* from 1 */
+	LOWEST,
+	NR_KNOWN
+};
 
 DEFINE_KEY_OF_SAMPLES(latency_words,
 		      words[0] = cell_if(sample_is(sample, TRAIT_LATENCY), sample->latency))
@@ -73,7 +83,6 @@ static bool describe_instruction(struct page *page __maybe_unused, const u64 *wo
 		cells[5] = cell_of_text(line->file);
 		cells[6] = line->line;
 	}
-	page->has_lines |= !!line;
 	return true;
 }
 
@@ -159,7 +168,7 @@ void dimension_init(struct page *page, enum dimension_id id)
 		add_columns(sheet, second->columns, 1);
 	}
 	dimension->by_words.key_size = (definition->key->nr_words + !!second) * sizeof(u64);
-	dimension->by_words.entry_size = dimension->by_words.key_size + sizeof(u64);
+	dimension->by_words.entry_size = dimension->by_words.key_size + NR_KNOWN * sizeof(u64);
 }
 
 void dimension_free(struct dimension *dimension)
@@ -174,31 +183,39 @@ static bool accept_all(const void *arg __maybe_unused, const struct sample *samp
 	return true;
 }
 
-void dimensions_set_keys(const struct page *page, const struct cube *cube,
+void dimensions_set_keys(const struct page *page, u32 dimensions, bool is_subsample,
 			 struct profile_options *options)
 {
-	for_each_dimension(id, cube->dimensions) {
+	for_each_dimension(id, dimensions)
+	{
 		for (size_t i = 0; i < page->dimensions[id].keys.nr; i++)
 			key_list_add(&options->keys, page->dimensions[id].keys.items[i]);
 	}
-	if (cube->weight && page_has(page, DIM_SOURCE)) {
+	if (is_subsample && page_has(page, DIM_SOURCE)) {
 		key_list_add(&options->keys, &absent_key);
 		options->accept = accept_all;
 	}
 }
 
-bool dimension_add(struct page *page, enum dimension_id id, const u64 *cells, u32 *found)
+static void set_row(struct page *page, struct sheet *sheet, size_t row, const u64 *cells)
 {
-	struct sheet *sheet = &page->dimensions[id].sheet;
-	u64 *copy = sheet_add_row(sheet);
+	u64 *copy = sheet_row(sheet, row);
 
-	for (size_t i = 0; copy && i < sheet->nr_columns; i++) {
+	for (size_t i = 0; i < sheet->nr_columns; i++) {
 		copy[i] = cells[i];
 		if (cell_is_text(sheet->columns[i].type))
 			copy[i] = texts_add(&page->texts, cells[i], true);
 	}
-	*found = sheet->nr_rows - 1;
-	return copy;
+}
+
+bool dimension_add(struct page *page, enum dimension_id id, const u64 *cells)
+{
+	struct sheet *sheet = &page->dimensions[id].sheet;
+
+	if (!sheet_add_row(sheet))
+		return false;
+	set_row(page, sheet, sheet->nr_rows - 1, cells);
+	return true;
 }
 
 static bool describe(struct page *page, enum dimension_id id, const u64 *words, u64 *cells)
@@ -236,17 +253,24 @@ bool dimension_find(struct page *page, enum dimension_id id, const struct cube *
 	if (!known)
 		return false;
 	known += nr_words + keys->nr - 1;
-	if (*known) {
-		*found = *known - 1;
+	/* A process is named by the lowest word of all its threads' groups. */
+	if (known[ROW] && (id != DIM_PROCESS || words[nr_words] >= known[LOWEST])) {
+		*found = known[ROW] - 1;
 		return true;
 	}
-	if (describe(page, id, words, cells)) {
-		if (keys->nr > 1)
-			cells[dimension->sheet.nr_columns - 1] = identity[nr_words];
-		if (!dimension_add(page, id, cells, found))
-			return false;
+	if (id == DIM_PROCESS)
+		known[LOWEST] = words[nr_words];
+	if (!describe(page, id, words, cells)) {
+		known[ROW] = NO_ROW + 1ULL;
+		return true;
 	}
-	*known = *found + 1ULL;
+	if (keys->nr > 1)
+		cells[dimension->sheet.nr_columns - 1] = identity[nr_words];
+	if (!known[ROW] && !sheet_add_row(&dimension->sheet))
+		return false;
+	known[ROW] = known[ROW] ?: dimension->sheet.nr_rows;
+	*found = known[ROW] - 1;
+	set_row(page, &dimension->sheet, *found, cells);
 	return true;
 }
 

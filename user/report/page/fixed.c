@@ -7,6 +7,7 @@
 #include "symbols/access.h"
 
 #define MOST_FUNCTIONS 100
+#define MOST_BYTES     100000 /* no further function is started after so much code */
 /* Each program takes a run of the disassembler. */
 #define MOST_PROGRAMS 8
 
@@ -61,6 +62,7 @@ static void choose_functions(struct annotation *annotation, struct table *findin
 {
 	const struct image *programs[MOST_PROGRAMS];
 	size_t kept = 0, nr_programs = 0;
+	u64 bytes = 0;
 
 	array_for_each(function, &annotation->functions) {
 		size_t i = 0;
@@ -69,8 +71,11 @@ static void choose_functions(struct annotation *annotation, struct table *findin
 			i++;
 		if (i == nr_programs && i < MOST_PROGRAMS)
 			programs[nr_programs++] = function->program;
-		if ((kept < MOST_FUNCTIONS && i < MOST_PROGRAMS) || has_finding(function, findings))
-			annotation->functions.items[kept++] = *function;
+		if ((kept >= MOST_FUNCTIONS || bytes >= MOST_BYTES || i == MOST_PROGRAMS) &&
+		    !has_finding(function, findings))
+			continue;
+		bytes += function->addresses.last - function->addresses.first;
+		annotation->functions.items[kept++] = *function;
 	}
 	annotation->functions.nr = kept;
 }
@@ -95,7 +100,8 @@ static int add_code(struct page *page, struct annotation *annotation, struct tab
 int fixed_add_code(struct page *page, struct annotation *annotation, struct pmukit_error *err)
 {
 	const struct findings_options options = { .arguments = page->options->arguments,
- .line_size = page->key_options.line_size, .quick = true };
+						  .line_size = page->key_options.line_size,
+						  .quick = true };
 	struct table *findings = findings_table(page->traces->items[0], &options, err);
 	int ret = findings ? add_code(page, annotation, findings, err) : -err->code;
 
@@ -132,10 +138,12 @@ static bool find_types(struct page *page, struct map *types)
 
 		if (access.kind != ACCESS_TYPED)
 			continue;
-		owner = map_get(types, &(u64){ texts_add(&page->texts, cell_of_text(access.type), true) });
+		owner = map_get(types,
+				&(u64){ texts_add(&page->texts, cell_of_text(access.type), true) });
 		if (!owner)
 			return false;
-		if (!owner->program || strcmp(image_path(at.program), image_path(owner->program)) < 0)
+		if (!owner->program ||
+		    strcmp(image_path(at.program), image_path(owner->program)) < 0)
 			owner->program = at.program;
 	}
 	return !page->texts.out_of_memory;

@@ -7,18 +7,12 @@
 #define VARINT_MAX 10
 
 static const char *const type_names[CELL_ROW + 1] = {
-	[CELL_TEXT] = "text",
-	[CELL_PATH] = "path",
-	[CELL_FUNCTION] = "function",
-	[CELL_NUMBER] = "number",
-	[CELL_AMOUNT] = "amount",
-	[CELL_TIME] = "time",
-	[CELL_HEX] = "hex",
-	[CELL_HUNDREDTHS] = "hundredths",
-	[CELL_PERCENT] = "percent",
-	[CELL_FLAG] = "flag",
-	[CELL_CHANGE] = "change",
-	[CELL_ROW] = "row",
+	[CELL_TEXT] = "text",	      [CELL_PATH] = "path",
+	[CELL_FUNCTION] = "function", [CELL_NUMBER] = "number",
+	[CELL_AMOUNT] = "amount",     [CELL_TIME] = "time",
+	[CELL_HEX] = "hex",	      [CELL_HUNDREDTHS] = "hundredths",
+	[CELL_PERCENT] = "percent",   [CELL_FLAG] = "flag",
+	[CELL_CHANGE] = "change",     [CELL_ROW] = "row",
 };
 
 /* Names and addresses are mostly near those of the row before, and so is a cube's first column. */
@@ -55,7 +49,8 @@ static void put_delta(struct packer *packer, struct packed_column *column, u64 c
 	for (size_t i = 0; i < ARRAY_SIZE(halves); i++) {
 		u64 change = halves[i] - column->last[i];
 
-		put_varint(packer, &column->halves[i], (s64)change < 0 ? ~(2 * change) : 2 * change);
+		put_varint(packer, &column->halves[i],
+			   (s64)change < 0 ? ~(2 * change) : 2 * change);
 		column->last[i] = halves[i];
 	}
 }
@@ -211,8 +206,8 @@ bool packer_finish(struct packer *packer, struct bytes *html)
 		struct packed_column *column = &packer->columns[i];
 
 		/* A cube goes without the figures that are 0 in every row. */
-		if (ok && (shape->columns[0].type != CELL_ROW || shape->columns[i].type == CELL_ROW ||
-			   column->has_figure))
+		if (ok && (shape->columns[0].type != CELL_ROW ||
+			   shape->columns[i].type == CELL_ROW || column->has_figure))
 			ok = add_column(packer, i, columns, &data);
 		array_free(&column->halves[0]);
 		array_free(&column->halves[1]);
@@ -242,7 +237,8 @@ bool pack_texts(const struct texts *texts, struct bytes *html)
 
 	array_for_each(text, &texts->list)
 		ok = ok && bytes_append(&data, *text, strlen(*text) + 1);
-	ok = ok && put_table(&(struct packer){ .shape = &shape }, json_object_new_array(), &data, html);
+	ok = ok &&
+	     put_table(&(struct packer){ .shape = &shape }, json_object_new_array(), &data, html);
 	array_free(&data);
 	return ok;
 }

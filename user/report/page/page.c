@@ -4,32 +4,57 @@
 #include "report/page/contents.h"
 
 /* A recording with no more samples or instructions than this is exact under every selection. */
-#define SUBSAMPLE_SIZE 100000
+#define SUBSAMPLE_SIZE 65536
 /* Functions are counted with another dimension if there cannot be more pairs than this. */
 #define MOST_PAIRS 50000
 #define MOST_STEPS 250
 
-/* What needs no knowledge of the recording, and is counted first. */
-#define FIRST_DIMENSIONS                                                                  \
-	(BIT(DIM_SYMBOL) | BIT(DIM_INSTRUCTION) | BIT(DIM_PROGRAM) | BIT(DIM_PROCESS) | \
-	 BIT(DIM_THREAD) | BIT(DIM_CPU) | BIT(DIM_OPERATION))
+/* These need no knowledge of the recording, and are counted first. Each entry is one profile. */
+static const u32 first_dimensions[] = {
+	BIT(DIM_INSTRUCTION),
+	BIT(DIM_SYMBOL) | BIT(DIM_PROGRAM),
+	BIT(DIM_PROCESS) | BIT(DIM_THREAD),
+	BIT(DIM_CPU) | BIT(DIM_OPERATION),
+};
+
+static const u32 later_dimensions[] = { BIT(DIM_SOURCE), BIT(DIM_DATA), BIT(DIM_STACK) };
 /* These say nothing without debug data. */
-#define DEBUG_DIMENSIONS (BIT(DIM_LINE) | BIT(DIM_INLINE) | BIT(DIM_TYPE))
+static const u32 debug_dimensions[] = { BIT(DIM_LINE) | BIT(DIM_INLINE), BIT(DIM_TYPE) };
+
 /* The script finds these from an instruction or a thread, so the subsample goes without them. */
 #define IMPLIED_DIMENSIONS \
 	(BIT(DIM_SYMBOL) | BIT(DIM_PROGRAM) | BIT(DIM_LINE) | BIT(DIM_INLINE) | BIT(DIM_PROCESS))
 
-static int add_single_cubes(struct page *page, u32 dimensions, struct pmukit_error *err)
+static int add_cubes(struct page *page, const u32 *dimensions, size_t nr, struct pmukit_error *err)
 {
 	int ret = 0;
 
-	for_each_dimension(id, dimensions) {
-		dimension_init(page, id);
-		ret = cube_add(page, BIT(id), id == DIM_STACK, 0, err);
-		if (ret)
-			break;
-	}
+	for (size_t i = 0; !ret && i < nr; i++)
+		ret = cubes_add_each(page, dimensions[i], err);
 	return ret;
+}
+
+/* The profile of the cube that is by @id alone; or NULL. */
+static const struct profile *profile_of(const struct page *page, enum dimension_id id)
+{
+	array_for_each(cube, &page->cubes) {
+		if ((*cube)->dimensions == BIT(id))
+			return (*cube)->profile;
+	}
+	return NULL;
+}
+
+static bool has_lines(const struct page *page)
+{
+	const struct profile *profile = profile_of(page, DIM_INSTRUCTION);
+
+	for (size_t row = 0; row < profile_shape(profile)->nr_rows; row++) {
+		struct location at = key_location(profile_words(profile, row, &instruction_key));
+
+		if (at.program && image_find_line(at.program, at.address))
+			return true;
+	}
+	return false;
 }
 
 /* The times from the start that both @trace and its filter have. False if there are none. */
@@ -76,23 +101,31 @@ static int find_axis(struct page *page, struct pmukit_error *err)
 		else if (ret)
 			return ret;
 		else if (trace->source.in_ticks != page->traces->items[0]->source.in_ticks)
-			page->no_times = "Only some of the times are in ticks, so there is no timeline.";
+			page->no_times =
+				"Only some of the times are in ticks, so there is no timeline.";
 		else if (span_of(trace, &span))
-			*all = (struct span){ min(all->first, span.first), max(all->last, span.last) };
+			*all = (struct span){ min(all->first, span.first),
+					      max(all->last, span.last) };
 	}
 	if (!page->no_times && all->first <= all->last)
 		choose_steps(page);
 	return 0;
 }
 
+static size_t nr_values(const struct page *page, enum dimension_id id)
+{
+	return id == DIM_TIME ? page->nr_steps : page->dimensions[id].sheet.nr_rows;
+}
+
 /* They make the table of functions exact under a selection of one kind. */
 static int add_pairs(struct page *page, struct pmukit_error *err)
 {
-	size_t nr_symbols = page->dimensions[DIM_SYMBOL].sheet.nr_rows;
+	size_t nr_symbols = nr_values(page, DIM_SYMBOL);
 	int ret = cube_add(page, BIT(DIM_CPU) | BIT(DIM_TIME), true, 0, err);
 
-	for_each_dimension(id, BIT(DIM_THREAD) | BIT(DIM_CPU) | BIT(DIM_OPERATION) | BIT(DIM_TIME)) {
-		size_t nr = id == DIM_TIME ? page->nr_steps : page->dimensions[id].sheet.nr_rows;
+	for_each_dimension(id, BIT(DIM_THREAD) | BIT(DIM_CPU) | BIT(DIM_OPERATION) | BIT(DIM_TIME))
+	{
+		size_t nr = nr_values(page, id);
 
 		if (!ret && nr > 1 && nr * nr_symbols <= MOST_PAIRS)
 			ret = cube_add(page, BIT(DIM_SYMBOL) | BIT(id), false, 0, err);
@@ -106,50 +139,75 @@ static int add_subsample(struct page *page, struct pmukit_error *err)
 	u32 dimensions = 0;
 
 	dimension_init(page, DIM_LATENCY);
-	for_each_dimension(id, ~IMPLIED_DIMENSIONS)
+	for_each_dimension(id, ALL_DIMENSIONS ^ IMPLIED_DIMENSIONS)
 		dimensions |= page_has(page, id) ? BIT(id) : 0;
 	return cube_add(page, dimensions, false, max(weight, 1), err);
 }
 
 static int add_later_cubes(struct page *page, struct pmukit_error *err)
 {
-	u32 dimensions = BIT(DIM_SOURCE) | BIT(DIM_DATA) | BIT(DIM_STACK);
-	int ret;
+	int ret = add_cubes(page, later_dimensions, ARRAY_SIZE(later_dimensions), err);
 
-	dimensions |= page->has_lines ? DEBUG_DIMENSIONS : 0;
 	if (page->nr_steps)
 		dimension_init(page, DIM_TIME);
-	ret = add_single_cubes(page, dimensions, err);
+	if (!ret && has_lines(page))
+		ret = add_cubes(page, debug_dimensions, ARRAY_SIZE(debug_dimensions), err);
 	if (!ret)
 		ret = add_pairs(page, err);
 	return ret ?: add_subsample(page, err);
 }
 
+struct second_count {
+	struct page *page;
+	struct sink annotation;
+};
+
+/* Naming every instruction takes one thread a while, so the other cubes are counted meanwhile. */
+static int count_or_name(struct job *job)
+{
+	struct second_count *count = job->arg;
+
+	if (job->number)
+		return cubes_count(count->page, &count->annotation, &job->err);
+	return cubes_read(count->page, BIT(DIM_INSTRUCTION), &job->err);
+}
+
+static int count_later_cubes(struct page *page, struct pmukit_error *err)
+{
+	struct trace *first = page->traces->items[0];
+	struct second_count count = { .page = page };
+	const struct jobs jobs = { .nr = 2,
+				   .nr_workers = min(first->options.workers, 2),
+				   .arg = &count,
+				   .run = count_or_name };
+	/* The subsample is enough to tell which functions are worth disassembling. */
+	struct annotation *annotation = annotation_start(first, &count.annotation, err);
+	int ret = annotation ? jobs_run(&jobs, err) : -err->code;
+
+	if (!ret)
+		ret = cubes_read(page, ALL_DIMENSIONS, err);
+	if (!ret)
+		ret = fixed_add_code(page, annotation, err);
+	annotation_free(annotation);
+	return ret;
+}
+
 static int fill(struct page *page, struct pmukit_error *err)
 {
-	struct annotation *annotation;
-	struct sink sink;
-	int ret = add_single_cubes(page, FIRST_DIMENSIONS, err);
+	int ret = add_cubes(page, first_dimensions, ARRAY_SIZE(first_dimensions), err);
 
 	if (!ret)
 		ret = cubes_count(page, NULL, err);
+	if (!ret)
+		ret = cubes_read(page, ALL_DIMENSIONS ^ BIT(DIM_INSTRUCTION), err);
 	if (!ret)
 		ret = find_axis(page, err);
 	if (!ret)
 		ret = shared_lines_add(page, err);
 	if (!ret)
 		ret = add_later_cubes(page, err);
-	if (ret)
-		return ret;
-
-	/* The subsample is enough to tell which functions are worth disassembling. */
-	annotation = annotation_start(page->traces->items[0], &sink, err);
-	if (!annotation)
-		return -err->code;
-	ret = cubes_count(page, &sink, err);
 	if (!ret)
-		ret = fixed_add_code(page, annotation, err);
-	annotation_free(annotation);
+		ret = count_later_cubes(page, err);
 	if (ret)
 		return ret;
 	if (page->options->table && !fixed_copy(page, "asked", page->options->table))

@@ -33,7 +33,8 @@ int page_write(const struct trace_list *traces, const struct page_options *optio
 	       const struct text_sink *output, struct pmukit_error *err);
 
 /* @traces are the older and the newer. The table by @keys comes first. */
-int page_write_diff(const struct trace_list *traces, const struct key_list *keys, const struct page_options *options,
-		    const struct text_sink *output, struct pmukit_error *err);
+int page_write_diff(const struct trace_list *traces, const struct key_list *keys,
+		    const struct page_options *options, const struct text_sink *output,
+		    struct pmukit_error *err);
 
 #endif /* REPORT_PAGE_PAGE_H */

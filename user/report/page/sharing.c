@@ -6,9 +6,18 @@
 #define MOST_LINES  50
 #define ROWS_A_LINE 200
 /* A look at every line of a large recording would take as long as all the rest of the page. */
-#define SEARCHED_SAMPLES 250000
+#define SEARCHED_SAMPLES 131072
 
-enum { FIRST_ROW, END_ROW, LINE, PHYSICAL_LINE, VERDICT, OBJECT, COUNT, NR_COLUMNS };
+enum {
+	FIRST_ROW,
+	END_ROW,
+	LINE,
+	PHYSICAL_LINE,
+	VERDICT,
+	OBJECT,
+	COUNT,
+	NR_COLUMNS
+};
 
 /* The first two give the line's rows in the table. */
 const struct column shared_line_columns[NR_COLUMNS + 1] = {
@@ -64,17 +73,16 @@ static bool list_line(struct table *table, size_t row, u64 *to)
 
 static bool list_lines(struct page *page, struct table *table)
 {
-	u32 found;
-
 	for (size_t row = 0; row < table->nr_rows; row++) {
-		struct listed_line *line = map_get(&page->shared_lines, sharing_line_id(table, row));
+		struct listed_line *line = map_get(&page->shared_lines,
+						   sharing_line_id(table, row));
 
 		if (!line || (!line->cells[END_ROW] && !list_line(table, row, line->cells)))
 			return false;
 		line->cells[END_ROW] = row + 1;
 	}
 	map_for_each(struct listed_line, line, &page->shared_lines) {
-		if (!dimension_add(page, DIM_SHARED_LINE, line->cells, &found))
+		if (!dimension_add(page, DIM_SHARED_LINE, line->cells))
 			return false;
 	}
 	return true;
@@ -97,7 +105,7 @@ int shared_lines_add(struct page *page, struct pmukit_error *err)
 	const struct sharing_options options = { .key_options = page->key_options,
 						 .max_lines = page->options->limit ?: MOST_LINES,
 						 .max_rows_a_line = ROWS_A_LINE,
- .sample_limit = search_limit(page) };
+						 .sample_limit = search_limit(page) };
 	struct table *table;
 
 	dimension_init(page, DIM_SHARED_LINE);
@@ -106,8 +114,9 @@ int shared_lines_add(struct page *page, struct pmukit_error *err)
 	dimension_init(page, DIM_OFFSET);
 	table = sharing_table(page->traces, &options, err);
 	if (options.sample_limit)
-		about_add_text(page, "sharing_note",
-			       "These lines were chosen from about 250,000 records, so one that is seldom shared may be missing. The command looks at all.");
+		about_add_text(
+			page, "sharing_note",
+			"These lines were chosen from about 130,000 records, so one that is seldom shared may be missing. The command looks at all.");
 	if (!table || list_lines(page, table))
 		return fixed_add(page, "sharing", table, err);
 	table_free(table);

@@ -4,7 +4,15 @@
 
 #define MOST_NODES 50000
 
-enum { PLACE, DEPTH, KIND, NAME, PROGRAM, ENTRY, NR_COLUMNS };
+enum {
+	PLACE,
+	DEPTH,
+	KIND,
+	NAME,
+	PROGRAM,
+	ENTRY,
+	NR_COLUMNS
+};
 
 /* A filter on "symbol" or "dso" must not take these for the sample's own, so their names differ. */
 const struct column stack_columns[NR_COLUMNS + 1] = {
@@ -71,7 +79,7 @@ bool stacks_build(struct page *page, const struct cube *cube)
 {
 	size_t limit = page->options->limit == SIZE_MAX ? SIZE_MAX : MOST_NODES, nr = 0, nr_all = 0;
 	bool ok = count_nodes(&page->tree, cube->profile);
-	u32 *order = ok ? call_tree_order(&page->tree, limit, &nr, &nr_all) : NULL, row;
+	u32 *order = ok ? call_tree_order(&page->tree, limit, &nr, &nr_all) : NULL;
 	u64 cells[NR_COLUMNS];
 
 	page->node_places = calloc(page->tree.nodes.nr, sizeof(*page->node_places));
@@ -81,7 +89,7 @@ bool stacks_build(struct page *page, const struct cube *cube)
 	for (size_t i = 0; ok && i < nr; i++) {
 		page->node_places[order[i]] = 1 + i;
 		describe_node(page, order[i], cells);
-		ok = dimension_add(page, DIM_STACK, cells, &row);
+		ok = dimension_add(page, DIM_STACK, cells);
 	}
 	page->dimensions[DIM_STACK].sheet.nr_hidden = nr_all - nr;
 	free(order);

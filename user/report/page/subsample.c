@@ -96,7 +96,9 @@ static int finish(void *arg, unsigned int worker)
 struct sink subsample_sink(struct subsample *subsample)
 {
 	/* Without times, ranges are counted together in ways that differ from run to run. */
-	struct sink sink = { .needs = NEED_TIMES, .add = pass_on, .finish = finish, .arg = subsample };
+	struct sink sink = {
+		.needs = NEED_TIMES, .add = pass_on, .finish = finish, .arg = subsample
+	};
 
 	for (size_t i = 0; i < subsample->nr_sinks; i++)
 		sink.needs |= subsample->sinks[i].needs;
