@@ -39,5 +39,9 @@ make_pages() {
 	pmukit diff calls.data loops.data --html flamediff.html
 }
 
-make_pages 2>&1 | sed 's/^/# /'
+# Loss and notes are expected, and are shown only if something failed.
+(
+	trap '(($? == 0)) || sed "s/^/# /" errors' EXIT
+	make_pages 2>errors
+)
 HOSTILE=$HOSTILE HOME=$work node "$SELFTESTS/host/page/checks.mjs"

@@ -37,6 +37,30 @@ test_size_does_not_follow_the_trace() {
 	(($(wc -c <500000.html) < $(wc -c <100000.html) * 3 / 2)) || fail "$(wc -c ./*.html)"
 }
 
+test_memory_does_not_follow_the_processes() {
+	local runs peaks=()
+
+	for runs in 40 400; do
+		pmukit asm - -o perf.data <<-EOF
+			trace etm context timestamps
+			program compiler
+			$(for i in {1..2000}; do printf 'function f%d\nb f%d\n' "$i" $((i % 2000 + 1)); done)
+			repeat $runs i
+			thread 100+i compiler
+			switch 100+i
+			map compiler
+			start f1
+			timestamp
+			atoms $(printf 'E%.0s' {1..2000})
+			aux
+			done
+		EOF
+		command time -f %M -o peak pmukit report perf.data -j 2 --html page.html
+		peaks+=("$(<peak)")
+	done
+	((peaks[1] < 2 * peaks[0])) || fail "peaks of ${peaks[*]} kB"
+}
+
 test_source_only_when_asked_for() {
 	typed typed 1
 	pmukit report typed.data --html page.html

@@ -120,6 +120,16 @@ static bool add_inputs(struct page *page)
 	return ok;
 }
 
+/* An event of the same recording whose samples have call chains; or NULL. */
+static const char *event_with_stacks(const struct source *source)
+{
+	array_for_each(event, &source->events) {
+		if (event->has_stacks && !event->chosen)
+			return event->name;
+	}
+	return NULL;
+}
+
 bool about_fill(struct page *page)
 {
 	const struct source *source = &page->traces->items[0]->source;
@@ -129,6 +139,7 @@ bool about_fill(struct page *page)
 	about_add_text(page, "unit", source->type->unit);
 	about_add_text(page, "simulated", summary_simulated(page->traces));
 	about_add_text(page, "no_stacks", page_has(page, DIM_STACK) ? NULL : source->no_stacks);
+	about_add_text(page, "stacks_in", event_with_stacks(source));
 	about_add_text(page, "no_times", page->no_times);
 	add(page->about, "axis", axis_of(page));
 	add_number(page->about, "line_size", page->key_options.line_size);

@@ -8,6 +8,9 @@
 		"\"\n.byte 0\n.popsection");                                           \
 	extern const char name[] __attribute__((visibility("hidden")))
 
+/* Each worker has a table of its own for each profile, and more would gain little. */
+#define MOST_WORKERS 8
+
 EMBED(page_style, "user/report/page/page.css");
 EMBED(page_script, "page.js");
 
@@ -27,6 +30,8 @@ struct page *page_new(const struct trace_list *traces, const struct page_options
 		error_nomem(err);
 		return NULL;
 	}
+	array_for_each(trace, traces)
+		(*trace)->options.workers = min((*trace)->options.workers, MOST_WORKERS);
 	page->traces = traces;
 	page->options = options;
 	page->key_options = options->key_options;

@@ -29,6 +29,7 @@ struct page_options {
 	struct annotation_options annotation;
 };
 
+/* Both of these may lower the traces' number of workers. */
 int page_write(const struct trace_list *traces, const struct page_options *options,
 	       const struct text_sink *output, struct pmukit_error *err);
 

@@ -17,7 +17,8 @@
  * @property {string} [sharing_note] If shared cache lines were looked for in only a part.
  * @property {boolean} with_source
  * @property {string | null} no_stacks Why there are none.
- * @property {string | null} no_times Likewise.
+ * @property {string | null} stacks_in Another event of the recording that has them.
+ * @property {string | null} no_times Why there are none.
  * @property {Axis | null} axis
  * @property {[string, string | null][]} asked The options of the table that was asked for.
  * @property {string} [method] Only in a comparison: how it tells change from noise.

@@ -3,7 +3,7 @@
 import { histogram } from './charts.js';
 import { codeCard } from './code.js';
 import { reportLine } from './command.js';
-import { dimensions } from './data.js';
+import { about, dimension, dimensions } from './data.js';
 import { card, h, heading, note } from './dom.js';
 import { percent, unit } from './format.js';
 import { layoutCard } from './layout.js';
@@ -67,7 +67,8 @@ function breakdown(id, cells, options, also) {
 		return null;
 	const groups = query([key], within(cells));
 	const listing = groupListing(groups, [names], figures ?? FIGURES.brief);
-	const command = also ? reportLine([['by', `${also},${key}`]], `has every ${also}'s rows`) :
+	const command = also ?
+		reportLine([...options, ['by', `${also},${key}`]], `has every ${also}'s rows`) :
 		reportLine([...options, ['by', key]]);
 
 	return groups.size > 0 && card(id, title, null, drawTable(id, listing, command, CARD_ROWS));
@@ -124,19 +125,29 @@ function callsOf(symbol, dso) {
 	};
 }
 
+/** @type {(symbol: string) => Child} */
+const otherCallers = symbol => about.stacks_in && card('callers', 'Callers', null,
+	note(`These ${unit} have no stacks, but the samples of ${about.stacks_in} do. The command shows `,
+		`their callers, and a page made with --from ${about.stacks_in} their flame graph.`),
+	reportLine([['callers', symbol]]));
+
 /** @returns {Child[]} */
 export function functionView() {
 	const symbol = parameter('symbol'), dso = parameter('in'), cells = { symbol, dso };
 	/** @type {Option[]} */
 	const options = [['symbol', symbol], ['dso', dso]];
 	const known = options.filter(([, value]) => value !== null);
+	const also = symbol === null ? 'symbol' : undefined, code = dimension('instruction');
+	// The addresses of two builds do not make one listing.
+	const builds = new Set(code.find(cells).map(row => code.cell('build_id', row)));
 	const calls = symbol !== null && dimensions.has('stack') ? callsOf(symbol, dso) : null;
 
 	return [
 		subjectHeading('functions', 'Functions', symbol ?? '[unknown]', note(dso)),
 		calls ? summaryCard(cells, `Self ${unit}`, calls.inclusive) : summaryCard(cells),
-		codeCard(cells, known), calls?.cards,
-		...['types', 'variables', 'threads'].map(id => breakdown(id, cells, known)),
+		builds.size > 1 ? breakdown('instructions', cells, known, also) : codeCard(cells, known),
+		calls?.cards ?? (symbol !== null && otherCallers(symbol)),
+		...['types', 'variables', 'threads'].map(id => breakdown(id, cells, known, also)),
 	];
 }
 

@@ -24,13 +24,15 @@ import { drawTable } from './table.js';
  * @property {string[]} [figures]
  */
 
-const CODE = ['address', 'symbol', 'symbol_offset', 'file', 'line', 'dso'];
+const CODE = ['address', 'symbol', 'symbol_offset', 'file', 'line', 'dso', 'build_id'];
 
 /** @type {Record<string, Ranking>} */
 export const RANKINGS = {
-	functions: { title: 'Functions', key: 'symbol', names: ['symbol', 'dso'] },
-	inlined: { title: 'Inlined functions', key: 'inline', names: ['function', 'symbol', 'dso'] },
-	lines: { title: 'Source lines', key: 'line', names: ['file', 'line', 'dso'] },
+	functions: { title: 'Functions', key: 'symbol', names: ['symbol', 'dso', 'build_id'] },
+	inlined: {
+		title: 'Inlined functions', key: 'inline', names: ['function', 'symbol', 'dso', 'build_id'],
+	},
+	lines: { title: 'Source lines', key: 'line', names: ['file', 'line', 'dso', 'build_id'] },
 	instructions: { title: 'Instructions', key: 'instruction', names: CODE },
 	branches: {
 		title: 'Branches', key: 'branch', dimension: 'instruction', names: CODE,
@@ -39,7 +41,7 @@ export const RANKINGS = {
 	variables: { title: 'Variables', key: 'data', names: ['object', 'member'], figures: FIGURES.data },
 	types: { title: 'Types', key: 'type', names: ['type', 'member'], figures: FIGURES.data },
 	sources: { title: 'Data sources', key: 'source', names: ['source', 'source_name'] },
-	programs: { title: 'Programs', key: 'program', names: ['dso'] },
+	programs: { title: 'Programs', key: 'program', names: ['dso', 'build_id'] },
 	processes: { title: 'Processes', key: 'process', names: ['pid', 'comm', 'recording'] },
 	threads: { title: 'Threads', key: 'thread', names: ['tid', 'comm', 'pid', 'recording'] },
 	cpus: { title: 'CPUs', key: 'cpu', names: ['cpu', 'recording'] },
