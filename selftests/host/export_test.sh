@@ -288,6 +288,9 @@ test_an_empty_export_says_why() {
 	empty export-library 'no rows' --to parquet --binary ls
 	empty etm-overflow overflow --to bolt --binary app --strict
 	assemble export-spe-branches
+	expect_failure 1 'needs call stacks: SPE records have no' pmukit export perf.data --to folded
+	echo text >app
+	expect_failure 1 'nothing to export for .*app: .*ELF' pmukit export perf.data --to bolt
 	rm app
 	expect_failure 1 'app: its ELF file was not found' pmukit export perf.data --to bolt
 }

@@ -148,19 +148,23 @@ static void choose_programs(struct exporter *e, const struct trace *trace)
 	}
 }
 
+static const char *kind_of(const struct source_type *type)
+{
+	return type->pmu ? type->title : "ordinary samples";
+}
+
 static int check_source(const struct exporter *e, const struct trace *trace,
 			struct pmukit_error *err)
 {
 	const struct export_format *format = e->format;
 	const struct source *source = &trace->source;
-	u32 missing = format->offers & ~source->offers;
 
-	if (missing == OFFERS_STACKS && source->no_stacks)
+	if (format->offers & ~source->offers & OFFERS_STACKS)
 		return error_set(err, EINVAL, "'%s' needs %s: %s", format->name, format->needs,
 				 source->no_stacks);
-	if (missing)
-		return error_set(err, EINVAL, "'%s' needs %s, and this is %s", format->name,
-				 format->needs, source->type->title);
+	if (format->offers & ~source->offers)
+		return error_set(err, EINVAL, "'%s' needs %s, and %s holds %s", format->name,
+				 format->needs, trace->input.name, kind_of(source->type));
 	/* Such a format gives each recording in a folder a file of its own. */
 	if (format->finish && export_to_folder(e))
 		return 0;
@@ -168,7 +172,7 @@ static int check_source(const struct exporter *e, const struct trace *trace,
 		return error_set(
 			err, EINVAL,
 			"the counts of %s and %s do not add up: export the two kinds of recording apart",
-			e->source->title, source->type->title);
+			kind_of(e->source), kind_of(source->type));
 	return 0;
 }
 

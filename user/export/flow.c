@@ -178,27 +178,21 @@ static bool add_block(struct exporter *e, const struct block *block)
 						    .next = key->last + key->last_size });
 }
 
-/* @edge sorts no earlier than the last of @list, which has room. */
-static void append_sorted(struct edge_list *list, const struct edge *edge)
+static void add_counts(struct edge *sum, const struct edge *edge)
 {
-	struct edge *last = list->nr ? &list->items[list->nr - 1] : NULL;
-
-	if (!last || last->from != edge->from || last->to != edge->to) {
-		list->items[list->nr++] = *edge;
-		return;
-	}
-	last->count += edge->count;
-	last->mispredicts += edge->mispredicts;
-	last->falls += edge->falls;
-	last->calls += edge->calls;
+	sum->count += edge->count;
+	sum->mispredicts += edge->mispredicts;
+	sum->falls += edge->falls;
+	sum->calls += edge->calls;
 }
 
 /* Sort by address, and add up equal edges. */
 static bool merge_edges(struct edge_list *list)
 {
-	struct rank *ranks = alloc_large((list->nr + 1) * sizeof(*ranks));
-	struct edge_list sorted = {};
-	bool ok = ranks && array_reserve(&sorted, list->nr + 1);
+	size_t room = list->nr + 1, nr = 0;
+	struct rank *ranks = alloc_large(room * sizeof(*ranks));
+	struct edge *sorted = malloc(room * sizeof(*sorted));
+	bool ok = ranks && sorted;
 
 	for (size_t i = 0; ok && i < list->nr; i++) {
 		const struct edge *edge = &list->items[i];
@@ -206,12 +200,17 @@ static bool merge_edges(struct edge_list *list)
 		ranks[i] = (struct rank){ ~edge->from, edge->to, &edge->from };
 	}
 	ok = ok && ranks_sort(ranks, list->nr, list->nr, NULL, NULL);
-	for (size_t i = 0; ok && i < list->nr; i++)
-		append_sorted(&sorted, (const struct edge *)ranks[i].key);
+	for (size_t i = 0; ok && i < list->nr; i++) {
+		const struct edge *edge = (const struct edge *)ranks[i].key;
+
+		if (nr && sorted[nr - 1].from == edge->from && sorted[nr - 1].to == edge->to)
+			add_counts(&sorted[nr - 1], edge);
+		else
+			sorted[nr++] = *edge;
+	}
 	free(ranks);
-	array_free(list);
-	*list = sorted;
-	list->nr_merged = list->nr;
+	free(list->items);
+	*list = (struct edge_list){ sorted, nr, sorted ? room : 0, nr };
 	return ok;
 }
 
@@ -316,7 +315,12 @@ const struct program_flow *flow_finish(struct exporter *e, const struct export_p
 const char *flow_obstacle(const struct exporter *e, const struct export_program *program)
 {
 	const struct program_flow *flow = flow_of(e, program);
+	enum image_cause cause = image_problem_cause(program->image);
 
+	if (cause == IMAGE_CAUSE_DENIED || cause == IMAGE_CAUSE_NOT_ELF)
+		return image_problem(program->image);
+	if (image_load(program->image) == IMAGE_ANONYMOUS)
+		return "it is code that never had a file, and this format describes an ELF file";
 	if (image_load(program->image) == IMAGE_WRONG)
 		return "the file here is not the one that ran; give the right one with --symfs";
 	if (image_load(program->image) != IMAGE_FOUND)

@@ -44,9 +44,9 @@ const char *flow_obstacle(const struct exporter *e, const struct export_program 
 void flow_free(struct exporter *e);
 
 /* The members that the compilers' formats have in common. */
-#define COMPILER_FORMAT                                                                    \
-	.offers = OFFERS_BRANCHES, .needs = "ETM, SPE or samples with branch stacks (-b)", \
-	.state_size = sizeof(struct flows), .free = flow_free, .collect = flow_collect,    \
+#define COMPILER_FORMAT                                                                 \
+	.offers = OFFERS_BRANCHES, .needs = "branches, from ETM, SPE or 'record -b'",   \
+	.state_size = sizeof(struct flows), .free = flow_free, .collect = flow_collect, \
 	.obstacle = flow_obstacle
 
 /* @program's edges, sorted and each once. Call it once for a program. NULL if memory ran out. */

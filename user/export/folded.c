@@ -50,11 +50,12 @@ static int collect_folded(struct exporter *e, struct trace *trace, struct pmukit
 /* @line holds the stack before this one. @ends says where its frame of each depth ends. */
 static bool put_stack(const struct stack *stack, struct bytes *line, size_t *ends, FILE *out)
 {
-	size_t start = stack->depth ? ends[stack->depth - 1] + 1 : 0;
+	size_t start;
 
-	line->nr = start;
-	if (start)
-		line->items[start - 1] = ';';
+	line->nr = stack->depth ? ends[stack->depth - 1] : 0;
+	if (stack->depth && !bytes_append(line, ";", 1))
+		return false;
+	start = line->nr;
 	if (!text_escape(line, stack->key.name, TEXT_TERMINAL))
 		return false;
 	for (char *c = (char *)line->items + start; (c = strchr(c, ';'));)
@@ -86,7 +87,7 @@ const struct export_format folded_format = {
 	.name = "folded",
 	.suffix = ".folded",
 	.offers = OFFERS_STACKS,
-	.needs = "ETM trace, or samples with call chains",
+	.needs = "call stacks",
 	.combines = true,
 	.state_size = sizeof(struct map),
 	.init = init_folded,

@@ -116,7 +116,7 @@ static u64 string_id(struct encoder *enc, const char *text)
 {
 	u64 id = 0;
 
-	if (text && is_new(enc, (struct numbered_key){ PROFILE_STRING, .first = text }, &id))
+	if (text && is_new(enc, (struct numbered_key){ PROFILE_STRING, text, NULL, 0 }, &id))
 		write_string(enc, text);
 	return id;
 }
@@ -151,7 +151,7 @@ static u64 mapping_id(struct encoder *enc, const struct export_program *program)
 	size_t nr;
 
 	if (!program ||
-	    !is_new(enc, (struct numbered_key){ PROFILE_MAPPING, .first = program }, &id))
+	    !is_new(enc, (struct numbered_key){ PROFILE_MAPPING, program, NULL, 0 }, &id))
 		return id;
 	segments = image_segments(program->image, &nr);
 	for (const struct segment *segment = segments; segment < segments + nr; segment++) {

@@ -268,9 +268,9 @@ static bool add_range(struct walk *walk, const struct sample *range)
 	end_calls(walk, thread, shared_frame(thread->stack, older));
 	/* A range that fails the filter ends calls, but begins none. */
 	if (!(range->flags & SAMPLE_EXCLUDED)) {
-		bool renamed = stack != thread->stack || thread->comm != range->context.comm;
+		bool changed = stack != thread->stack || thread->comm != range->context.comm;
 
-		if (renamed && !(begin_calls(walk, thread, stack) &&
+		if (changed && !(begin_calls(walk, thread, stack) &&
 				 name_track(walk, thread, &range->context)))
 			return false;
 		thread->last_shown = thread->instructions + range->instructions;

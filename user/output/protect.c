@@ -48,7 +48,7 @@ static bool add_folder(struct protection *protection, const char *folder)
 			*p++ = '\\';
 		*p++ = folder[i];
 	}
-	strcpy(p, FOLDER_INPUTS);
+	stpcpy(p, FOLDER_INPUTS);
 	if (glob(pattern, GLOB_BRACE | GLOB_NOSORT, NULL, &found))
 		return true;
 	for (size_t i = 0; ok && i < found.gl_pathc; i++)

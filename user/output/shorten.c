@@ -130,9 +130,9 @@ static void put_usual(char *out, const char *name, const char *bare, size_t room
 	if (width_of(out) <= room)
 		return;
 	if (width_of(bare) <= room)
-		strcpy(out, bare);
+		stpcpy(out, bare);
 	else if (width_of(tail) + ELLIPSIS_WIDTH <= room)
-		strcpy(stpcpy(out, ELLIPSIS), tail);
+		stpcpy(stpcpy(out, ELLIPSIS), tail);
 	else
 		put_cut(out, tail, room, true);
 }
@@ -197,7 +197,7 @@ static const char *make_short_name(struct shortener *shortener, const char *name
 	digits = snprintf(number, sizeof(number), "#%u", ++shortener->nr_numbered);
 	if (digits >= room)
 		return owner->key;
-	strcpy(put_cut(out, owner->key, room - digits, false), number);
+	stpcpy(put_cut(out, owner->key, room - digits, false), number);
 	return intern(&shortener->texts, out);
 }
 
