@@ -218,6 +218,12 @@ test_threads_change_no_byte() {
 	done
 }
 
+test_no_note_about_lines_that_were_not_asked_for() {
+	assemble export-library
+	expect_eq "$({ pmukit export --to folded && pmukit report && pmukit report --call-tree; } 2>&1 >/dev/null)" ""
+	expect_match "$(pmukit export --to parquet 2>&1 >/dev/null)" 'no line table'
+}
+
 test_loss_names_its_input_among_several() {
 	assemble etm-overflow lossy.data
 	assemble export-library
@@ -290,7 +296,7 @@ test_an_empty_export_says_why() {
 	assemble export-spe-branches
 	expect_failure 1 'needs call stacks: SPE records have no' pmukit export perf.data --to folded
 	echo text >app
-	expect_failure 1 'nothing to export for .*app: .*ELF' pmukit export perf.data --to bolt
+	expect_failure 1 'nothing to export for .*app is not a program' pmukit export perf.data --to bolt
 	rm app
 	expect_failure 1 'app: its ELF file was not found' pmukit export perf.data --to bolt
 }

@@ -38,6 +38,7 @@ static void read_options(int argc, char **argv, struct input_request *input,
 		FILTER_OPTIONS,
 		{},
 	};
+	bool is_parquet;
 	int option;
 
 	while ((option = cli_option(argc, argv, "o:" INPUT_SHORTS, options)) != -1) {
@@ -52,8 +53,11 @@ static void read_options(int argc, char **argv, struct input_request *input,
 		else
 			input_option(input, option);
 	}
+	is_parquet = export->format && !strcmp(export->format, "parquet");
+	/* Parquet has columns for lines. Coverage, which needs them, says so itself. */
+	input->options.debug_data_is_optional = !is_parquet;
 	/* Rows are written as they come, so one program's must be chosen by a filter. */
-	if (export->binary && export->format && !strcmp(export->format, "parquet")) {
+	if (export->binary && is_parquet) {
 		optarg = (char *)export->binary;
 		input_option(input, OPTION_DSO);
 	}

@@ -142,6 +142,9 @@ static int run(int argc, char **argv)
 					      options->view == VIEW_CALLERS;
 	request.with_findings = options->view == VIEW_RANKING && !options->keys.nr &&
 				options->format == REPORT_TEXT && !paths[1];
+	request.input.options.debug_data_is_optional = !request.html.path &&
+						       (request.with_findings ||
+							request.input.options.source.stacks);
 	status = check_request(&request, paths);
 	view_finish_keys(options);
 	if (status == STATUS_OK && !input_open_all(&request.input, paths))

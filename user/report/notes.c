@@ -91,6 +91,8 @@ static bool put_lacks(struct bytes *lines, const struct trace *trace)
 		if (!lack->nr++)
 			lack->first = image;
 	}
+	if (trace->options.debug_data_is_optional)
+		lacks[IMAGE_CAUSE_NO_DEBUG_DATA].nr = 0;
 	for (enum image_cause cause = IMAGE_CAUSE_NONE + 1; cause < NR_IMAGE_CAUSES; cause++) {
 		if (lacks[cause].nr && !put_lack(lines, trace, cause, &lacks[cause]))
 			return false;

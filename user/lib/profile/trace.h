@@ -20,6 +20,8 @@ struct trace_options {
 	u64 sample_limit;
 	unsigned int workers; /* 0 for jobs_default_workers() */
 	unsigned int number; /* tells it from the other recordings of one report */
+	/* Lines and inlined functions only add detail to the result, so their lack needs no note. */
+	bool debug_data_is_optional;
 	/* Called now and then during a pass, by one thread at a time. */
 	void (*progress)(u64 bytes_done, u64 bytes);
 };
