@@ -131,6 +131,7 @@ test_time_is_on_the_clock_of_perf() {
 test_aux_pause() {
 	local events=cs_etm/aux-action=start-paused/u options
 
+	[[ -d /sys/kernel/tracing/events/syscalls ]] || skip "needs CONFIG_FTRACE_SYSCALLS"
 	events+=,syscalls:sys_enter_sched_setaffinity/aux-action=resume/
 	events+=,syscalls:sys_enter_pipe2/aux-action=pause/
 	for options in option=watermark={1,0}; do
