@@ -53,6 +53,7 @@ static void read_options(int argc, char **argv, struct input_request *input,
 		else
 			input_option(input, option);
 	}
+	input->options.source.stacks = export->format && !strcmp(export->format, "folded");
 	is_parquet = export->format && !strcmp(export->format, "parquet");
 	/* Parquet has columns for lines. Coverage, which needs them, says so itself. */
 	input->options.debug_data_is_optional = !is_parquet;
