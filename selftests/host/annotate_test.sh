@@ -82,6 +82,21 @@ test_another_machines_recording() {
 	expect_eq "$(rows count --functions 0 | sum)" "$(cells count | sum)"
 }
 
+test_damaged_debug_data_loses_no_count() {
+	local section
+
+	record_program aarch64-linux-gnu-gcc
+	rows address,count >whole
+	cp app sound
+	for section in info abbrev line; do
+		aarch64-linux-gnu-objcopy --dump-section ".debug_$section=bytes" sound
+		head -c "$(($(wc -c <bytes) / 2))" bytes >half
+		aarch64-linux-gnu-objcopy --update-section ".debug_$section=half" sound app
+		diff whole <(rows address,count)
+		expect_match "$(pmukit annotate perf.data 2>&1 >/dev/null)" "note: .*app"
+	done
+}
+
 test_source_that_changed() {
 	record_program aarch64-linux-gnu-gcc
 	touch -d tomorrow src/table.c
