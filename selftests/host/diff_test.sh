@@ -125,13 +125,19 @@ test_rows_match_by_name() {
 	expect_eq "$(changes symbol,before,after --by instruction | tail -n 1)" "parse 1000 500"
 	expect_eq "$(changes comm,before,after --by thread)" "server 2000 1000"
 	expect_eq "$(changes before,after --by time --interval 1s)" "2000 1000"
-	expect_lines "$(changes dso,status --by program)" "new new" "old gone"
+	expect_lines "$(changes dso,status --by program)" "old gone" "new new"
 }
 
 test_text_and_csv() {
+	local width
+
 	assemble_builds
 	COLUMNS=80 pmukit diff before.data after.data >text
 	expect_match "$(<text)" "-25.00 +gone.*\\+25.00 +new.*200.00 +6.00.*latency l1 +lookup.*3 rows changed. Fisher"
+	for width in 70 90 100 110; do
+		COLUMNS=$width pmukit diff before.data after.data | grep Change >titles
+		expect_eq "$(awk '{ print gsub(/efore/, "") - gsub(/fter/, "") }' titles)" 0
+	done
 	(($(wc -L <text) <= 80)) || fail "too wide: $(<text)"
 	expect_lines "$(pmukit diff before.data after.data --format csv | cut -d, -f1-8 | head -n 2)" \
 		symbol,dso,before,after,before_pct,after_pct,change_pct,significant \

@@ -172,7 +172,7 @@ static size_t total_width(const struct layout *layout, size_t name_room)
 static bool drop_spare_column(struct layout *layout)
 {
 	const struct column *columns = layout->table->columns;
-	size_t *order = layout->order, worst = 0;
+	size_t *order = layout->order, worst = 0, nr = 1;
 
 	for (size_t i = 0; i < layout->nr; i++) {
 		if (columns[order[i]].spare >= columns[order[worst]].spare)
@@ -180,7 +180,12 @@ static bool drop_spare_column(struct layout *layout)
 	}
 	if (!layout->nr || !columns[order[worst]].spare)
 		return false;
-	memmove(order + worst, order + worst + 1, (--layout->nr - worst) * sizeof(*order));
+	if (worst && columns[order[worst]].paired && order[worst - 1] + 1 == order[worst]) {
+		worst--;
+		nr++;
+	}
+	layout->nr -= nr;
+	memmove(order + worst, order + worst + nr, (layout->nr - worst) * sizeof(*order));
 	return true;
 }
 

@@ -17,13 +17,11 @@ enum {
 
 #define NOT_TESTED 2 /* as a p-value */
 
-#define COLUMN_PAIR(id, text, cell_type, lesser)                                       \
-	{                                                                              \
-		{ id "_before", text " before", cell_type, IN_ALL, .spare = lesser },  \
-		{                                                                      \
-			id "_after", text " after", cell_type, IN_ALL, .spare = lesser \
-		}                                                                      \
-	}
+/* clang-format off */
+#define COLUMN_PAIR(id, text, cell_type, lesser) { \
+	{ id "_before", text " before", cell_type, IN_ALL, .spare = (lesser) }, \
+	{ id "_after", text " after", cell_type, IN_ALL, .spare = (lesser), .paired = true } }
+/* clang-format on */
 
 static const struct measure {
 	const char *name; /* in the column "changed" */
@@ -32,16 +30,16 @@ static const struct measure {
 } measures[NR_MEASURES] = {
 	[SHARE] = { .name = "share" },
 	[LATENCY] = { "latency", COLUMN_PAIR("mean_lat", "Lat", CELL_HUNDREDTHS, 2), 0, 0 },
-	{ "l1", COLUMN_PAIR("l1_miss_pct", "L1", CELL_PERCENT, 5), TRAIT_L1_MISS, TRAIT_L1 },
+	{ "l1", COLUMN_PAIR("l1_miss_pct", "L1", CELL_PERCENT, 3), TRAIT_L1_MISS, TRAIT_L1 },
 	{ "llc", COLUMN_PAIR("llc_miss_pct", "LLC", CELL_PERCENT, 6), TRAIT_LLC_MISS, TRAIT_LLC },
 	{ "tlb", COLUMN_PAIR("tlb_miss_pct", "TLB", CELL_PERCENT, 7), TRAIT_TLB_MISS, TRAIT_TLB },
-	{ "mispredict", COLUMN_PAIR("mispredict_pct", "Mispred", CELL_PERCENT, 5), TRAIT_MISPREDICT,
+	{ "mispredict", COLUMN_PAIR("mispredict_pct", "Mispred", CELL_PERCENT, 3), TRAIT_MISPREDICT,
 	  TRAIT_OUTCOME },
 };
 
 static const struct column share_columns[] = {
 	{ "before", "Before", CELL_AMOUNT, IN_ALL, .spare = 8 },
-	{ "after", "After", CELL_AMOUNT, IN_ALL, .spare = 8 },
+	{ "after", "After", CELL_AMOUNT, IN_ALL, .spare = 8, .paired = true },
 	{ "before_pct", "Was", CELL_PERCENT, IN_ALL, .spare = 1 },
 	{ "after_pct", "Now", CELL_PERCENT, IN_ALL, .spare = 0 },
 	{ "change_pct", "Change", CELL_CHANGE, IN_ALL, .spare = 0 },

@@ -292,8 +292,8 @@ static const struct column name_columns[] = {
 	{ "member", "Member", CELL_TEXT, IN_DATA, .appended = true },
 	{ "type", "Type", CELL_TEXT, IN_DATA, .appended = true },
 	{ "type_member", "Type's member", CELL_TEXT, IN_DATA, .appended = true },
-	{ "file", "File", CELL_PATH, IN_ALL, .spare = 3, .appended = true },
-	{ "line", "Line", CELL_NUMBER, IN_ALL, .spare = 3, .appended = true },
+	{ "file", "File", CELL_PATH, IN_ALL, .spare = 2, .appended = true },
+	{ "line", "Line", CELL_NUMBER, IN_ALL, .spare = 2, .paired = true, .appended = true },
 };
 
 /* A variable is named by its address, and other memory by the type that the instruction reaches. */
@@ -379,7 +379,7 @@ static void add_columns(struct table *table, const struct profile_shape *shape)
 		u8 spare;
 	} for_people[] = {
 		{ "count", 0 }, { "writes", 0 }, { "mean_lat", 3 }, { "sources", 9 },
-		{ "pid", 8 },	{ "comm", 2 },	 { "pc", 6 },	    { "dso", 7 },
+		{ "pid", 8 },	{ "comm", 4 },	 { "pc", 6 },	    { "dso", 7 },
 	};
 
 	table_add_columns(table, shape->columns, OFFSET);

@@ -42,6 +42,7 @@ struct column {
 	const char *absent; /* what people see for an empty cell, if not a blank */
 	u8 width; /* in text that is printed before all its rows are known */
 	bool appended; /* it is newer than release 0.1, so programs get it after the older ones */
+	bool paired; /* a narrow terminal loses it together with the column before */
 	bool transient; /* its text lasts only until the next row is made */
 };
 
