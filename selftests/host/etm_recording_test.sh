@@ -140,6 +140,19 @@ test_ranges_after_a_pause_take_the_next_timestamp() {
 		"range,100 range,200 range,300"
 }
 
+# The recorder's own code is where the command's will be, but was never traced.
+test_a_command_is_traced_only_from_its_exec() {
+	local flags
+
+	assemble '' 'program command' 'function start' 'b start' aux 'exec command' 'map command' \
+		'start start' 'atoms E'
+	expect_match "$(info '.notes[]')" 'addresses of its old one'
+	# Set enable_on_exec, which is bit 12 of the first attribute's flags.
+	flags=$(($(od -An -tu8 -j 24 -N 8 perf.data) + 41))
+	printf '\x10' | dd of=perf.data bs=1 seek=$flags conv=notrunc status=none
+	expect_eq "$(info '"\(.ranges) \(.notes)"')" "1 []"
+}
+
 test_a_cpu_with_two_sinks_is_refused() {
 	assemble '' 'hw-id 1 sink=1' 'hw-id 2 sink=2' 'start main'
 	expect_failure 1 'CPU 0 has them in two sinks' pmukit info perf.data

@@ -58,18 +58,19 @@ static bool put_lack(struct bytes *lines, const struct trace *trace, enum image_
 {
 	enum loss_reason reason = cause == IMAGE_CAUSE_MISSING ? LOSS_MISSING_PROGRAM :
 								 LOSS_WRONG_PROGRAM;
+	bool is_absent = cause == IMAGE_CAUSE_MISSING || cause == IMAGE_CAUSE_OTHER_BUILD;
 	const char *cure = cure_of(lack->first, cause);
 	char advice[ADVICE_MAX];
 	bool ok;
 
-	if (cause != IMAGE_CAUSE_MISSING && cause != IMAGE_CAUSE_OTHER_BUILD) {
+	/* Ranges cannot be had without their program, so there the loss has said it. */
+	if (is_absent && trace_offers(trace, OFFERS_RANGES))
+		return true;
+	if (!is_absent) {
 		ok = bytes_printf(lines, "note: ") &&
 		     text_escape(lines, image_problem(lack->first) ?: "", TEXT_TERMINAL) &&
 		     (lack->nr == 1 ||
 		      bytes_printf(lines, "; likewise for %zu more", lack->nr - 1));
-	} else if (trace_offers(trace, OFFERS_RANGES)) {
-		/* Trace cannot be followed without its program, so the loss has said it. */
-		return true;
 	} else {
 		ok = bytes_printf(lines,
 				  "note: no symbols, because %s: ", loss_texts[reason].what) &&

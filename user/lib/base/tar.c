@@ -109,17 +109,17 @@ bool tar_next(struct tar_reader *reader)
 
 		take_body(reader, size ?: read_number(header->size, sizeof(header->size)));
 		size = 0;
-		if (header->type == GNU_LONG_NAME) {
-			set_name(reader, reader->data, reader->size);
-		} else if (header->type == PAX_HEADER) {
-			read_pax_header(reader, &size);
-		} else if (header->type == REGTYPE || header->type == AREGTYPE) {
+		if (header->type == REGTYPE || header->type == AREGTYPE) {
 			if (!*reader->name)
 				read_short_name(reader, header);
 			return true;
-		} else {
-			*reader->name = 0;
 		}
+		if (header->type == GNU_LONG_NAME)
+			set_name(reader, reader->data, reader->size);
+		else if (header->type == PAX_HEADER)
+			read_pax_header(reader, &size);
+		else
+			*reader->name = 0;
 	}
 	/* A whole file ends with blocks of zeros. */
 	reader->is_cut |= !reader->left || *reader->at;
@@ -140,13 +140,16 @@ static bool put(gzFile tar, const void *data, size_t size)
 static bool put_member(gzFile tar, char type, const char *name, const void *data, size_t size)
 {
 	static const u8 zeros[TAR_BLOCK];
-	struct header header = {
-		.uid = "0", .gid = "0", .mtime = "0", .type = type, .magic = TMAGIC "  "
-	};
+	struct header header = { .mode = "600",
+				 .uid = "0",
+				 .gid = "0",
+				 .mtime = "0",
+				 .type = type,
+				 .magic = TMAGIC "  " };
 	u64 big_endian = htobe64(size);
 
 	memcpy(header.name, name, strnlen(name, sizeof(header.name)));
-	strcpy(header.mode, type == DIRTYPE ? "700" : "600");
+
 	if (size <= MAX_OCTAL) {
 		snprintf(header.size, sizeof(header.size), "%011zo", size);
 	} else {
@@ -165,7 +168,7 @@ bool tar_add(struct gzFile_s *tar, const char *name, const void *data, size_t si
 	if (length >= sizeof(((struct header *)NULL)->name) &&
 	    !put_member(tar, GNU_LONG_NAME, "././@LongLink", name, length + 1))
 		return false;
-	return put_member(tar, name[length - 1] == '/' ? DIRTYPE : REGTYPE, name, data, size);
+	return put_member(tar, REGTYPE, name, data, size);
 }
 
 bool tar_close(struct gzFile_s *tar)

@@ -31,7 +31,7 @@ struct gzFile_s;
 
 /* Takes over @fd, unless it gives NULL for lack of memory. */
 struct gzFile_s *tar_create(int fd, bool gzip);
-/* These two return false, with errno set, if a write failed. A name that ends in '/' is a folder. */
+/* These two return false, with errno set, if a write failed. */
 bool tar_add(struct gzFile_s *tar, const char *name, const void *data, size_t size);
 bool tar_close(struct gzFile_s *tar);
 

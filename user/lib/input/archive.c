@@ -117,7 +117,7 @@ static int remember(struct unpacker *u, const char *name, int unlink_flags)
 		return error_nomem(u->err);
 	entry->earlier = archive->entries;
 	entry->unlink_flags = unlink_flags;
-	strcpy(entry->name, name);
+	memcpy(entry->name, name, strlen(name) + 1);
 	__atomic_store_n(&archive->entries, entry, __ATOMIC_RELEASE);
 	return 0;
 }

@@ -84,12 +84,16 @@ static int take_mmap(struct walk *walk, struct perfdata_blob body)
 
 static int take_comm(struct walk *walk, struct perfdata_blob body)
 {
+	bool exec = walk->record.misc & PERF_RECORD_MISC_COMM_EXEC;
+	u64 *first_exec = &walk->recording->first_exec;
 	struct perfdata_comm comm;
 
 	if (!blob_take(&body, &comm, sizeof(comm)) || !name_in(body))
 		return 0;
+	if (exec && walk->when && (!*first_exec || walk->when < *first_exec))
+		*first_exec = walk->when;
 	return process_add_comm(walk->processes, walk->when, comm.pid, comm.tid, name_in(body),
-				walk->record.misc & PERF_RECORD_MISC_COMM_EXEC);
+				exec);
 }
 
 static int take_task(struct walk *walk, struct perfdata_blob body)

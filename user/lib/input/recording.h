@@ -43,6 +43,7 @@ struct recording {
 	ARRAY(struct aux_hw_id) hw_ids;
 	struct mapped_file unpacked; /* the buffers' bytes, if the file has them compressed */
 	struct switches switches;
+	u64 first_exec; /* on the scale of aux_record.when; 0 if there was none */
 	bool in_pid_namespace; /* so context IDs in the trace are the host's, and match no record */
 	/* If the records have no times, their numbers in the file stand in for those. */
 	bool timed;

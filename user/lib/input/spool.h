@@ -21,8 +21,8 @@ struct spool {
 
 /* @packed is the size of the compressed data that it is for, or 0 for no limit. */
 int spool_open(struct spool *spool, const char *name, u64 packed, struct pmukit_error *err);
-/* Append bytes. It suits decompress_each(), and leaves the message of a failure in @err. */
-int spool_put(void *spool, const void *data, size_t size);
+/* Append bytes to the spool @arg. It suits decompress_each(), and leaves the message of a failure in @err. */
+int spool_put(void *arg, const void *data, size_t size);
 /* Close the spool. If @ret, which is returned, is 0, first map its bytes as @file. */
 int spool_finish(struct spool *spool, struct mapped_file *file, int ret);
 

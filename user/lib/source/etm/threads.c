@@ -72,13 +72,28 @@ static int search_for_ids(struct etm_plan *plan)
 	return ret;
 }
 
+/* A recorder that starts a command has it traced from its exec on, and none of its own code. */
+static u64 start_of_tracing(const struct recording *recording)
+{
+	u32 type = recording->aux_info.items[CS_INFO_TYPE_CPUS] >> 32;
+
+	array_for_each(event, &recording->file.events) {
+		struct perf_event_attr attr = {};
+
+		memcpy(&attr, event->attr, PERF_ATTR_SIZE_VER0);
+		if (event->type == type)
+			return attr.enable_on_exec ? recording->first_exec : 0;
+	}
+	return 0;
+}
+
 /*
  * A shared sink is copied when its last tracer stops, so every unit's share of a buffer was made
  * since the previous buffer that had some of its trace. Another CPU's tracer can start again a
  * moment before the AUX record is written, so only the writer's own is known to have been off.
  */
 static bool add_period(struct etm_plan *plan, const struct etm_chunk *chunk,
-		       const struct etm_buffer *previous)
+		       const struct etm_buffer *previous, u64 start)
 {
 	const struct etm_buffer *buffer = &plan->buffers.items[chunk->buffer];
 	s32 cpu = plan->units.items[chunk->unit].cpu;
@@ -92,7 +107,7 @@ static bool add_period(struct etm_plan *plan, const struct etm_chunk *chunk,
 
 	if (!period)
 		return false;
-	period->times = traced.times;
+	period->times = (struct span){ max(traced.times.first, start), buffer->when };
 	period->first = plan->tids.nr;
 	if (!switches_threads(&plan->input->recording.switches, traced, &plan->tids))
 		return false;
@@ -114,6 +129,7 @@ static bool same_origin(const struct etm_plan *plan, const struct etm_chunk *bef
 
 int etm_find_threads(struct etm_plan *plan)
 {
+	u64 start = start_of_tracing(&plan->input->recording);
 	const struct etm_chunk *before = NULL;
 
 	/* The sequence has each unit's chunks together, in the order of their AUX records. */
@@ -124,7 +140,7 @@ int etm_find_threads(struct etm_plan *plan)
 		if (before && same_origin(plan, before, chunk))
 			previous = &plan->buffers.items[before->buffer];
 		if (previous != &plan->buffers.items[chunk->buffer] &&
-		    !add_period(plan, chunk, previous))
+		    !add_period(plan, chunk, previous, start))
 			return -ENOMEM;
 		chunk->period = plan->periods.nr - 1;
 		before = chunk;
