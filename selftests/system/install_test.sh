@@ -73,7 +73,7 @@ test_the_installed_command_needs_no_file_of_the_checkout() {
 	PATH=$PWD:$PATH
 	make_recording
 	strace -f -e trace=%file -o files pmukit report perf.data --html page.html
-	grep -q main page.html
+	grep -q 'function render' page.html
 	if grep -F "$top/" files; then
 		fail "it looked in the checkout"
 	fi

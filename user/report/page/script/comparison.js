@@ -78,6 +78,6 @@ export const comparisonViews = () => [
 	...dimensions.has('stack') ?
 		[{ id: 'flame', group: 'Changes', title: 'Flame graph', draw: changedFlameView }] : [],
 	...about.loss || about.notes ?
-		[{ id: 'loss', group: 'Recordings', title: 'Loss', draw: () => [heading('Loss'), lossCard()] }] :
+		[{ id: 'loss', group: 'Recordings', title: 'Notes', draw: () => [heading('Notes'), lossCard()] }] :
 		[],
 ];

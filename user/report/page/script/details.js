@@ -51,7 +51,8 @@ function summaryCard(cells, countLabel, ...more) {
 
 	return h('section', { class: 'card summary', id: 'summary', 'aria-label': 'Figures' },
 		h('dl', { class: 'facts' }, count ?? fact(countLabel ?? unit, groups.estimated ? '≈0' : '0'),
-			fact('Share', `${groups.estimated || whole.estimated ? '≈' : ''}${share}`), more, rest),
+			fact(countLabel ? 'Self share' : 'Share',
+				`${groups.estimated || whole.estimated ? '≈' : ''}${share}`), more, rest),
 		buckets.total('has_latency') > 0 && histogram(buckets, 0, 'Latency in cycles'));
 }
 

@@ -31,6 +31,8 @@ import { linkTo } from './state.js';
  * @property {string[]} [notes] What is estimated or left out.
  */
 
+export const COMMAND_HAS_ALL = 'With -n 0, the command has all.';
+
 /** @type {(size: number) => number[]} */
 export function upTo(size) {
 	const numbers = new Array(size);
@@ -93,7 +95,7 @@ export function tableColumns(table, rows, names = [...table.columns.keys()]) {
 
 /** @type {(table: Table) => string[]} */
 export const leftOut = table => table.hidden ?
-	[`The page leaves out ${table.leftOut || counted(table.hidden, 'more row')}. The command has all.`] : [];
+	[`The page leaves out ${table.leftOut || counted(table.hidden, 'more row')}. ${COMMAND_HAS_ALL}`] : [];
 
 /** @type {(table: Table, rows?: number[], names?: string[]) => Listing} */
 export const fixedListing = (table, rows = upTo(table.rows), names = undefined) => ({
@@ -113,7 +115,7 @@ export function caveats({ cube, estimated }) {
 	if (!cube.hidden)
 		return [];
 	return [`The page leaves out ${counted(cube.hidden, 'row')} that are among the top of no ` +
-		'column, so a search or a sort from the smallest up may miss them. The command has all.'];
+		`column, so a search or a sort from the smallest up may miss them. ${COMMAND_HAS_ALL}`];
 }
 
 /**

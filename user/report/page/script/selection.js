@@ -62,7 +62,7 @@ function choices(facet, wanted) {
 /** @type {(facet: Facet) => HTMLElement[]} */
 function picker(facet) {
 	const id = `pick-${facet.column}`, list = h('div', { class: 'choices' });
-	const search = searchBox(`Find a ${facet.column}`, '', text => fill(list, choices(facet, text)));
+	const search = searchBox('Search', '', text => fill(list, choices(facet, text)));
 	const button = h('button', { class: 'pick', popovertarget: id }, facet.title);
 	const popover = h('div', {
 		id, popover: true, role: 'group', 'aria-label': facet.title,

@@ -6,7 +6,7 @@ import { about, dimension, fixed } from './data.js';
 import { subjectHeading } from './details.js';
 import { heading, note } from './dom.js';
 import { grouped, unit } from './format.js';
-import { fixedListing, groupListing, leftOut, upTo } from './listing.js';
+import { COMMAND_HAS_ALL, fixedListing, groupListing, leftOut, upTo } from './listing.js';
 import { FIGURES } from './metrics.js';
 import { query, sumOf } from './query.js';
 import { parameter, selection, within } from './state.js';
@@ -39,11 +39,12 @@ export function cacheLineView() {
 	const lines = dimension('shared_line'), report = fixed.get('sharing');
 	const cacheline = parameter('cacheline'), first = parameter('row');
 	const [line] = lines.find(first === null ? { cacheline } : { first_row: first });
-	const title = `Cache line ${cacheline ?? lines.cell('physical_line', line) ?? ''}`;
 
 	if (line === undefined || !report)
-		return [subjectHeading('sharing', 'Shared cache lines', title),
-			note('This line is not among those in the page.')];
+		return [subjectHeading('sharing', 'Shared cache lines', `Cache line ${cacheline}`),
+			note('This line is not among those in the page. The command looks at all.'),
+			reportLine([['by', 'cacheline'], ...lineSize])];
+	const title = `Cache line ${lines.cell('cacheline', line) ?? lines.cell('physical_line', line)}`;
 	const [start, end] = ['first_row', 'end_row'].map(name => lines.values(name)[line]);
 	const names = [...report.columns.keys()];
 	const listing = selection().length ? groupListing(
@@ -56,7 +57,7 @@ export function cacheLineView() {
 
 	if (!selection().length)
 		listing.notes = missing ? ['The page leaves out the lesser rows of this line, with ' +
-			`${grouped(missing)} ${unit}. The command has all.`] : [];
+			`${grouped(missing)} ${unit}. ${COMMAND_HAS_ALL}`] : [];
 
 	return [
 		subjectHeading('sharing', 'Shared cache lines', title, note(lines.cell('verdict', line))),
