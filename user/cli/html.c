@@ -6,12 +6,13 @@
 static void note_option(struct html_request *html, const struct option *longs, int option, int kind)
 {
 	struct typed_option *typed = array_add(&html->typed);
-	char *value = NULL;
+	char *value;
 
 	while (longs->val != option)
 		longs++;
 	/* Parsing a list cuts it up. */
-	if (!typed || (longs->has_arg && !(value = strdup(optarg))))
+	value = longs->has_arg ? strdup(optarg) : NULL;
+	if (!typed || (longs->has_arg && !value))
 		exit(cli_error("out of memory"));
 	*typed = (struct typed_option){ longs->name, value, kind };
 }

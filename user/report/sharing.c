@@ -104,28 +104,6 @@ static bool is_on_shared_line(const void *arg, const struct sample *sample)
 	return map_find(&sharing->shared.lines, &id);
 }
 
-static int count_accesses(struct sharing *sharing, const struct trace_list *traces,
-			  struct pmukit_error *err)
-{
-	struct profile_options options = { .keys = { { &access_key, &thread_key, &instruction_key },
-						     3 },
-					   .key_options = sharing->options.key_options,
-					   .accept = is_on_shared_line,
-					   .arg = sharing };
-	int ret = 0;
-
-	if (traces->nr > 1)
-		key_list_add(&options.keys, &recording_key);
-	sharing->profile = profile_new(&options, traces->items[0], err);
-	if (!sharing->profile)
-		return -EINVAL;
-	for (size_t i = 0; !ret && sharing->shared.lines.nr && i < traces->nr; i++) {
-		sharing->trace = traces->items[i];
-		ret = profile_add(sharing->profile, traces->items[i], err);
-	}
-	return ret ?: profile_list(sharing->profile, err);
-}
-
 static struct use access_of(const struct sharing *sharing, size_t row)
 {
 	const u64 *words = profile_words(sharing->profile, row, &access_key);
@@ -407,10 +385,16 @@ static void limit_samples(const struct trace_list *traces, u64 limit)
 		(*trace)->options.sample_limit = limit;
 }
 
-static int make_table(struct sharing *sharing, const struct trace_list *traces,
+static int find_lines(struct sharing *sharing, const struct trace_list *traces,
 		      struct pmukit_error *err)
 {
 	const struct sharing_options *options = &sharing->options;
+	struct profile_options counting = {
+		.keys = { { &access_key, &thread_key, &instruction_key }, 3 },
+		.key_options = options->key_options,
+		.accept = is_on_shared_line,
+		.arg = sharing
+	};
 	int ret;
 
 	if (options->sample_limit)
@@ -419,18 +403,18 @@ static int make_table(struct sharing *sharing, const struct trace_list *traces,
 				err);
 	if (options->sample_limit)
 		limit_samples(traces, 0);
-	if (!ret)
-		ret = count_accesses(sharing, traces, err);
 	if (ret)
 		return ret;
 	if (sharing->shared.any_address)
 		sharing->table.why_empty =
 			"No cache line was touched by several threads and written by one. Processes are compared only by physical address: record with pa_enable=1.";
-	add_columns(&sharing->table, profile_shape(sharing->profile));
-	return arrange(sharing) ? 0 : error_nomem(err);
+	if (traces->nr > 1)
+		key_list_add(&counting.keys, &recording_key);
+	sharing->profile = profile_new(&counting, traces->items[0], err);
+	return sharing->profile ? 0 : -EINVAL;
 }
 
-struct table *sharing_table(const struct trace_list *traces, const struct sharing_options *options,
+struct table *sharing_start(const struct trace_list *traces, const struct sharing_options *options,
 			    struct pmukit_error *err)
 {
 	struct sharing *sharing = calloc(1, sizeof(*sharing));
@@ -446,8 +430,48 @@ struct table *sharing_table(const struct trace_list *traces, const struct sharin
 		.fill = fill,
 		.free = release,
 	};
-	if (!make_table(sharing, traces, err))
+	if (!find_lines(sharing, traces, err))
 		return &sharing->table;
 	release(&sharing->table);
+	return NULL;
+}
+
+int sharing_sink(struct table *table, const struct trace *trace, struct sink *sink,
+		 struct pmukit_error *err)
+{
+	struct sharing *sharing = container_of(table, struct sharing, table);
+
+	sharing->trace = trace;
+	return profile_sink(sharing->profile, trace, sink, err);
+}
+
+int sharing_finish(struct table *table, struct pmukit_error *err)
+{
+	struct sharing *sharing = container_of(table, struct sharing, table);
+	int ret = profile_list(sharing->profile, err);
+
+	if (ret)
+		return ret;
+	add_columns(table, profile_shape(sharing->profile));
+	return arrange(sharing) ? 0 : error_nomem(err);
+}
+
+struct table *sharing_table(const struct trace_list *traces, const struct sharing_options *options,
+			    struct pmukit_error *err)
+{
+	struct table *table = sharing_start(traces, options, err);
+	struct sink sink;
+	int ret = 0;
+
+	if (!table)
+		return NULL;
+	array_for_each(trace, traces) {
+		if (!ret && container_of(table, struct sharing, table)->shared.lines.nr)
+			ret = sharing_sink(table, *trace, &sink, err) ?:
+				      trace_count(*trace, &sink, 1, err);
+	}
+	if (!ret && !sharing_finish(table, err))
+		return table;
+	release(table);
 	return NULL;
 }

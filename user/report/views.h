@@ -21,6 +21,13 @@ struct sharing_options {
 struct table *sharing_table(const struct trace_list *traces, const struct sharing_options *options,
 			    struct pmukit_error *err);
 
+/* Or in steps, so that the second pass, which gives each trace to a sink, can do other work too. */
+struct table *sharing_start(const struct trace_list *traces, const struct sharing_options *options,
+			    struct pmukit_error *err);
+int sharing_sink(struct table *table, const struct trace *trace, struct sink *sink,
+		 struct pmukit_error *err);
+int sharing_finish(struct table *table, struct pmukit_error *err);
+
 /* The line that @row of such a table is of. */
 const struct line_id *sharing_line_id(const struct table *table, size_t row);
 

@@ -88,6 +88,7 @@ struct page {
 	const char *no_times; /* why there is none */
 	struct call_tree tree;
 	u32 *node_places; /* by node of the tree: its place among those that are kept, or NO_ROW */
+	struct table *sharing; /* or NULL */
 	struct map shared_lines; /* of struct listed_line */
 };
 
@@ -134,7 +135,9 @@ bool stacks_describe(struct page *page, const u64 *words, u64 *cells);
 /* sharing.c */
 extern const struct key shared_line_key;
 extern const struct column shared_line_columns[];
-int shared_lines_add(struct page *page, struct pmukit_error *err);
+/* Between these two, cubes_count() counts the accesses to the lines. */
+int shared_lines_start(struct page *page, struct pmukit_error *err);
+int shared_lines_finish(struct page *page, struct pmukit_error *err);
 bool shared_line_describe(struct page *page, const u64 *words, u64 *cells);
 
 /* fixed.c. Those that return a bool give false if memory ran out. */

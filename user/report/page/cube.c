@@ -5,6 +5,7 @@
 #include "profile/times.h"
 #include "report/page/contents.h"
 #include "report/page/subsample.h"
+#include "report/views.h"
 
 /* Only these dimensions can be too long for a page. Others' rows are needed to select by. */
 #define LIMITED_DIMENSIONS (BIT(DIM_INSTRUCTION) | BIT(DIM_DATA))
@@ -77,9 +78,9 @@ static void describe(const struct page *page, struct cube *cube)
 			p = stpcpy(stpcpy(p, p == sheet->name ? "" : " "), name);
 	}
 	if (cube->weight)
-		strcpy(p, "subsample");
+		stpcpy(p, "subsample");
 	else if (cube->counts_only)
-		strcpy(p, " counts");
+		stpcpy(p, " counts");
 }
 
 static struct cube *new_cube(struct page *page, u32 dimensions, bool counts_only, u64 weight)
@@ -161,6 +162,10 @@ static int count_trace(struct page *page, size_t index, const struct sink *also,
 	size_t nr[2] = {};
 	int ret = 0;
 
+	if (page->sharing)
+		ret = sharing_sink(page->sharing, trace, &passes[0][nr[0]++], err);
+	if (ret)
+		return ret;
 	array_for_each(cube, &page->cubes) {
 		struct sink sink;
 		bool is_slow;

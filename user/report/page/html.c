@@ -1,12 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The page's life, and its file: the style, the tables, then the script that draws them. */
 #include "report/page/contents.h"
-
-/* Defines the string @name as the text of a file, which the assembler finds. */
-#define EMBED(name, path)                                                              \
-	__asm__(".pushsection .rodata\n.hidden " #name "\n" #name ":\n.incbin \"" path \
-		"\"\n.byte 0\n.popsection");                                           \
-	extern const char name[] __attribute__((visibility("hidden")))
+#include "report/page/embed.h"
 
 /* Each worker has a table of its own for each profile, and more would gain little. */
 #define MOST_WORKERS 8
@@ -59,6 +54,7 @@ void page_free(struct page *page)
 	array_free(&page->fixed);
 	json_object_put(page->about);
 	call_tree_free(&page->tree);
+	table_free(page->sharing);
 	map_free(&page->shared_lines);
 	free(page->node_places);
 	texts_free(&page->texts);

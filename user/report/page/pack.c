@@ -25,15 +25,18 @@ static bool is_delta(const struct sheet *shape, size_t index)
 	return type != CELL_AMOUNT && type != CELL_HUNDREDTHS && type != CELL_PERCENT;
 }
 
-static void put_varint(struct packer *packer, struct bytes *bytes, u64 value)
+static inline void put_varint(struct packer *packer, struct bytes *bytes, u64 value)
 {
+	u8 *p;
+
 	if (unlikely(!array_reserve(bytes, VARINT_MAX))) {
 		packer->out_of_memory = true;
 		return;
 	}
-	for (; value >= 0x80; value >>= 7)
-		bytes->items[bytes->nr++] = value | 0x80;
-	bytes->items[bytes->nr++] = value;
+	for (p = bytes->items + bytes->nr; value >= 0x80; value >>= 7)
+		*p++ = value | 0x80;
+	*p++ = value;
+	bytes->nr = p - bytes->items;
 }
 
 /* A script's numbers have 53 bits, so exact values of 64 go as two halves. */

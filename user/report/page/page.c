@@ -185,6 +185,8 @@ static int count_later_cubes(struct page *page, struct pmukit_error *err)
 	int ret = annotation ? jobs_run(&jobs, err) : -err->code;
 
 	if (!ret)
+		ret = shared_lines_finish(page, err);
+	if (!ret)
 		ret = cubes_read(page, ALL_DIMENSIONS, err);
 	if (!ret)
 		ret = fixed_add_code(page, annotation, err);
@@ -203,7 +205,7 @@ static int fill(struct page *page, struct pmukit_error *err)
 	if (!ret)
 		ret = find_axis(page, err);
 	if (!ret)
-		ret = shared_lines_add(page, err);
+		ret = shared_lines_start(page, err);
 	if (!ret)
 		ret = add_later_cubes(page, err);
 	if (!ret)

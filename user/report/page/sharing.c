@@ -100,25 +100,32 @@ static u64 search_limit(const struct page *page)
 	return DIV_ROUND_UP(all / page->totals.count * SEARCHED_SAMPLES, page->traces->nr);
 }
 
-int shared_lines_add(struct page *page, struct pmukit_error *err)
+int shared_lines_start(struct page *page, struct pmukit_error *err)
 {
 	const struct sharing_options options = { .key_options = page->key_options,
 						 .max_lines = page->options->limit ?: MOST_LINES,
 						 .max_rows_a_line = ROWS_A_LINE,
 						 .sample_limit = search_limit(page) };
-	struct table *table;
 
 	dimension_init(page, DIM_SHARED_LINE);
 	if (!page_has(page, DIM_SHARED_LINE))
 		return 0;
 	dimension_init(page, DIM_OFFSET);
-	table = sharing_table(page->traces, &options, err);
 	if (options.sample_limit)
 		about_add_text(
 			page, "sharing_note",
 			"These lines were chosen from about 130,000 records, so one that is seldom shared may be missing. The command looks at all.");
-	if (!table || list_lines(page, table))
-		return fixed_add(page, "sharing", table, err);
-	table_free(table);
-	return error_nomem(err);
+	page->sharing = sharing_start(page->traces, &options, err);
+	return page->sharing ? 0 : -err->code;
+}
+
+int shared_lines_finish(struct page *page, struct pmukit_error *err)
+{
+	int ret = page->sharing ? sharing_finish(page->sharing, err) : 0;
+
+	if (ret || !page->sharing)
+		return ret;
+	if (!list_lines(page, page->sharing) || !fixed_copy(page, "sharing", page->sharing))
+		return error_nomem(err);
+	return 0;
 }

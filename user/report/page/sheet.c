@@ -98,7 +98,7 @@ static struct column copy_column(struct texts *texts, struct column column)
 
 bool sheet_copy_table(struct sheet *sheet, struct texts *texts, struct table *table)
 {
-	size_t from[MAX_COLUMNS];
+	size_t from[MAX_COLUMNS] = {};
 	u64 cells[MAX_COLUMNS];
 
 	snprintf(sheet->title, sizeof(sheet->title), "%s", table->title);
