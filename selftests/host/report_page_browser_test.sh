@@ -23,11 +23,12 @@ make_pages() {
 	from_trace calls leaf
 	large_spe
 	large_etm
+	ticks
 	timeless
 	samples
 	typed typed 1
 	typed slower 3
-	for name in planted calls large loops timeless samples; do
+	for name in planted calls large loops ticks timeless samples; do
 		pmukit report $name.data --html $name.html
 	done
 	pmukit report typed.data --html typed.html --with-source

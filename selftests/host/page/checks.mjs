@@ -304,6 +304,13 @@ const tests = {
 		assert.deepEqual(await column(page, 'symbol', '#functions'), ['main']);
 	},
 
+	async times_in_ticks_are_called_so() {
+		await open(page, 'ticks', 'view=functions&time=0-500');
+		assert.match(await text('#timeline p'), /in each 5 ticks/);
+		assert.deepEqual(await texts('.chip'), ['Time +0 to +500']);
+		assert.equal((await compareWithCommand(page)).rows, 3);
+	},
+
 	async function_leads_to_its_source_data_and_types() {
 		await open(page, 'typed', 'view=function&symbol=total&in=orders');
 		assert.match(await text('#code'), /for \(; order; order = order->next\)/);

@@ -94,6 +94,12 @@ large_etm() {
 	EOF
 }
 
+# The tracer's clock is not perf's.
+ticks() {
+	sed 's/^trace etm .*/& ts-source=0xffffffffffffffff/; s/^program app/program ticker/; s/^map app/map ticker/' \
+		"$SELFTESTS/host/reports/calls.trace" | pmukit asm - -o ticks.data
+}
+
 timeless() {
 	pmukit asm - -o timeless.data <<-EOF
 		trace spe timeless per-thread

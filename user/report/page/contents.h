@@ -97,6 +97,11 @@ static inline bool page_has(const struct page *page, enum dimension_id id)
 	return page->dimensions[id].keys.nr;
 }
 
+static inline size_t nr_dimensions(const struct cube *cube)
+{
+	return __builtin_popcount(cube->dimensions);
+}
+
 /* dimension.c */
 /* Does nothing if the source lacks what the dimension needs. */
 void dimension_init(struct page *page, enum dimension_id id);
@@ -122,9 +127,10 @@ int cubes_add_each(struct page *page, u32 dimensions, struct pmukit_error *err);
 int cubes_count(struct page *page, const struct sink *also, struct pmukit_error *err);
 /* Find the rows of the cubes that have only these @dimensions. Others may be counted meanwhile. */
 int cubes_read(struct page *page, u32 dimensions, struct pmukit_error *err);
-/* After the dimensions are sorted. Any thread may call it. False if memory ran out. */
-bool cube_pack(const struct page *page, struct cube *cube, struct bytes *html);
 void cube_free(struct cube *cube);
+
+/* cube_pack.c. After the dimensions are sorted; any thread may call it. False if memory ran out. */
+bool cube_pack(const struct page *page, struct cube *cube, struct bytes *html);
 
 /* stacks.c */
 extern const struct column stack_columns[];
