@@ -40,7 +40,7 @@ test_size_does_not_follow_the_trace() {
 test_memory_does_not_follow_the_processes() {
 	local runs peaks=()
 
-	for runs in 40 400; do
+	for runs in 400 1000; do
 		pmukit asm - -o perf.data <<-EOF
 			trace etm context timestamps
 			program compiler
@@ -58,7 +58,8 @@ test_memory_does_not_follow_the_processes() {
 		command time -f %M -o peak pmukit report perf.data -j 2 --html page.html
 		peaks+=("$(<peak)")
 	done
-	((peaks[1] < 2 * peaks[0])) || fail "peaks of ${peaks[*]} kB"
+	note "peaks of ${peaks[*]} kB"
+	((peaks[1] < peaks[0] * 3 / 2))
 }
 
 test_source_only_when_asked_for() {

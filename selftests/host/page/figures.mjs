@@ -5,7 +5,7 @@ import { execFileSync } from 'node:child_process';
 
 /** Columns that name a row. */
 const KEYS = ['symbol', 'dso', 'function', 'file', 'line', 'address', 'symbol_offset', 'pid', 'tid',
-	'cpu', 'op', 'source', 'object', 'type', 'member', 'cacheline', 'offset'];
+	'comm', 'cpu', 'op', 'source', 'object', 'type', 'member', 'cacheline', 'offset'];
 
 const shell = command => execFileSync('bash', ['-c', command],
 	{ encoding: 'utf8', maxBuffer: 1 << 28, stdio: ['ignore', 'pipe', 'pipe'] });
