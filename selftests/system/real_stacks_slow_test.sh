@@ -11,7 +11,7 @@ cross() {
 
 # expect_all_under_main PACKAGE: for the program "app".
 expect_all_under_main() {
-	local ours perfs
+	local ours perfs vdso
 
 	# shellcheck disable=SC2016
 	"$SELFTESTS/vm/run" --package "$1" --copy app --results out --timeout 800 -- bash -ec '
@@ -23,9 +23,12 @@ expect_all_under_main() {
 		sed -n 's/^main //p')
 	perfs=$(HOME=$PWD perf script -i out/perf.data --symfs out --itrace=i1i -F ip,sym --no-inline |
 		awk '$2 == "main" { first = first ? first : NR; last = NR } END { print last - first + 1 }')
-	note "main: $ours instructions in the tree, $perfs by perf"
+	# perf does not have the guest's vDSO, and steps over it.
+	vdso=$(pmukit report out/perf.data --symfs out --by program --format json | pick dso,count |
+		sed -n 's/^\[vdso\] //p')
+	note "main: $ours instructions in the tree; $perfs by perf, and ${vdso:=0} in the vDSO"
 	((perfs > 20000)) || fail "too little was traced"
-	expect_eq "$ours" "$perfs"
+	expect_eq "$ours" $((perfs + vdso))
 }
 
 # Errors unwind with longjmp(), and sorting calls back through the C library and the interpreter.

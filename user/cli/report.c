@@ -82,12 +82,13 @@ static int print_table(const struct request *request, struct pmukit_error *err)
 	if (!table)
 		return -err->code;
 	ret = report_print(traces, table, options, stdout, err);
+	/* A finding does without a line or a type, so their absence is worth no note. */
+	view_warn(traces, table, options);
 	if (!ret && request->with_findings && table->nr_rows) {
 		/* Their passes are brief, and a line of progress would land among the rows. */
 		traces->items[0]->options.progress = NULL;
 		ret = report_print_findings(traces, options, stdout, err);
 	}
-	view_warn(traces, table, options);
 	table_free(table);
 	return ret;
 }

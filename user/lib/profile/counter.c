@@ -10,7 +10,7 @@
 #define MAX_LOCAL_GROUPS 16384
 #define MAX_ALL_SPANS	 (1 << 20)
 /* A group is busy from this many samples on. All workers together have room for this many such. */
-#define BUSY_FROM    128
+#define BUSY_FROM    256
 #define MAX_ALL_BUSY 2048
 /* A busy group's counts have 32 bits. */
 #define MAX_LOCAL_SAMPLES (1 << 30)
@@ -225,7 +225,11 @@ static noinline void make_busy(struct counter *counter, struct local_ending *end
 		ending->busy = local->busy.nr - 1;
 }
 
-/* Whether a sample can skip the log follows no pattern, so every sample is written to both places. */
+/*
+ * Whether a sample can skip the log follows no pattern, so every sample is written to both places.
+ * A load may have to wait until the addresses of all earlier stores are known, so the first loop
+ * finds those addresses.
+ */
 static void observe(struct counter *counter, const struct sample *samples, size_t nr)
 {
 	struct local_groups *local = &counter->local;
@@ -233,24 +237,31 @@ static void observe(struct counter *counter, const struct sample *samples, size_
 	struct busy_group *busy = local->busy.items;
 	u8 *first_sums = local->map.entries + counter->profile->layout.sums_at * sizeof(u64);
 	size_t stride = local->map.entry_size;
+	u32 indexes[SAMPLE_BATCH];
 
+	for (size_t i = 0; i < nr; i++) {
+		u32 traits = samples[i].traits, latency = samples[i].latency;
+		const u64 *sums = (u64 *)(first_sums + counter->groups[i] * stride);
+
+		indexes[i] = ((const struct local_ending *)(sums + NR_OPERATION_SUMS))->busy &
+			     -(u32)((local->traits[traits_slot(traits)] == traits) &
+				    (latency < TALLIED_LATENCIES));
+		prefetch(&busy[indexes[i]].latencies[latency % TALLIED_LATENCIES]);
+		prefetch(&busy[indexes[i]].traits[traits_slot(traits)]);
+	}
 	for (size_t i = 0; i < nr; i++) {
 		u32 group = counter->groups[i], traits = samples[i].traits,
 		    latency = samples[i].latency;
 		u64 *sums = (u64 *)(first_sums + group * stride);
-		struct local_ending *ending = (struct local_ending *)(sums + NR_OPERATION_SUMS);
-		size_t slot = traits_slot(traits);
-		u32 index = ending->busy &
-			    -(u32)((local->traits[slot] == traits) & (latency < TALLIED_LATENCIES));
 
-		busy[index].latencies[latency % TALLIED_LATENCIES]++;
-		busy[index].traits[slot]++;
+		busy[indexes[i]].latencies[latency % TALLIED_LATENCIES]++;
+		busy[indexes[i]].traits[traits_slot(traits)]++;
 		*log = (struct observation){ group, traits, latency };
-		log += !index;
+		log += !indexes[i];
 		sums[SUM_ISSUE] += samples[i].issue_latency;
 		sums[SUM_TRANSLATION] += samples[i].translation_latency;
 		if (unlikely(++sums[SUM_COUNT] == BUSY_FROM)) {
-			make_busy(counter, ending);
+			make_busy(counter, (struct local_ending *)(sums + NR_OPERATION_SUMS));
 			busy = local->busy.items;
 		}
 	}
