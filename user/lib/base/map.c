@@ -21,6 +21,7 @@ static inline u64 hash_of(const u8 *p, size_t size)
 #pragma GCC unroll 4
 	for (; size >= 8; p += 8, size -= 8)
 		hash = mix(hash, get_le64(p));
+#pragma GCC unroll 4
 	while (size--)
 		tail = tail << 8 | *p++;
 	return mix(hash, tail);
@@ -39,6 +40,7 @@ static inline bool same_key(const u8 *a, const u8 *b, size_t size)
 #pragma GCC unroll 4
 	for (; size >= 8; a += 8, b += 8, size -= 8)
 		difference |= get_le64(a) ^ get_le64(b);
+#pragma GCC unroll 4
 	while (size--)
 		difference |= *a++ ^ *b++;
 	return !difference;
@@ -122,16 +124,25 @@ bool map_reserve(struct map *map, size_t extra)
 	       (2 * wanted <= map->nr_slots || grow_slots(map, wanted));
 }
 
-static void *find_entry(const struct map *map, const void *key, u32 hash)
+/* Calls @function with the size of @map's keys last. The commonest get code with no loop over a key. */
+#define WITH_KEY_SIZE(map, function, ...)                    \
+	((map)->key_size == 4  ? function(__VA_ARGS__, 4) :  \
+	 (map)->key_size == 8  ? function(__VA_ARGS__, 8) :  \
+	 (map)->key_size == 16 ? function(__VA_ARGS__, 16) : \
+	 (map)->key_size == 32 ? function(__VA_ARGS__, 32) : \
+				 function(__VA_ARGS__, (map)->key_size))
+
+static __always_inline void *find_entry(const struct map *map, const void *key, size_t key_size)
 {
-	u32 number = map->nr ? find_slot(map, hash, hash, key, map->key_size)->number : 0;
+	u32 hash = hash_of(key, key_size);
+	u32 number = map->nr ? find_slot(map, hash, hash, key, key_size)->number : 0;
 
 	return number ? map_at(map, number - 1) : NULL;
 }
 
 void *map_find(const struct map *map, const void *key)
 {
-	return find_entry(map, key, hash_of(key, map->key_size));
+	return WITH_KEY_SIZE(map, find_entry, map, key);
 }
 
 /* The map has room for one more. */
@@ -150,11 +161,12 @@ static __always_inline u32 index_of(struct map *map, u32 at, u32 hash, const voi
 
 void *map_get(struct map *map, const void *key)
 {
-	u32 hash = hash_of(key, map->key_size);
-	void *entry = find_entry(map, key, hash);
+	void *entry = map_find(map, key);
+	u32 hash;
 
 	if (entry || !map_reserve(map, 1))
 		return entry;
+	hash = hash_of(key, map->key_size);
 	return map_at(map, index_of(map, hash, hash, key, map->key_size));
 }
 
@@ -183,15 +195,7 @@ bool map_get_batch(struct map *map, const void *keys, size_t stride, size_t nr, 
 {
 	if (!map_reserve(map, nr))
 		return false;
-	/* The commonest sizes get code with no loop over the key. */
-	if (map->key_size == sizeof(u64))
-		get_batch(map, keys, stride, nr, indexes, sizeof(u64));
-	else if (map->key_size == 2 * sizeof(u64))
-		get_batch(map, keys, stride, nr, indexes, 2 * sizeof(u64));
-	else if (map->key_size == 4 * sizeof(u64))
-		get_batch(map, keys, stride, nr, indexes, 4 * sizeof(u64));
-	else
-		get_batch(map, keys, stride, nr, indexes, map->key_size);
+	WITH_KEY_SIZE(map, get_batch, map, keys, stride, nr, indexes);
 	return true;
 }
 

@@ -4,13 +4,15 @@
 #include "input/file.h"
 #include "input/recording.h"
 #include "input/simpleperf.h"
+#include "perfdata/sample.h"
 
 /* How many buffers back to look for the latest of one ring. No machine has so many rings. */
 #define MAX_RINGS 4096
-#include "perfdata/sample.h"
 
 #define RECORD_EVENT_UPDATE 78
 #define EVENT_UPDATE_NAME   2
+
+#define WALK_AHEAD 1024
 
 struct walk {
 	struct recording *recording;
@@ -20,6 +22,12 @@ struct walk {
 	u64 number; /* of the record */
 	u64 when; /* its time, on the scale of aux_record.when */
 	u64 lost_samples;
+	/* The latest record of a switch out that names both threads. */
+	struct {
+		u64 number;
+		s32 cpu;
+		u32 from, to;
+	} switch_out;
 };
 
 /* NULL unless @blob starts with text that ends inside it. */
@@ -171,7 +179,17 @@ static int take_switch(struct walk *walk, struct perfdata_blob body)
 		return 0;
 	if (walk->record.type == PERF_RECORD_ITRACE_START)
 		return add_switch(walk, nobody, other);
-	return out ? add_switch(walk, self, other) : add_switch(walk, other, self);
+	if (out) {
+		walk->switch_out = (typeof(walk->switch_out)){ walk->number, walk->record.cpu,
+							       self.tid, other.tid };
+		return add_switch(walk, self, other);
+	}
+	/* A switch in usually says only what the record before it did. */
+	if (walk->switch_out.number && walk->switch_out.cpu == walk->record.cpu &&
+	    walk->switch_out.number + 1 == walk->number && walk->switch_out.from == other.tid &&
+	    walk->switch_out.to == self.tid)
+		return 0;
+	return add_switch(walk, other, self);
 }
 
 /* Whether the recorder had copied the record's ring up to @offset. */
@@ -411,6 +429,9 @@ static int walk_records(struct walk *walk)
 
 	while ((ret = perfdata_next(file, &walk->record)) > 0) {
 		walk->number++;
+		/* Each record's size leads to the next, so the CPU cannot run ahead by itself. */
+		prefetch(file->bytes.data + file->at + WALK_AHEAD);
+		prefetch(file->bytes.data + file->at + WALK_AHEAD + 64);
 		/* Events may differ in this; a record with no time goes with the one before it. */
 		if (walk->record.time != NO_TIME) {
 			recording->timed = true;
