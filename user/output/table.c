@@ -5,7 +5,7 @@
 #include "output/writer.h"
 
 /* A job's samples and its text both stay in the second-level cache. */
-#define JOB_ROWS 1024
+#define JOB_ROWS 4096
 /* A batch of this many cells stays in the first-level cache. */
 #define BATCH_CELLS 2048
 

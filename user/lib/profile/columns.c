@@ -327,13 +327,26 @@ const struct figures *profile_sum_figures(struct profile_reader *reader, const u
 	return &reader->figures;
 }
 
+static void prefetch_latencies(const struct profile *profile, size_t row, bool values)
+{
+	u64 number = ((const u64 *)profile->ranks[row].key)[profile->layout.number_at];
+
+	if (profile->counting.observes)
+		histograms_prefetch(
+			&profile->partitions[number % nr_partitions(profile)].histograms,
+			number >> profile->partition_bits, values);
+}
+
 const struct figures *profile_figures(struct profile_reader *reader, size_t row)
 {
 	const struct profile *profile = reader->profile;
 
 	/* Rows are read in order of rank, which is no order in memory. */
-	if (row + AHEAD < profile->shape.nr_rows)
-		map_prefetch(&profile->partitions->groups, profile->ranks[row + AHEAD].key);
+	if (row + 3 * AHEAD < profile->shape.nr_rows) {
+		map_prefetch(&profile->partitions->groups, profile->ranks[row + 3 * AHEAD].key);
+		prefetch_latencies(profile, row + 2 * AHEAD, false);
+		prefetch_latencies(profile, row + AHEAD, true);
+	}
 	return profile_sum_figures(reader, &(u32){ row }, 1, 0);
 }
 

@@ -7,7 +7,7 @@
 #include "profile/groups.h"
 
 /* A worker's own table stays in its cache. Spans of code cost more to find again, so more are kept. */
-#define MAX_LOCAL_GROUPS 16384
+#define MAX_LOCAL_GROUPS 8192
 #define MAX_ALL_SPANS	 (1 << 20)
 /* A group is busy from this many samples on. All workers together have room for this many such. */
 #define BUSY_FROM    256

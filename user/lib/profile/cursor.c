@@ -6,10 +6,10 @@
 #define MERGE_SAMPLES	  4096
 #define MIN_MERGE_SAMPLES 4
 
-/* A stream's next sample as one number: its order, then the stream. All ones at its end. */
-typedef unsigned __int128 position_t;
-#define POSITION(order, stream) ((position_t)(order) << 64 | (stream))
-#define NO_POSITION		(~(position_t)0)
+/* A stream's next sample as one number: its order, then the stream. The largest at its end. */
+typedef __int128 position_t;
+#define POSITION(order, stream) ((position_t)(order) << 32 | (stream))
+#define NO_POSITION		((position_t)1 << 96)
 
 struct stream_reader {
 	void *reader; /* NULL before the stream's first chunk, and after its last */
@@ -125,12 +125,20 @@ static inline position_t replay(position_t *tree, size_t node, position_t winner
 {
 	while (node /= 2) {
 		position_t other = tree[node];
-		position_t swap = (other ^ winner) & -(position_t)(other < winner);
+		position_t swap = (other ^ winner) & ((other - winner) >> 127);
 
 		tree[node] = other ^ swap;
 		winner ^= swap;
 	}
 	return winner;
+}
+
+/* Threads take turns at the merge, so a stream's samples are often in another CPU's cache. */
+static inline void prefetch_samples(const struct sample *next)
+{
+#pragma GCC unroll 8
+	for (size_t at = 0; at < sizeof(*next) + offsetof(struct sample, order) + 64; at += 64)
+		prefetch((const u8 *)next + at);
 }
 
 static int merge(struct trace_cursor *cursor, struct sample *samples, size_t room)
@@ -140,14 +148,16 @@ static int merge(struct trace_cursor *cursor, struct sample *samples, size_t roo
 
 	cursor->started = true;
 	for (; nr < room && winner != NO_POSITION && !cursor->error; nr++) {
-		size_t number = (u64)winner;
+		size_t number = (u32)winner;
 		struct stream_reader *stream = &cursor->streams[number];
 
 		samples[nr] = stream->samples[stream->at++];
-		if (likely(stream->at < stream->nr))
+		if (likely(stream->at < stream->nr)) {
 			winner = POSITION(stream->samples[stream->at].order, number);
-		else
+			prefetch_samples(&stream->samples[stream->at]);
+		} else {
 			winner = refill(cursor, number);
+		}
 		winner = replay(cursor->tree, cursor->nr_streams + number, winner);
 	}
 	cursor->tree[0] = winner;

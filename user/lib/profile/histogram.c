@@ -174,6 +174,15 @@ static bool add_folded(const struct histograms *histograms, size_t group, size_t
 	return true;
 }
 
+void histograms_prefetch(const struct histograms *histograms, size_t group, bool values)
+{
+	const u32 *start = &histograms->ends[group - !!group];
+
+	prefetch(values ? (const void *)&histograms->sorted[*start] : start);
+	if (!values && group < histograms->folded.nr)
+		prefetch(&histograms->folded.items[group]);
+}
+
 bool histograms_sum(const struct histograms *histograms, size_t group, bool is_first,
 		    struct histogram_scratch *scratch)
 {

@@ -62,6 +62,8 @@ bool histograms_sum(const struct histograms *histograms, size_t group, bool is_f
 		    struct histogram_scratch *scratch);
 /* End that sum, and set the members of @figures that come from traits and latencies. */
 void histograms_figures(struct histogram_scratch *scratch, struct figures *figures);
+/* Fetch what says where a group's values are, and some time later the @values. */
+void histograms_prefetch(const struct histograms *histograms, size_t group, bool values);
 void histograms_free(struct histograms *histograms);
 
 #endif /* PROFILE_HISTOGRAM_H */
