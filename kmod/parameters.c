@@ -22,7 +22,8 @@ static int add_pmu_parameter(const char *text, const struct kernel_param *parame
 {
 	if (nr_pmus == ARRAY_SIZE(pmus))
 		return -ENOSPC;
-	pmus[nr_pmus] = kstrdup(text, GFP_KERNEL);
+	/* The kernel's own command line lasts, and is parsed before anything can be allocated. */
+	pmus[nr_pmus] = IS_BUILTIN(CONFIG_TEST_PMU) ? text : kstrdup(text, GFP_KERNEL);
 	if (!pmus[nr_pmus])
 		return -ENOMEM;
 	nr_pmus++;
