@@ -2,7 +2,7 @@
 
 obj-$(CONFIG_TEST_PMU) += test_pmu.o
 
-# Each file calls only into those that are listed before it.
+# Apart from the live sources, each file calls only into those that are listed before it.
 test_pmu-y := description.o names.o files.o scramble.o layout.o hw_events.o terms.o rate.o
 test_pmu-y += cut.o fault.o tracer.o stream.o ring.o replay.o
 test_pmu-y += context.o sample.o counter.o seen.o event.o

@@ -96,6 +96,12 @@ static int configure(struct tpmu_device *td)
 	return err;
 }
 
+/* Tools for x86 take it that the PMU named "cpu" has the raw type. Any other gets a free one. */
+static int choose_type(const struct tpmu_device *td)
+{
+	return td->tpmu.model->is_core && !strcmp(td->name, "cpu") ? PERF_TYPE_RAW : -1;
+}
+
 static int register_pmu(struct tpmu_device *td)
 {
 	int err;
@@ -116,7 +122,7 @@ static int register_pmu(struct tpmu_device *td)
 
 	/* No event may open yet, so that a failure below has none to wait for. */
 	atomic_set(&td->events, -1);
-	err = perf_pmu_register(&td->tpmu.pmu, td->name, -1);
+	err = perf_pmu_register(&td->tpmu.pmu, td->name, choose_type(td));
 	if (err)
 		return err;
 	err = tpmu_files_show(td);

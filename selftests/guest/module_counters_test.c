@@ -209,6 +209,11 @@ TEST_F(module, core_pmus_serve_generic_events_unless_a_real_one_does)
 	fd = open_event("big//G", -1, -1);
 	work_for(fd, 5);
 	EXPECT_EQ(0, take_reading(fd).count);
+
+	ASSERT_DONE(CREATE(.name = "cpu", .model = "core", .rates = LIST("event=0x99:9")));
+	EXPECT_EQ(PERF_TYPE_RAW, rig_counters(self->sim, "cpu").type);
+	fd = open_attr(generic_attr(PERF_TYPE_RAW, 0x99), -1, -1);
+	EXPECT_IN_TIME(fd, counts_at(fd, 9));
 }
 
 TEST_F(module, a_counter_may_never_schedule)
