@@ -79,6 +79,20 @@ static void report_tool(struct bytes *reasons, struct trial *trial)
 	}
 }
 
+static void report_other_pmu(struct bytes *reasons, const struct trial_plan *plan, const char *name)
+{
+	for (size_t i = 0; i < plan->nr_pmus; i++) {
+		if (plan->pmus[i].left_out || strcmp(plan->pmus[i].description.name, name) != 0)
+			continue;
+		bytes_printf(
+			reasons,
+			"; the tool reached %s itself and not its twin, so it did not take the type from sysfs",
+			name);
+		return;
+	}
+	bytes_printf(reasons, "; %s was opened, but is not under test: add --pmu %s", name, name);
+}
+
 /* The runs that follow the first, and how they have gone. */
 struct series {
 	struct trial_plan *plan;
@@ -107,8 +121,7 @@ static bool report(struct series *series, const char *title, struct trial *trial
 	if (!opened)
 		bytes_printf(&reasons, "; the tool opened no event on the PMUs under test");
 	if (*trial->other_pmu)
-		bytes_printf(&reasons, "; %s was opened, but is not under test: add --pmu %s",
-			     trial->other_pmu, trial->other_pmu);
+		report_other_pmu(&reasons, plan, trial->other_pmu);
 	passed = !reasons.nr;
 	printf("%sok %" PRIu64 " %s", passed ? "" : "not ", ++series->number, title);
 	cli_print("%s%s\n", passed ? "" : ":", passed ? "" : (char *)reasons.items + 1);
