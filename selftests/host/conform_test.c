@@ -116,7 +116,7 @@ TEST(every_rung_keeps_widths_and_overlaps)
 		struct clone_list formats = {};
 		struct observation own = {};
 
-		for (char name = 'a'; name < 'i'; name++) {
+		for (int name = 'a'; name < 'i'; name++) {
 			u64 low = random_below(&random, 64);
 			u64 high = low + random_below(&random, min(64 - low, 12));
 

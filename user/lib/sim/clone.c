@@ -172,10 +172,10 @@ static int read_entry(const struct reader *reader, const char *directory, const 
 {
 	struct clone *clone = reader->clone;
 	struct clone_list *list = list_for(clone, directory);
-	char file[2 * (NAME_MAX + 1) + 1];
+	char file[2 * (NAME_MAX + 1)];
 	struct stat status;
 
-	snprintf(file, sizeof(file) - 1, "%s%s", directory, name);
+	snprintf(file, sizeof(file), "%s%s", directory, name);
 	if (is_made_anyway(clone, file))
 		return 0;
 	if (fstatat(reader->dir, file, &status, AT_SYMLINK_NOFOLLOW))
@@ -183,8 +183,10 @@ static int read_entry(const struct reader *reader, const char *directory, const 
 	/* In sysfs, a link leads to another device. */
 	if (S_ISLNK(status.st_mode))
 		return 0;
-	if (S_ISDIR(status.st_mode) && !*directory)
-		return read_directory(reader, strcat(file, "/"), err);
+	if (S_ISDIR(status.st_mode) && !*directory) {
+		snprintf(file, sizeof(file), "%s/", name);
+		return read_directory(reader, file, err);
+	}
 	if (S_ISDIR(status.st_mode))
 		error_format(leave_out(clone), EINVAL, false, "%s is nested too deeply", file);
 	else if (!strcmp(file, "nr_addr_filters"))
@@ -323,7 +325,7 @@ int clone_read(struct clone *clone, const char *path, struct pmukit_error *err)
 	struct reader reader = { clone, path, open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) };
 	int ret;
 
-	*clone = (struct clone){};
+	*clone = (struct clone){ .model = "generic" };
 	if (reader.dir < 0)
 		return error_errno(err, "cannot open the directory %s", path);
 	ret = read_pmu(&reader, err);
