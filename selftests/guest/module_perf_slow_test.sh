@@ -90,7 +90,9 @@ expect_hot_function() {
 
 	report=$(perf report --stdio --no-children --sort symbol -g caller,0.5,callee | grep -v '^#' | grep .)
 	expect_match "${report%%$'\n'*}" is_prime
-	expect_match "$report" main
+	# On x86-64, the program has no frame pointers, so its chains end at once.
+	expect_match "$report" '--is_prime'
+	[[ $HOSTTYPE != aarch64 ]] || expect_match "$report" main
 }
 
 test_both_recorders_sample_by_period_and_frequency() {

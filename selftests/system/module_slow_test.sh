@@ -18,11 +18,13 @@ test_clones_of_real_drivers_have_their_files() {
 	"$SELFTESTS/system/driver-sysfs" "$("$SELFTESTS/vm/provide" linux-source)" real
 	note "$(cd real && for pmu in *; do echo "$pmu: $(find "$pmu/events" -type f | wc -l) aliases;"; done | xargs)"
 	in_guest --copy real <<-'EOF'
+		shopt -s extglob
 		modprobe test_pmu
 		for pmu in real/*; do
 			pmukit sim clone "$pmu" --rate '*:0' 2>&1 | diff /dev/null -
-			cp -r "/sys/bus/event_source/devices/${pmu##*/}/" twin
-			rm -r twin/{uevent,subsystem,power,perf_event_mux_interval_ms} twin/caps/{simulated,model}
+			mkdir twin
+			cp -r "/sys/bus/event_source/devices/${pmu##*/}/"!(uevent|subsystem|power) twin
+			rm twin/perf_event_mux_interval_ms twin/caps/{simulated,model}
 			rmdir --ignore-fail-on-non-empty twin/caps
 			diff -r "$pmu/format" twin/format
 			diff -r -x type -x cpus -x cpumask "$pmu" twin
