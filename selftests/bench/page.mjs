@@ -32,6 +32,8 @@ for (let i = 0; i < 3; i++) {
 }
 console.log(...openings.sort(byTime)[1], 'open');
 
+// A person reads for a moment, in which the page gets ready for a selection.
+await page.waitForTimeout(1000);
 for (const view of VIEWS) {
 	const times = [];
 

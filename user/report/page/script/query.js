@@ -11,6 +11,7 @@ import { cubes, dimension, dimensions, once } from './data.js';
 export const LATENCY_BUCKETS = 32;
 /** Up to this many possible groups are numbered through an array, which is quicker than a Map. */
 const DENSE_GROUPS = 1 << 20;
+const PAUSE_MS = 10;
 
 /**
  * Dimensions that follow from others: which others, and how to find a row from one of theirs.
@@ -384,6 +385,17 @@ export function query(by, filters, countsOnly = false) {
  */
 export const isKnown = (name, column) =>
 	dimensions.get(name)?.columns.get(column)?.hasCells() ?? false;
+
+/** Decode the subsample a little at a time, so that the first selection need not wait for that. */
+export function prepareSubsample() {
+	if (!subsample)
+		return;
+	const steps = [...subsample.columns.values()].map(column => column.values);
+	const next = () => steps.length && setTimeout(() => steps.shift()?.() && next(), PAUSE_MS);
+
+	steps.push(() => new Groups(subsample, ['symbol'], []).seen('count'));
+	next();
+}
 
 /** The count of all that is in the page. */
 export const grandTotal = once(() => query([], [], true).total('count'));
