@@ -349,7 +349,7 @@ test_wrong_requests() {
 	expect_failure 1 "needs ETM trace" pmukit report perf.data --last 5
 	expect_failure 1 "nowhere/page.html" pmukit report perf.data --html nowhere/page.html
 	assemble "$INPUTS/calls.trace"
-	expect_failure 1 "--by page needs SPE trace" pmukit report perf.data --by page
+	expect_failure 1 "page needs SPE trace" pmukit report perf.data --by page
 }
 
 run_tests
