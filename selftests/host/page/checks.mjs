@@ -278,12 +278,12 @@ const tests = {
 		assert.match(await text('#matched'), /≈(19|20),\d{3} /);
 	},
 
-	async table_that_is_cut_keeps_the_top_of_every_column() {
+	async table_that_is_cut_keeps_the_slowest_rows() {
 		await open(page, 'filtered', 'view=instructions&sort=-mean_lat');
 		const { rows, caveat } = await readTable(page);
 
 		assert.equal(rows[0].symbol, 'rare_and_slow');
-		assert.match(caveat, /leaves out [\d,]+ rows/);
+		assert.match(caveat, /leaves out [\d,]+ rows, each with a count of at most \d+ and no latency/);
 		await compareWithCommand(page);
 	},
 

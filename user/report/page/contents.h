@@ -103,6 +103,7 @@ static inline size_t nr_dimensions(const struct cube *cube)
 }
 
 /* dimension.c */
+extern const struct key location_key;
 /* Does nothing if the source lacks what the dimension needs. */
 void dimension_init(struct page *page, enum dimension_id id);
 void dimension_free(struct dimension *dimension);
@@ -150,8 +151,10 @@ bool shared_line_describe(struct page *page, const u64 *words, u64 *cells);
 bool fixed_copy(struct page *page, const char *name, struct table *table);
 /* Likewise, and frees @table. If that is NULL, @err already says why. */
 int fixed_add(struct page *page, const char *name, struct table *table, struct pmukit_error *err);
-/* The findings, and the code of their functions and of @annotation's hottest. */
-int fixed_add_code(struct page *page, struct annotation *annotation, struct pmukit_error *err);
+/* These two make a table to copy; NULL on failure. The code is the findings' and the hottest. */
+struct table *fixed_findings(const struct page *page, struct pmukit_error *err);
+struct table *fixed_code(const struct page *page, struct annotation *annotation,
+			 struct table *findings, struct pmukit_error *err);
 bool fixed_add_layouts(struct page *page);
 bool fixed_add_losses(struct page *page);
 

@@ -7,9 +7,19 @@
 
 /* Only these dimensions can be too long for a page. Others' rows are needed to select by. */
 #define LIMITED_DIMENSIONS (BIT(DIM_INSTRUCTION) | BIT(DIM_DATA))
-#define MOST_ROWS	   250000
-/* A table that is cut keeps this many rows from the top of every other column too. */
-#define TOP_ROWS 1000
+#define MOST_ROWS	   65536
+/* A range's figures are quick to work out, and its exact counts are wanted for cold code too. */
+#define MOST_RANGE_ROWS 262144
+
+/* A group keeps the lowest of this word, and so knows its longest latency without any figures. */
+DEFINE_KEY_OF_SAMPLES(slowest_words,
+		      words[0] = ~((u64)sample->latency * sample_is(sample, TRAIT_LATENCY)))
+
+static const struct key slowest_key = {
+	.names = { "slowest" },
+	.nr_lowest = 1,
+	.of_samples = slowest_words,
+};
 
 static void describe(const struct page *page, struct cube *cube)
 {
@@ -52,6 +62,8 @@ static int give_profile(struct page *page, struct cube *cube, u32 dimensions,
 					   .counts_only = cube->counts_only };
 
 	dimensions_set_keys(page, dimensions, cube->weight, &options);
+	if (dimensions & LIMITED_DIMENSIONS && !cube->weight)
+		key_list_add(&options.keys, &slowest_key);
 	cube->profile = profile_new(&options, page->traces->items[0], err);
 	cube->owns_profile = true;
 	return cube->profile ? 0 : -err->code;
@@ -139,37 +151,45 @@ static int count_trace(struct page *page, size_t index, const struct sink *also,
 	return ret;
 }
 
-/* A group's words stay where they are, so their address names it in any ranking. */
-struct group_name {
-	const u64 *key;
+/* What decides whether a row of a long table is kept. */
+enum measure {
+	BY_COUNT,
+	BY_LATENCY,
+	NR_MEASURES
 };
 
-static const u64 *name_of(const struct cube *cube, size_t row)
+static u64 measure_of(const struct cube *cube, size_t row, enum measure measure)
 {
-	return profile_words(cube->profile, row, profile_shape(cube->profile)->keys.items[0]);
+	if (measure == BY_COUNT)
+		return profile_count(cube->profile, row);
+	return ~*profile_words(cube->profile, row, &slowest_key);
 }
 
-static int find_top_groups(struct cube *cube, size_t limit, struct map *names,
-			   struct pmukit_error *err)
+/* The least floor that at most @limit rows are above. Rows that tie are all kept or all left out. */
+static bool find_floor(const struct cube *cube, enum measure measure, size_t limit, u64 *floor)
 {
-	const struct profile_shape *shape = profile_shape(cube->profile);
+	size_t nr = profile_shape(cube->profile)->nr_rows;
+	u64 *values = malloc(nr * sizeof(*values)), high = 0;
 
-	for (size_t i = shape->nr_key_columns; i < shape->nr_columns; i++) {
-		const struct column *column = &shape->columns[i];
-		int ret;
-
-		if (!(column->where & IN_DATA) || !strcmp(column->name, "share_pct"))
-			continue;
-		ret = profile_rank(cube->profile, column->name,
-				   i == shape->nr_key_columns ? limit : min(limit, TOP_ROWS), err);
-		if (ret)
-			return ret;
-		for (size_t row = 0; row < shape->nr_rows; row++) {
-			if (!map_get(names, &(struct group_name){ name_of(cube, row) }))
-				return error_nomem(err);
-		}
+	if (!values)
+		return false;
+	for (size_t row = 0; row < nr; row++) {
+		values[row] = measure_of(cube, row, measure);
+		high = max(high, values[row]);
 	}
-	return profile_list(cube->profile, err);
+	for (*floor = 0; *floor < high;) {
+		u64 middle = *floor + (high - *floor) / 2;
+		size_t above = 0;
+
+		for (size_t row = 0; row < nr; row++)
+			above += values[row] > middle;
+		if (above <= limit)
+			high = middle;
+		else
+			*floor = middle + 1;
+	}
+	free(values);
+	return true;
 }
 
 static bool keep_row(struct page *page, struct cube *cube, size_t row)
@@ -186,30 +206,39 @@ static bool keep_row(struct page *page, struct cube *cube, size_t row)
 	return true;
 }
 
-static int keep_rows(struct page *page, struct cube *cube, struct pmukit_error *err)
+static bool find_floors(const struct page *page, struct cube *cube, u64 *floors)
 {
-	const struct profile_shape *shape = profile_shape(cube->profile);
-	size_t limit = page->options->limit ?: MOST_ROWS;
-	bool is_cut = !(cube->dimensions & ~LIMITED_DIMENSIONS) && shape->nr_groups > limit;
-	struct map top = MAP_OF(struct group_name);
-	int ret = is_cut ? find_top_groups(cube, limit, &top, err) : 0;
+	bool ranges = trace_offers(page->traces->items[0], OFFERS_RANGES);
+	size_t limit = page->options->limit ?: (ranges ? MOST_RANGE_ROWS : MOST_ROWS);
+	char *text = cube->sheet.left_out;
+	size_t room = sizeof(cube->sheet.left_out), used;
 
-	/* One step of growth is quicker than many. */
-	if (!is_cut && cube->dimensions == BIT(DIM_INSTRUCTION)) {
-		struct dimension *only = &page->dimensions[DIM_INSTRUCTION];
+	if (!(cube->dimensions & LIMITED_DIMENSIONS) || cube->weight ||
+	    profile_shape(cube->profile)->nr_rows <= limit)
+		return true;
+	if (!find_floor(cube, BY_COUNT, limit, &floors[BY_COUNT]) ||
+	    !find_floor(cube, BY_LATENCY, DIV_ROUND_UP(limit, 10), &floors[BY_LATENCY]))
+		return false;
+	used = snprintf(text, room, "a count of at most %" PRIu64, floors[BY_COUNT]);
+	if (floors[BY_LATENCY])
+		snprintf(text + used, room - used, " and no latency above %" PRIu64,
+			 floors[BY_LATENCY]);
+	return true;
+}
 
-		if (!map_reserve(&only->by_words, shape->nr_rows) ||
-		    !array_reserve(&only->sheet.cells, shape->nr_rows * only->sheet.nr_columns))
-			return error_nomem(err);
-	}
-	for (size_t row = 0; !ret && row < shape->nr_rows; row++) {
-		if (is_cut && !map_find(&top, &(struct group_name){ name_of(cube, row) }))
+static bool keep_rows(struct page *page, struct cube *cube)
+{
+	u64 floors[NR_MEASURES] = {};
+	bool ok = find_floors(page, cube, floors);
+
+	for (size_t row = 0; ok && row < profile_shape(cube->profile)->nr_rows; row++) {
+		if (measure_of(cube, row, BY_COUNT) > floors[BY_COUNT] ||
+		    measure_of(cube, row, BY_LATENCY) > floors[BY_LATENCY])
+			ok = keep_row(page, cube, row);
+		else
 			cube->sheet.nr_hidden++;
-		else if (!keep_row(page, cube, row))
-			ret = error_nomem(err);
 	}
-	map_free(&top);
-	return ret;
+	return ok;
 }
 
 /* Every sample is of some CPU, if only an unknown one, so that cube tells which figures occur at all. */
@@ -253,16 +282,14 @@ int cubes_read(struct page *page, u32 dimensions, struct pmukit_error *err)
 {
 	array_for_each(item, &page->cubes) {
 		struct cube *cube = *item;
-		int ret;
 
 		if (cube->dimensions & ~dimensions || cube->is_read)
 			continue;
 		cube->is_read = true;
 		if (cube->dimensions & BIT(DIM_STACK) && !cube->weight && !stacks_build(page, cube))
 			return error_nomem(err);
-		ret = keep_rows(page, cube, err);
-		if (ret)
-			return ret;
+		if (!keep_rows(page, cube))
+			return error_nomem(err);
 	}
 	return 0;
 }

@@ -45,6 +45,21 @@ static const struct key offset_key = {
 	.of_samples = offset_words,
 };
 
+DEFINE_KEY_OF_SAMPLES(location_words, {
+	words[0] = (uintptr_t)sample->location.program;
+	words[1] = sample->location.address;
+})
+
+/* The page has no use for an instruction's address at run time. key_location() reads the words. */
+const struct key location_key = {
+	.names = { "instruction" },
+	.nr_words = 2,
+	.needs = NEED_LOCATIONS,
+	.within_function = true,
+	.per_instruction = true,
+	.of_samples = location_words,
+};
+
 /* An instruction names all that it is a part of, so that the script can add it to each. */
 static const struct column instruction_columns[] = {
 	{ "dso", "Program", CELL_TEXT, .absent = "[unknown]" },
@@ -95,7 +110,7 @@ static const struct definition {
 } definitions[NR_DIMENSIONS] = {
 	[DIM_LATENCY] = { .name = "latency", .key = &latency_key },
 	[DIM_SYMBOL] = { .name = "symbol", .key = &symbol_key },
-	[DIM_INSTRUCTION] = { "instruction", &instruction_key, instruction_columns,
+	[DIM_INSTRUCTION] = { "instruction", &location_key, instruction_columns,
 			      describe_instruction },
 	[DIM_INLINE] = { .name = "inline", .key = &inline_key },
 	[DIM_LINE] = { .name = "line", .key = &line_key },

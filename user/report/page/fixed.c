@@ -80,35 +80,28 @@ static void choose_functions(struct annotation *annotation, struct table *findin
 	annotation->functions.nr = kept;
 }
 
-static int add_code(struct page *page, struct annotation *annotation, struct table *findings,
-		    struct pmukit_error *err)
+struct table *fixed_code(const struct page *page, struct annotation *annotation,
+			 struct table *findings, struct pmukit_error *err)
 {
 	struct table *table;
-	int ret = annotation_finish(annotation, err);
 
-	if (ret)
-		return ret;
+	if (annotation_finish(annotation, err))
+		return NULL;
 	choose_functions(annotation, findings);
 	table = annotation_table(annotation, SIZE_MAX, &page->options->annotation, err);
 	/* The figures come from the cubes. */
 	for (size_t i = ANNOTATION_COUNT; table && i < table->nr_columns; i++)
 		table->columns[i].where = 0;
-	about_add_lines(page, "code_notes", &annotation->notes);
-	return fixed_add(page, "code", table, err);
+	return table;
 }
 
-int fixed_add_code(struct page *page, struct annotation *annotation, struct pmukit_error *err)
+struct table *fixed_findings(const struct page *page, struct pmukit_error *err)
 {
 	const struct findings_options options = { .arguments = page->options->arguments,
 						  .line_size = page->key_options.line_size,
 						  .quick = true };
-	struct table *findings = findings_table(page->traces->items[0], &options, err);
-	int ret = findings ? add_code(page, annotation, findings, err) : -err->code;
 
-	if (!ret)
-		return fixed_add(page, "findings", findings, err);
-	table_free(findings);
-	return ret;
+	return findings_table(page->traces->items[0], &options, err);
 }
 
 /* A filter on "member" or "offset" must not take these for the sample's own. */

@@ -76,34 +76,44 @@ static bool put_head(struct page *page, struct bytes *html)
 	return true;
 }
 
-static int put_dimension(struct job *job)
+static int sort_dimension(struct job *job)
 {
 	struct page *page = job->arg;
-	struct dimension *dimension;
+	struct dimension *dimension = &page->dimensions[job->number];
 
-	if (!job->number)
-		return put_head(page, &job->text) ? 0 : -ENOMEM;
-	if (!page_has(page, job->number - 1))
+	if (!page_has(page, job->number))
 		return 0;
-	dimension = &page->dimensions[job->number - 1];
 	sheet_rank_texts(&dimension->sheet, &page->texts);
-	return dimension_sort(dimension) && pack_sheet(&dimension->sheet, &job->text) ? 0 : -ENOMEM;
+	return dimension_sort(dimension) ? 0 : -ENOMEM;
 }
 
-static int put_cube(struct job *job)
+/* Jobs that gave their text to the output would wait for each other, so they keep it here. */
+struct parts {
+	struct page *page;
+	struct bytes *texts; /* the head, each cube, each dimension, and the script */
+};
+
+static int put_part(struct job *job)
 {
-	struct page *page = job->arg;
+	const struct parts *parts = job->arg;
+	struct bytes *text = &parts->texts[job->number];
+	struct page *page = parts->page;
+	size_t cube = job->number - 1, id = cube - page->cubes.nr;
 	bool ok;
 
-	if (job->number < page->cubes.nr)
-		ok = cube_pack(page, page->cubes.items[job->number], &job->text);
+	if (!job->number)
+		ok = put_head(page, text);
+	else if (cube < page->cubes.nr)
+		ok = cube_pack(page, page->cubes.items[cube], text);
+	else if (id < NR_DIMENSIONS)
+		ok = !page_has(page, id) || pack_sheet(&page->dimensions[id].sheet, text);
 	else
-		ok = bytes_printf(&job->text, "<script type=\"module\">\n%s</script>\n</html>\n",
+		ok = bytes_printf(text, "<script type=\"module\">\n%s</script>\n</html>\n",
 				  page_script);
 	return ok ? 0 : -ENOMEM;
 }
 
-/* The largest go first and side by side, since text is written in the order of the jobs. */
+/* The largest go first, so that the workers end together. */
 static int compare_cubes(const void *left, const void *right)
 {
 	const struct cube *const *a = left, *const *b = right;
@@ -114,20 +124,28 @@ static int compare_cubes(const void *left, const void *right)
 
 int page_print(struct page *page, const struct text_sink *output, struct pmukit_error *err)
 {
-	struct jobs jobs = { .nr = 1 + NR_DIMENSIONS,
-			     .nr_workers = page->traces->items[0]->options.workers,
-			     .arg = page,
-			     .run = put_dimension,
-			     .output = output };
+	size_t nr = 2 + page->cubes.nr + NR_DIMENSIONS;
+	unsigned int workers = page->traces->items[0]->options.workers;
+	struct parts parts = { page, calloc(nr, sizeof(*parts.texts)) };
+	const struct jobs sorts = { NR_DIMENSIONS, workers, page, .run = sort_dimension };
+	const struct jobs packs = { nr, workers, &parts, .run = put_part };
 	int ret;
 
-	if (!about_fill(page) || !texts_sort(&page->texts))
+	if (!parts.texts)
 		return error_nomem(err);
-	ret = jobs_run(&jobs, err);
-	if (ret)
-		return ret;
 	array_sort(&page->cubes, compare_cubes);
-	jobs.nr = page->cubes.nr + 1;
-	jobs.run = put_cube;
-	return jobs_run(&jobs, err);
+	ret = about_fill(page) && texts_sort(&page->texts) ? jobs_run(&sorts, err) :
+							     error_nomem(err);
+	if (!ret)
+		ret = jobs_run(&packs, err);
+	for (struct bytes *text = parts.texts; text < parts.texts + nr; text++) {
+		int failure = ret || !text->nr ? 0 :
+						 output->write(output->arg, text->items, text->nr);
+
+		if (failure)
+			ret = error_raise(err, -failure, true, "cannot write the page");
+		array_free(text);
+	}
+	free(parts.texts);
+	return ret;
 }

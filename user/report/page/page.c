@@ -17,7 +17,9 @@ static const u32 first_dimensions[] = {
 	BIT(DIM_CPU) | BIT(DIM_OPERATION),
 };
 
-static const u32 later_dimensions[] = { BIT(DIM_SOURCE), BIT(DIM_DATA), BIT(DIM_STACK) };
+/* Nothing is selected by these, so beyond this many samples they are left to the subsample. */
+static const u32 data_dimensions[] = { BIT(DIM_SOURCE), BIT(DIM_DATA) };
+#define EXACT_DATA_SAMPLES 1500000
 /* These say nothing without debug data. */
 static const u32 debug_dimensions[] = { BIT(DIM_LINE) | BIT(DIM_INLINE), BIT(DIM_TYPE) };
 
@@ -49,7 +51,7 @@ static bool has_lines(const struct page *page)
 	const struct profile *profile = profile_of(page, DIM_INSTRUCTION);
 
 	for (size_t row = 0; row < profile_shape(profile)->nr_rows; row++) {
-		struct location at = key_location(profile_words(profile, row, &instruction_key));
+		struct location at = key_location(profile_words(profile, row, &location_key));
 
 		if (at.program && image_find_line(at.program, at.address))
 			return true;
@@ -146,8 +148,14 @@ static int add_subsample(struct page *page, struct pmukit_error *err)
 
 static int add_later_cubes(struct page *page, struct pmukit_error *err)
 {
-	int ret = add_cubes(page, later_dimensions, ARRAY_SIZE(later_dimensions), err);
+	int ret = cubes_add_each(page, BIT(DIM_STACK), err);
 
+	if (page->totals.count > EXACT_DATA_SAMPLES && page->options->limit != SIZE_MAX) {
+		dimension_init(page, DIM_SOURCE);
+		dimension_init(page, DIM_DATA);
+	} else if (!ret) {
+		ret = add_cubes(page, data_dimensions, ARRAY_SIZE(data_dimensions), err);
+	}
 	if (page->nr_steps)
 		dimension_init(page, DIM_TIME);
 	if (!ret && has_lines(page))
@@ -157,40 +165,62 @@ static int add_later_cubes(struct page *page, struct pmukit_error *err)
 	return ret ?: add_subsample(page, err);
 }
 
-struct second_count {
+/* The second pass and what follows it. Each step has a part for one thread, so two parts overlap. */
+struct later_work {
 	struct page *page;
-	struct sink annotation;
+	struct annotation *annotation;
+	struct sink sink; /* the annotation's */
+	struct table *findings, *code;
 };
 
-/* Naming every instruction takes one thread a while, so the other cubes are counted meanwhile. */
 static int count_or_name(struct job *job)
 {
-	struct second_count *count = job->arg;
+	struct later_work *work = job->arg;
 
 	if (job->number)
-		return cubes_count(count->page, &count->annotation, &job->err);
-	return cubes_read(count->page, BIT(DIM_INSTRUCTION), &job->err);
+		return cubes_count(work->page, &work->sink, &job->err);
+	return cubes_read(work->page, BIT(DIM_INSTRUCTION), &job->err);
+}
+
+/* Only the first job may touch the page's texts. */
+static int name_or_annotate(struct job *job)
+{
+	struct later_work *work = job->arg;
+	struct page *page = work->page;
+
+	if (!job->number)
+		return shared_lines_finish(page, &job->err) ?:
+			       cubes_read(page, ALL_DIMENSIONS, &job->err);
+	work->findings = fixed_findings(page, &job->err);
+	if (work->findings)
+		work->code = fixed_code(page, work->annotation, work->findings, &job->err);
+	return work->code ? 0 : -job->err.code;
 }
 
 static int count_later_cubes(struct page *page, struct pmukit_error *err)
 {
 	struct trace *first = page->traces->items[0];
-	struct second_count count = { .page = page };
-	const struct jobs jobs = { .nr = 2,
-				   .nr_workers = min(first->options.workers, 2),
-				   .arg = &count,
-				   .run = count_or_name };
-	/* The subsample is enough to tell which functions are worth disassembling. */
-	struct annotation *annotation = annotation_start(first, &count.annotation, err);
-	int ret = annotation ? jobs_run(&jobs, err) : -err->code;
+	struct later_work work = { .page = page };
+	struct jobs jobs = { .nr = 2,
+			     .nr_workers = min(first->options.workers, 2),
+			     .arg = &work,
+			     .run = count_or_name };
+	int ret;
 
+	/* The subsample is enough to tell which functions are worth disassembling. */
+	work.annotation = annotation_start(first, &work.sink, err);
+	ret = work.annotation ? jobs_run(&jobs, err) : -err->code;
+	jobs.run = name_or_annotate;
 	if (!ret)
-		ret = shared_lines_finish(page, err);
+		ret = jobs_run(&jobs, err);
+	if (!ret &&
+	    (!fixed_copy(page, "findings", work.findings) || !fixed_copy(page, "code", work.code)))
+		ret = error_nomem(err);
 	if (!ret)
-		ret = cubes_read(page, ALL_DIMENSIONS, err);
-	if (!ret)
-		ret = fixed_add_code(page, annotation, err);
-	annotation_free(annotation);
+		about_add_lines(page, "code_notes", &work.annotation->notes);
+	table_free(work.findings);
+	table_free(work.code);
+	annotation_free(work.annotation);
 	return ret;
 }
 

@@ -160,12 +160,16 @@ class Annotation {
 
 /** @type {(cells: Record<string, string | null>, options: Option[]) => HTMLElement} */
 export function codeCard(cells, options) {
-	const groups = query(['instruction'], within(cells)), instructions = instructionsOf(cells, groups);
+	const exact = query(['instruction'], within(cells)), whole = query([], within(cells)).total('count');
+	// Of a cold function, a table that was cut may have less to say than the subsample.
+	const groups = exact.cube.hidden && exact.total('count') < whole / 2 ? exact.sampled() : exact;
+	const instructions = instructionsOf(cells, groups);
 	const listed = fixed.get('code')?.find(cells).length;
 	const hasLines = instructions.some(({ cell }) => cell('file'));
 
 	return card('code', 'Code', 'shares are of this function', h('div', { class: 'listing' },
-		caveats(groups).map(text => h('p', { class: 'caveat' }, text)),
+		(groups.estimated || groups.total('count') < whole ? caveats(groups) : [])
+			.map(text => h('p', { class: 'caveat' }, text)),
 		new Annotation(instructions, groups).draw(),
 		listed ? linesOf(about.code_notes).map(text => note(text)) :
 			note('The page holds the disassembly of the hottest functions only. The command has it.'),

@@ -46,7 +46,7 @@
  * @property {string} why_empty
  * @property {number} rows
  * @property {number} hidden Rows that were left out.
- * @property {string} left_out What those are, if not simply rows.
+ * @property {string} left_out What those are; in a cube, what each has.
  * @property {number} weight What each count stands for: above 1 in a subsample.
  * @property {ColumnHeader[]} columns
  */

@@ -114,8 +114,8 @@ export function caveats({ cube, estimated }) {
 			'The command is exact.'];
 	if (!cube.hidden)
 		return [];
-	return [`The page leaves out ${counted(cube.hidden, 'row')} that are among the top of no ` +
-		`column, so a search or a sort from the smallest up may miss them. ${COMMAND_HAS_ALL}`];
+	return [`The page leaves out ${counted(cube.hidden, 'row')}, each with ${cube.leftOut}. A search, ` +
+		`or an order that would bring such a row to the top, misses it. ${COMMAND_HAS_ALL}`];
 }
 
 /**
