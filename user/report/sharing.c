@@ -52,11 +52,14 @@ struct use {
 	u8 verdict; /* on its line */
 };
 
+#define NR_HINTS 4096
+
 struct sharing {
 	struct table table;
 	struct sharing_options options;
 	const struct trace *trace; /* of the pass in hand */
 	struct shared_lines shared;
+	bool may_be_shared[NR_HINTS]; /* by hint_of(); it spares most samples a search */
 	struct profile *profile;
 	struct profile_reader *reader;
 	ARRAY(struct use) accesses;
@@ -93,6 +96,11 @@ static const struct key access_key = {
 	.describe = describe_access,
 };
 
+static size_t hint_of(const struct line_id *id)
+{
+	return id->address / 64 % NR_HINTS;
+}
+
 static bool is_on_shared_line(const void *arg, const struct sample *sample)
 {
 	const struct sharing *sharing = arg;
@@ -101,7 +109,7 @@ static bool is_on_shared_line(const void *arg, const struct sample *sample)
 	if (!sample_has_line(sample))
 		return false;
 	id = line_id_of_sample(sharing->trace, sample, sharing->options.key_options.line_size);
-	return map_find(&sharing->shared.lines, &id);
+	return sharing->may_be_shared[hint_of(&id)] && map_find(&sharing->shared.lines, &id);
 }
 
 static struct use access_of(const struct sharing *sharing, size_t row)
@@ -405,6 +413,8 @@ static int find_lines(struct sharing *sharing, const struct trace_list *traces,
 		limit_samples(traces, 0);
 	if (ret)
 		return ret;
+	map_for_each(struct shared_line, line, &sharing->shared.lines)
+		sharing->may_be_shared[hint_of(&line->key)] = true;
 	if (sharing->shared.any_address)
 		sharing->table.why_empty =
 			"No cache line was touched by several threads and written by one. Processes are compared only by physical address: record with pa_enable=1.";

@@ -145,7 +145,7 @@ extern const struct column shared_line_columns[];
 /* Between these two, cubes_count() counts the accesses to the lines. */
 int shared_lines_start(struct page *page, struct pmukit_error *err);
 int shared_lines_finish(struct page *page, struct pmukit_error *err);
-bool shared_line_describe(struct page *page, const u64 *words, u64 *cells);
+u32 shared_line_row(const struct page *page, const u64 *words);
 
 /* fixed.c. Those that return a bool give false if memory ran out. */
 bool fixed_copy(struct page *page, const char *name, struct table *table);

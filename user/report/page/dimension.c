@@ -122,8 +122,7 @@ static const struct definition {
 	[DIM_SOURCE] = { .name = "source", .key = &source_key },
 	[DIM_DATA] = { .name = "data", .key = &data_key },
 	[DIM_TYPE] = { .name = "type", .key = &type_key },
-	[DIM_SHARED_LINE] = { "shared_line", &shared_line_key, shared_line_columns,
-			      shared_line_describe },
+	[DIM_SHARED_LINE] = { "shared_line", &shared_line_key, shared_line_columns, NULL },
 	[DIM_OFFSET] = { .name = "offset", .key = &offset_key },
 	[DIM_TIME] = { .name = "time", .key = &time_key },
 	[DIM_STACK] = { "stack", &stack_key, stack_columns, stacks_describe },
@@ -261,6 +260,10 @@ bool dimension_find(struct page *page, enum dimension_id id, const struct cube *
 	if (cube->weight && id >= DIM_SOURCE && id <= DIM_TYPE &&
 	    *profile_words(cube->profile, row, &absent_key) & BIT(id))
 		return true;
+	if (id == DIM_SHARED_LINE) {
+		*found = shared_line_row(page, words);
+		return true;
+	}
 	memcpy(identity, words, nr_words * sizeof(*words));
 	if (keys->nr > 1)
 		identity[nr_words] = *profile_words(cube->profile, row, keys->items[1]);

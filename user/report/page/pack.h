@@ -19,6 +19,11 @@
 struct texts {
 	struct interned copies;
 	struct map numbers; /* by pointer */
+	/* Most rows repeat a few names, such as their program's. */
+	struct recent_text {
+		const char *text;
+		u64 number;
+	} recent[256];
 	ARRAY(const char *) list;
 	u32 *ranks; /* after texts_sort(): by number, its place in the sorted list */
 	bool out_of_memory;

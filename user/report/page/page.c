@@ -23,6 +23,8 @@ static const u32 data_dimensions[] = { BIT(DIM_SOURCE), BIT(DIM_DATA) };
 /* These say nothing without debug data. */
 static const u32 debug_dimensions[] = { BIT(DIM_LINE) | BIT(DIM_INLINE), BIT(DIM_TYPE) };
 
+/* No later cube is by these alone, so they can be named while the later ones are counted. */
+#define CODE_DIMENSIONS (BIT(DIM_INSTRUCTION) | BIT(DIM_SYMBOL) | BIT(DIM_PROGRAM))
 /* The script finds these from an instruction or a thread, so the subsample goes without them. */
 #define IMPLIED_DIMENSIONS \
 	(BIT(DIM_SYMBOL) | BIT(DIM_PROGRAM) | BIT(DIM_LINE) | BIT(DIM_INLINE) | BIT(DIM_PROCESS))
@@ -122,7 +124,7 @@ static size_t nr_values(const struct page *page, enum dimension_id id)
 /* They make the table of functions exact under a selection of one kind. */
 static int add_pairs(struct page *page, struct pmukit_error *err)
 {
-	size_t nr_symbols = nr_values(page, DIM_SYMBOL);
+	size_t nr_symbols = profile_shape(profile_of(page, DIM_SYMBOL))->nr_groups;
 	int ret = cube_add(page, BIT(DIM_CPU) | BIT(DIM_TIME), true, 0, err);
 
 	for_each_dimension(id, BIT(DIM_THREAD) | BIT(DIM_CPU) | BIT(DIM_OPERATION) | BIT(DIM_TIME))
@@ -179,7 +181,7 @@ static int count_or_name(struct job *job)
 
 	if (job->number)
 		return cubes_count(work->page, &work->sink, &job->err);
-	return cubes_read(work->page, BIT(DIM_INSTRUCTION), &job->err);
+	return cubes_read(work->page, CODE_DIMENSIONS, &job->err);
 }
 
 /* Only the first job may touch the page's texts. */
@@ -231,7 +233,7 @@ static int fill(struct page *page, struct pmukit_error *err)
 	if (!ret)
 		ret = cubes_count(page, NULL, err);
 	if (!ret)
-		ret = cubes_read(page, ALL_DIMENSIONS ^ BIT(DIM_INSTRUCTION), err);
+		ret = cubes_read(page, ALL_DIMENSIONS ^ CODE_DIMENSIONS, err);
 	if (!ret)
 		ret = find_axis(page, err);
 	if (!ret)

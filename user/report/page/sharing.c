@@ -46,13 +46,11 @@ const struct key shared_line_key = {
 	.of_samples = line_words,
 };
 
-bool shared_line_describe(struct page *page, const u64 *words, u64 *cells)
+u32 shared_line_row(const struct page *page, const u64 *words)
 {
 	const struct listed_line *line = map_find(&page->shared_lines, words);
 
-	if (line)
-		memcpy(cells, line->cells, NR_COLUMNS * sizeof(*cells));
-	return line;
+	return line ? map_index(&page->shared_lines, line) : NO_ROW;
 }
 
 static bool list_line(struct table *table, size_t row, u64 *to)

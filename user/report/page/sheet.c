@@ -41,14 +41,19 @@ static u64 number_of_copy(struct texts *texts, const char *text)
 u64 texts_add(struct texts *texts, u64 cell, bool lasts)
 {
 	const char *text = cell_text(cell);
+	struct recent_text *recent = &texts->recent[cell / 16 % ARRAY_SIZE(texts->recent)];
 	struct text_number *entry;
 	u64 number;
 
 	if (!text)
 		return CELL_EMPTY;
+	if (lasts && recent->text == text)
+		return recent->number;
 	entry = lasts ? map_find(&texts->numbers, &text) : NULL;
-	if (entry)
-		return entry->number - 1;
+	if (entry) {
+		*recent = (struct recent_text){ text, entry->number - 1 };
+		return recent->number;
+	}
 	number = number_of_copy(texts, text);
 	entry = number && lasts ? map_get(&texts->numbers, &text) : NULL;
 	if (entry)
