@@ -165,7 +165,7 @@ static void put_sync(struct walk *w)
 
 static void expect(struct walk *w, enum etm_event_kind kind, struct trace_range range, u64 target)
 {
-	struct etm_event event = { range, target, w->time, NULL, w->thread, kind, 0 };
+	struct etm_event event = { range, target, w->time, NULL, w->thread, kind, 0, 0 };
 
 	if (kind == ETM_EVENT_RESTART)
 		event.scope = ETM_NO_SCOPE;

@@ -34,7 +34,7 @@ void walk_free(struct walk *walk);
 static inline struct etm_stream walk_stream(const struct walk *walk)
 {
 	return (struct etm_stream){ &walk->tracer, walk->trace.items, walk->trace.nr,
-				    ETM_NO_ADDRESS };
+				    ETM_NO_ADDRESS, false };
 }
 
 #endif /* SELFTESTS_ETM_WALK_H */

@@ -174,7 +174,7 @@ void input_option(struct input_request *input, int option)
 char **input_operands(struct input_request *input, int argc, char **argv)
 {
 	const struct input_options *options = &input->options.input;
-	static char usual[] = "perf.data";
+	char *usual = "perf.data";
 
 	if ((options->nr_code || options->registers) && options->raw < INPUT_RAW_ETM)
 		exit(cli_usage("--code and --regs are for --raw etm and --raw trbe"));

@@ -65,26 +65,26 @@ enum {
 	{ "min-latency", required_argument, NULL, OPTION_MIN_LATENCY }
 /* clang-format on */
 
-#define INPUT_TEXT \
-	"INPUT is a perf.data file or directory, an archive, an OpenCSD snapshot\n" \
+#define INPUT_TEXT                                                                   \
+	"INPUT is a perf.data file or directory, an archive, an OpenCSD snapshot\n"  \
 	"directory, bare bytes with --raw, or - for standard input. A file may be\n" \
 	"compressed. The default is perf.data.\n"
 
-#define RECORDING_HELP \
-	"  -i, --input INPUT      as the operand\n" \
-	"      --symfs DIR        look for programs under DIR\n" \
+#define RECORDING_HELP                                                         \
+	"  -i, --input INPUT      as the operand\n"                            \
+	"      --symfs DIR        look for programs under DIR\n"               \
 	"      --buildid-dir DIR  perf's build-ID cache (default: ~/.debug)\n" \
-	"      --kallsyms FILE    the traced kernel's symbols\n" \
-	"      --vmlinux FILE     the traced kernel's code and symbols\n" \
+	"      --kallsyms FILE    the traced kernel's symbols\n"               \
+	"      --vmlinux FILE     the traced kernel's code and symbols\n"      \
 	"  -j, --jobs THREADS     decode with this many threads (default: all CPUs)\n"
 
-#define INPUT_HELP \
-	RECORDING_HELP \
-	"      --raw KIND         INPUT is bare bytes: spe, etm (an ETR's frames) or trbe\n" \
+#define INPUT_HELP                                                                               \
+	RECORDING_HELP                                                                           \
+	"      --raw KIND         INPUT is bare bytes: spe, etm (an ETR's frames) or trbe\n"     \
 	"      --code FILE[@AT]   for bare ETM trace: an ELF file or a memory dump; repeat it\n" \
-	"      --regs LIST        for bare ETM trace: the tracer, as in TRCIDR2=0x488,...\n" \
-	"      --buffer NAME      decode only this buffer of a snapshot\n" \
-	"      --opencsd          decode all ETM trace with OpenCSD\n" \
+	"      --regs LIST        for bare ETM trace: the tracer, as in TRCIDR2=0x488,...\n"     \
+	"      --buffer NAME      decode only this buffer of a snapshot\n"                       \
+	"      --opencsd          decode all ETM trace with OpenCSD\n"                           \
 	"      --strict           exit with status 1 if any trace was lost\n"
 
 #define FILTER_HELP                                                                               \

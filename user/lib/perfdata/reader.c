@@ -131,9 +131,10 @@ int perfdata_check_magic(const u8 *data, size_t size, const char *name, struct p
 	if (magic == __builtin_bswap64(PERFDATA_MAGIC))
 		return error_set(err, ENOTSUP,
 				 "%s is a big-endian perf.data, which is not supported", name);
-	return error_set(err, EINVAL,
-			 "%s is not a perf.data recording; for bare trace bytes, say which kind they are",
-			 name);
+	return error_set(
+		err, EINVAL,
+		"%s is not a perf.data recording; for bare trace bytes, say which kind they are",
+		name);
 }
 
 int perfdata_open(struct perfdata *file, const struct mapped_file *bytes, const char *name,

@@ -278,7 +278,8 @@ const struct pmukit_loss *pmukit_trace_loss(struct pmukit_trace *handle, size_t 
 	loss = &summary->losses.items[index];
 	handle->loss = (struct pmukit_loss){ .reason = loss_texts[loss->key.reason].name,
 					     .subject = loss->key.subject,
-					     .cure = loss_cure(loss->key.reason, handle->trace->input.snapshot),
+					     .cure = loss_cure(loss->key.reason,
+							       handle->trace->input.snapshot),
 					     .count = loss->count,
 					     .bytes = loss->bytes,
 					     .time = loss->time,

@@ -38,7 +38,8 @@ static void fill_slot(const struct input *input, struct context_slot *slot,
 
 	slot->times = times;
 	if (query.by_switches)
-		context.tid = switches_running(&input->recording.switches, query.cpu, when, &slot->times);
+		context.tid = switches_running(&input->recording.switches, query.cpu, when,
+					       &slot->times);
 	if (context.tid < 0)
 		context.tid = max(query.tid, -1);
 	if (context.tid >= 0)

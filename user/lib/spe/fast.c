@@ -100,14 +100,14 @@ static __always_inline size_t take_records(struct spe_counts *counts,
 	return record - output.records;
 }
 
-/* Defines @name as the loop for one way of taking a record, compiled for brief output and not. */
-#define DEFINE_LOOP(name, take)                                                                  \
-	size_t name(struct spe_counts *counts, const struct spe_layouts *layouts,                \
-		    struct spe_bytes *bytes, struct spe_output output)                           \
-	{                                                                                        \
-		return output.brief ? take_records(counts, layouts, bytes, output, true, take) : \
-				      take_records(counts, layouts, bytes, output, false, take); \
-	}
+/* The loop for one way of taking a record, compiled for brief output and not. */
+static __always_inline size_t take_all(struct spe_counts *counts, const struct spe_layouts *layouts,
+				       struct spe_bytes *bytes, struct spe_output output,
+				       take_record *take)
+{
+	return output.brief ? take_records(counts, layouts, bytes, output, true, take) :
+			      take_records(counts, layouts, bytes, output, false, take);
+}
 
 #if defined(__x86_64__)
 
@@ -164,8 +164,12 @@ static __always_inline bool take_by_shuffle(const struct spe_layout *layout, con
 
 #endif
 
-static DEFINE_LOOP(decode_by_loads, take_by_loads) static WITH_SHUFFLE
-	DEFINE_LOOP(decode_by_shuffles, take_by_shuffle)
+static WITH_SHUFFLE size_t take_all_by_shuffles(struct spe_counts *counts,
+						const struct spe_layouts *layouts,
+						struct spe_bytes *bytes, struct spe_output output)
+{
+	return take_all(counts, layouts, bytes, output, take_by_shuffle);
+}
 
 size_t spe_decode_known(struct spe_counts *counts, const struct spe_layouts *layouts,
 			struct spe_bytes *bytes, struct spe_output output)
@@ -173,6 +177,6 @@ size_t spe_decode_known(struct spe_counts *counts, const struct spe_layouts *lay
 	if (!layouts->nr || bytes->end - bytes->at < SPE_LAYOUT_REACH)
 		return 0;
 	if (can_shuffle() && !layouts->without_shuffles)
-		return decode_by_shuffles(counts, layouts, bytes, output);
-	return decode_by_loads(counts, layouts, bytes, output);
+		return take_all_by_shuffles(counts, layouts, bytes, output);
+	return take_all(counts, layouts, bytes, output, take_by_loads);
 }
