@@ -14,12 +14,15 @@ const session = await page.context().newCDPSession(page);
 const busy = async () => 1000 * (await session.send('Performance.getMetrics')).metrics
 	.find(metric => metric.name === 'TaskDuration').value;
 
-async function timed(step, isNewDocument) {
-	const ranBefore = isNewDocument ? 0 : await busy(), start = performance.now();
+async function timed(step) {
+	const ranBefore = await busy(), start = performance.now();
 
 	await step();
 	await page.evaluate('new Promise(done => requestAnimationFrame(() => setTimeout(done)))');
-	return [performance.now() - start, await busy() - ranBefore].map(Math.round);
+	const elapsed = performance.now() - start, ran = await busy();
+
+	// A new document may get a new process, which counts from 0.
+	return [elapsed, ran < ranBefore ? ran : ran - ranBefore].map(Math.round);
 }
 
 const byTime = (a, b) => a[0] - b[0];
@@ -28,7 +31,7 @@ const openings = [];
 await session.send('Performance.enable', { timeDomain: 'threadTicks' });
 for (let i = 0; i < 3; i++) {
 	await page.goto('about:blank');
-	openings.push(await timed(() => open(page, name), true));
+	openings.push(await timed(() => open(page, name)));
 }
 console.log(...openings.sort(byTime)[1], 'open');
 
