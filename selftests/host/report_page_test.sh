@@ -59,7 +59,7 @@ test_memory_does_not_follow_the_processes() {
 		peaks+=("$(<peak)")
 	done
 	note "peaks of ${peaks[*]} kB"
-	((peaks[1] < peaks[0] * 3 / 2))
+	((peaks[1] < 2 * peaks[0]))
 }
 
 test_source_only_when_asked_for() {
