@@ -170,7 +170,8 @@ export function codeCard(cells, options) {
 	return card('code', 'Code', 'shares are of this function', h('div', { class: 'listing' },
 		(groups.estimated || groups.total('count') < whole ? caveats(groups) : [])
 			.map(text => h('p', { class: 'caveat' }, text)),
-		new Annotation(instructions, groups).draw(),
+		instructions.length ? new Annotation(instructions, groups).draw() : note(whole ?
+			'Its instructions are all too cold to be in the page.' : 'None of it is in the selection.'),
 		listed ? linesOf(about.code_notes).map(text => note(text)) :
 			note('The page holds the disassembly of the hottest functions only. The command has it.'),
 		hasLines && !about.with_source &&
