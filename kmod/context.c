@@ -68,7 +68,7 @@ bool tpmu_has_foreign_events(struct pmu *pmu)
 		found |= has_foreign_event(READ_ONCE(tpmu_cpu_context(pmu, cpu)->epc.ctx), pmu);
 	rcu_read_lock();
 	for_each_process_thread(process, thread)
-		found |= has_foreign_event(rcu_dereference(thread->perf_event_ctxp), pmu);
+		found |= has_foreign_event(READ_ONCE(thread->perf_event_ctxp), pmu);
 	rcu_read_unlock();
 #endif
 	return found;
