@@ -14,6 +14,13 @@ FIXTURE(inherit)
 
 FIXTURE_SETUP(inherit)
 {
+	struct perf_event_attr not_inherited = software_attr(PERF_COUNT_SW_DUMMY);
+
+	/*
+	 * If a child inherits every event, the core may swap its context with the parent's, and the
+	 * child would then run the parent's own event instead of a copy.
+	 */
+	ASSERT_LE(0, event_open(&not_inherited, 0, -1, -1));
 	/* Children are traced on the first CPU, while their parent waits on the second. */
 	if (pin_to_cpu(1) < 0)
 		SKIP(return, "needs two CPUs");
