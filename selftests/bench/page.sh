@@ -4,12 +4,8 @@
 # shellcheck source=selftests/bench/lib.sh
 . "$SELFTESTS/bench/lib.sh"
 
-if [[ ! -x $PMUKIT_CORPUS/../tools/make-fleet ]]; then
-	echo "make-fleet is absent, so the page is not timed; set PMUKIT_CORPUS."
-	finish
-fi
-"$PMUKIT_CORPUS/../tools/make-fleet" fleet
-pmukit report fleet/perf.data --html fleet.html 2>/dev/null
+make_fleet 2000000 fleet.data
+pmukit report fleet.data --html fleet.html 2>/dev/null
 size=$(wc -c <fleet.html)
 HOME=$PWD node "$SELFTESTS/bench/page.mjs" fleet >times.txt
 

@@ -101,7 +101,7 @@ static inline void etm_run(struct etm_run *run, const struct etm_stream *stream)
 {
 	struct etm_blocks blocks = {};
 	struct etm_client client = {
-		run_locate, run_read, run_account, run, &blocks, run->counting, run->opencsd,
+		run_locate, run_read, run_account, run, &blocks, run->counting, run->opencsd, NULL,
 	};
 	struct etm_decoder *decoder = etm_decoder_new(&client);
 	int more = 1;

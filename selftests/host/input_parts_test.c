@@ -104,16 +104,16 @@ static void make_schedule(struct switches *switches, s32 *running, u64 *random)
 	s32 tid = -1;
 
 	for (u64 time = 1; time < TICKS; time++) {
-		struct cpu_switch change = { .time = time, .cpu = 1, .tid = tid, .previous = tid };
+		struct cpu_switch change = { .time = time, .tid = tid, .previous = tid };
 
 		if (!random_below(random, 8) && tid >= 0) {
 			change.left = time;
 			tid = -1;
-			switches_add(switches, change, false);
+			switches_add(switches, 1, change, false);
 		} else if (!random_below(random, 3) && tid < 0) {
 			change.left = UINT64_MAX;
 			change.tid = tid = 1 + random_below(random, THREADS - 1);
-			switches_add(switches, change, false);
+			switches_add(switches, 1, change, false);
 		}
 		running[time] = tid;
 	}
@@ -123,7 +123,7 @@ static void make_schedule(struct switches *switches, s32 *running, u64 *random)
 TEST(the_threads_of_a_period_are_those_that_ran_in_it)
 {
 	for (u64 seed = 0; seed < 20 * SEEDS; seed++) {
-		struct traced_period period = { .cpu = 1, .writer = -1 };
+		struct traced_period period = { .writer = -1 };
 		struct switches switches = {};
 		struct tid_list tids = {};
 		u64 random = seed, ran = 0, found = 0;

@@ -6,8 +6,8 @@
 #include "source/source.h"
 
 void *spe_reader_new(struct source_worker *worker);
-int spe_reader_start(void *reader, size_t chunk, bool follows);
-int spe_reader_read(void *reader, struct sample *samples, size_t room);
+int spe_reader_start(void *arg, size_t chunk, bool follows);
+int spe_reader_read(void *arg, struct sample *samples, size_t room);
 void spe_worker_free(struct source_worker *worker);
 
 #endif /* SOURCE_SPE_READER_H */

@@ -22,7 +22,7 @@ struct spe_trait_cache {
 	struct spe_traits slots[1 << SPE_TRAIT_CACHE_BITS];
 };
 
-void spe_traits_work_out(struct spe_traits *traits, const struct spe_record *record, u64 midr);
+void spe_traits_work_out(struct spe_traits *out, const struct spe_record *record, u64 midr);
 
 /* @scheme is spe_source_scheme(@midr). */
 static inline const struct spe_traits *spe_traits_of(struct spe_trait_cache *cache,
