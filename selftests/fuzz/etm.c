@@ -81,7 +81,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	if (!size)
 		return 0;
 	tracer = data[0] & IS_V3 ? make_v3_tracer(data[0]) : make_v4_tracer(data[0]);
-	stream = (struct etm_stream){ &tracer, data + 1, size - 1, ETM_NO_ADDRESS };
+	stream = (struct etm_stream){ &tracer, data + 1, size - 1, ETM_NO_ADDRESS, false };
 	rows.step = data[0] & SMALL_STEPS ? 7 : 4096;
 	counts = rows;
 	counts.counting = true;

@@ -72,7 +72,7 @@ test_names_fall_back_to_patterns_and_then_to_advice() {
 test_shortened_names_stay_distinct() {
 	local class=_ZN8database6engine5index17BalancedSearchMapISt6vectorIiSaIiEESt4lessIiEE
 
-	assemble <<-EOF
+	assemble - <<-EOF
 		trace spe
 		program app
 		  function ${class}5eraseEi
@@ -107,7 +107,7 @@ plug_ins() {
 				"timestamp $((time + 20))" flush
 			time=$((time + 100))
 		done
-	} | assemble
+	} | assemble -
 }
 
 test_a_target_is_named_by_the_mapping_of_its_time() {
@@ -125,7 +125,7 @@ test_a_filter_changes_no_target_and_no_caller() {
 }
 
 test_last_branches_name_the_exception() {
-	assemble <<-EOF
+	assemble - <<-EOF
 		trace etm
 		program app
 		  function main

@@ -124,7 +124,7 @@ TEST(each_layout_that_was_learned_is_found_again)
 	ASSERT_EQ(20, layouts.nr);
 	for (unsigned int i = 0; i < layouts.nr; i++) {
 		memcpy(trace, layouts.list[i].headers, SPE_LAYOUT_BYTES);
-		EXPECT_EQ(&layouts.list[i], spe_layouts_match(&layouts, trace));
+		EXPECT_EQ(&layouts.list[i], spe_layouts_guess(&layouts, trace));
 	}
 }
 

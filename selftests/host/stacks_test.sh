@@ -6,7 +6,7 @@
 
 # run STATEMENT...: main calls through a pointer, then the statements, then main ends.
 run() {
-	assemble <<-EOF
+	assemble - <<-EOF
 		trace etm context
 		program libc.so pie
 		  worker:

@@ -33,7 +33,7 @@ TEST(radix_sort_is_a_stable_sort)
 
 	for (int round = 0; round < 300; round++) {
 		size_t nr = random_below(&seed, ARRAY_SIZE(got));
-		u64 mask = random_below(&seed, UINT64_MAX) & random_below(&seed, UINT64_MAX);
+		u64 half = random_next(&seed), mask = half & random_next(&seed);
 
 		mask &= GENMASK(63, round % 64);
 		for (size_t i = 0; i < nr; i++)

@@ -151,6 +151,8 @@ static int merge(struct trace_cursor *cursor, struct sample *samples, size_t roo
 		size_t number = (u32)winner;
 		struct stream_reader *stream = &cursor->streams[number];
 
+		/* A stream that has a position has samples. */
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference) */
 		samples[nr] = stream->samples[stream->at++];
 		if (likely(stream->at < stream->nr)) {
 			winner = POSITION(stream->samples[stream->at].order, number);
@@ -211,10 +213,9 @@ struct trace_cursor *trace_cursor_open(struct trace *trace, u32 needs, struct pm
 		cursor->streams = calloc(nr + 1, sizeof(*cursor->streams));
 		cursor->tree = calloc(nr + 1, sizeof(*cursor->tree));
 		cursor->room = min(max(MERGE_SAMPLES / (nr + 1), MIN_MERGE_SAMPLES), SAMPLE_BATCH);
-		if (cursor->worker && cursor->streams && cursor->tree) {
-			cursor->nr_streams = nr;
+		cursor->nr_streams = nr;
+		if (cursor->worker && cursor->streams && cursor->tree)
 			return cursor;
-		}
 	}
 	trace_cursor_close(cursor);
 	error_nomem(err);
@@ -225,7 +226,7 @@ void trace_cursor_close(struct trace_cursor *cursor)
 {
 	if (!cursor)
 		return;
-	for (size_t i = 0; i < cursor->nr_streams; i++)
+	for (size_t i = 0; cursor->streams && i < cursor->nr_streams; i++)
 		close_stream(cursor, &cursor->streams[i]);
 	pass_free(&cursor->pass);
 	free(cursor->streams);

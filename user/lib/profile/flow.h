@@ -45,8 +45,8 @@ int flow_add(struct flow *flow, struct sample *samples, size_t nr);
 /* Only the first step of that. */
 void flow_add_locations(struct flow *flow, struct sample *samples, size_t nr);
 
-/* Another address, as @sample's process saw it at that time. @mapping may be NULL. */
+/* Another address, as @sample's process saw it at that time. @found may be NULL. */
 struct location flow_location_of(struct flow *flow, const struct sample *sample, u64 address,
-				 const struct mapping **mapping);
+				 const struct mapping **found);
 
 #endif /* PROFILE_FLOW_H */

@@ -102,8 +102,8 @@ struct profile {
 };
 
 /* counter.c: a sink's callbacks, and what cleans up after a pass that failed. */
-int counter_add(void *profile, unsigned int worker, const struct sample *samples, size_t nr);
-int counter_finish(void *profile, unsigned int worker);
+int counter_add(void *arg, unsigned int worker, const struct sample *samples, size_t nr);
+int counter_finish(void *arg, unsigned int worker);
 void counter_free(struct counter *counter);
 
 /* partitions.c. False if memory ran out. */

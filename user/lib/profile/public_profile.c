@@ -20,7 +20,7 @@ struct pmukit_profile *pmukit_profile_new(struct pmukit_trace *trace, const char
 					  const char *sort, struct pmukit_error *err)
 {
 	struct profile_options options = { .key_options = KEY_DEFAULTS };
-	struct pmukit_profile *handle;
+	struct pmukit_profile *profile;
 
 	if (trace->trace->input.live) {
 		error_set(err, EINVAL, "a profile needs a recording, and this trace is live");
@@ -28,40 +28,40 @@ struct pmukit_profile *pmukit_profile_new(struct pmukit_trace *trace, const char
 	}
 	if (key_list_parse(&options.keys, keys, err))
 		return NULL;
-	handle = calloc(1, sizeof(*handle));
-	if (!handle) {
+	profile = calloc(1, sizeof(*profile));
+	if (!profile) {
 		error_nomem(err);
 		return NULL;
 	}
-	handle->row = SIZE_MAX;
-	handle->profile = profile_make(&options, &trace->trace, 1, sort, PROFILE_ALL_ROWS, err);
-	if (handle->profile)
-		handle->reader = profile_reader_new(handle->profile);
-	if (handle->reader)
-		return handle;
-	if (handle->profile)
+	profile->row = SIZE_MAX;
+	profile->profile = profile_make(&options, &trace->trace, 1, sort, PROFILE_ALL_ROWS, err);
+	if (profile->profile)
+		profile->reader = profile_reader_new(profile->profile);
+	if (profile->reader)
+		return profile;
+	if (profile->profile)
 		error_nomem(err);
-	pmukit_profile_free(handle);
+	pmukit_profile_free(profile);
 	return NULL;
 }
 
-void pmukit_profile_free(struct pmukit_profile *handle)
+void pmukit_profile_free(struct pmukit_profile *profile)
 {
-	if (!handle)
+	if (!profile)
 		return;
-	profile_reader_free(handle->reader);
-	profile_free(handle->profile);
-	free(handle);
+	profile_reader_free(profile->reader);
+	profile_free(profile->profile);
+	free(profile);
 }
 
-size_t pmukit_profile_rows(const struct pmukit_profile *handle)
+size_t pmukit_profile_rows(const struct pmukit_profile *profile)
 {
-	return profile_shape(handle->profile)->nr_rows;
+	return profile_shape(profile->profile)->nr_rows;
 }
 
-const char *pmukit_profile_column(const struct pmukit_profile *handle, size_t index)
+const char *pmukit_profile_column(const struct pmukit_profile *profile, size_t index)
 {
-	const struct profile_shape *shape = profile_shape(handle->profile);
+	const struct profile_shape *shape = profile_shape(profile->profile);
 
 	for (size_t i = 0; i < shape->nr_columns; i++) {
 		if (shape->columns[i].where & IN_DATA && !index--)
@@ -71,24 +71,24 @@ const char *pmukit_profile_column(const struct pmukit_profile *handle, size_t in
 }
 
 /* The index of the column called @name, if @row has something in it; else -1. */
-static int find_cell(struct pmukit_profile *handle, size_t row, const char *name)
+static int find_cell(struct pmukit_profile *profile, size_t row, const char *name)
 {
-	const struct profile_shape *shape = profile_shape(handle->profile);
-	int index = profile_column(handle->profile, name);
+	const struct profile_shape *shape = profile_shape(profile->profile);
+	int index = profile_column(profile->profile, name);
 
 	if (row >= shape->nr_rows || index < 0 || !(shape->columns[index].where & IN_DATA))
 		return -1;
-	if (row != handle->row)
-		profile_cells(handle->reader, row, IN_DATA, handle->cells);
-	handle->row = row;
-	if (handle->cells[index] == CELL_EMPTY || profile_reader_failed(handle->reader))
+	if (row != profile->row)
+		profile_cells(profile->reader, row, IN_DATA, profile->cells);
+	profile->row = row;
+	if (profile->cells[index] == CELL_EMPTY || profile_reader_failed(profile->reader))
 		return -1;
 	return index;
 }
 
-static enum cell_type type_of(const struct pmukit_profile *handle, int index)
+static enum cell_type type_of(const struct pmukit_profile *profile, int index)
 {
-	return profile_shape(handle->profile)->columns[index].type;
+	return profile_shape(profile->profile)->columns[index].type;
 }
 
 static bool in_hundredths(enum cell_type type)
@@ -96,33 +96,33 @@ static bool in_hundredths(enum cell_type type)
 	return type == CELL_HUNDREDTHS || type == CELL_PERCENT;
 }
 
-const char *pmukit_profile_text(struct pmukit_profile *handle, size_t row, const char *column)
+const char *pmukit_profile_text(struct pmukit_profile *profile, size_t row, const char *column)
 {
-	int index = find_cell(handle, row, column);
-	const size_t room = sizeof(*handle->numbers);
+	int index = find_cell(profile, row, column);
+	const size_t room = sizeof(*profile->numbers);
 	enum cell_type type;
 	u64 cell;
 
 	if (index < 0)
 		return NULL;
-	cell = handle->cells[index];
-	type = type_of(handle, index);
+	cell = profile->cells[index];
+	type = type_of(profile, index);
 	if (cell_is_text(type))
 		return cell_text(cell);
 	if (in_hundredths(type))
-		snprintf(handle->numbers[index], room, "%" PRIu64 ".%02" PRIu64, cell / 100,
+		snprintf(profile->numbers[index], room, "%" PRIu64 ".%02" PRIu64, cell / 100,
 			 cell % 100);
 	else
-		snprintf(handle->numbers[index], room, type == CELL_HEX ? "0x%" PRIx64 : "%" PRIu64,
-			 cell);
-	return handle->numbers[index];
+		snprintf(profile->numbers[index], room,
+			 type == CELL_HEX ? "0x%" PRIx64 : "%" PRIu64, cell);
+	return profile->numbers[index];
 }
 
-double pmukit_profile_number(struct pmukit_profile *handle, size_t row, const char *column)
+double pmukit_profile_number(struct pmukit_profile *profile, size_t row, const char *column)
 {
-	int index = find_cell(handle, row, column);
+	int index = find_cell(profile, row, column);
 
-	if (index < 0 || cell_is_text(type_of(handle, index)))
+	if (index < 0 || cell_is_text(type_of(profile, index)))
 		return NAN;
-	return (double)handle->cells[index] / (in_hundredths(type_of(handle, index)) ? 100 : 1);
+	return (double)profile->cells[index] / (in_hundredths(type_of(profile, index)) ? 100 : 1);
 }

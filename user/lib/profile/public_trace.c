@@ -24,59 +24,59 @@ static int check_flags(u64 flags, u64 known, struct pmukit_error *err)
 
 static struct pmukit_trace *handle_new(struct pmukit_error *err)
 {
-	struct pmukit_trace *handle = calloc(1, sizeof(*handle));
+	struct pmukit_trace *trace = calloc(1, sizeof(*trace));
 
-	if (!handle)
+	if (!trace)
 		error_nomem(err);
-	return handle;
+	return trace;
 }
 
 /* @handle has its trace, unless opening that failed. */
-static struct pmukit_trace *start(struct pmukit_trace *handle, struct pmukit_error *err)
+static struct pmukit_trace *start(struct pmukit_trace *trace, struct pmukit_error *err)
 {
-	u32 needs = NEED_DETAILS | (handle->has_stacks ? NEED_CALL_SITES : 0);
+	u32 needs = NEED_DETAILS | (trace->has_stacks ? NEED_CALL_SITES : 0);
 
-	if (handle->trace)
-		handle->cursor = trace_cursor_open(handle->trace, needs, err);
-	if (handle->cursor)
-		return handle;
-	pmukit_trace_close(handle);
+	if (trace->trace)
+		trace->cursor = trace_cursor_open(trace->trace, needs, err);
+	if (trace->cursor)
+		return trace;
+	pmukit_trace_close(trace);
 	return NULL;
 }
 
-struct pmukit_trace *pmukit_trace_open(const char *path, const struct pmukit_trace_options *given,
+struct pmukit_trace *pmukit_trace_open(const char *path, const struct pmukit_trace_options *options,
 				       struct pmukit_error *err)
 {
 	struct pmukit_trace_options wanted = {};
-	struct trace_options options = {};
-	struct pmukit_trace *handle;
+	struct trace_options chosen = {};
+	struct pmukit_trace *trace;
 
-	if ((given && sized_copy(&wanted, sizeof(wanted), given, err)) ||
+	if ((options && sized_copy(&wanted, sizeof(wanted), options, err)) ||
 	    check_flags(wanted.flags, OPEN_FLAGS, err))
 		return NULL;
-	handle = handle_new(err);
-	if (!handle)
+	trace = handle_new(err);
+	if (!trace)
 		return NULL;
-	handle->symfs = wanted.symfs ? strdup(wanted.symfs) : NULL;
-	handle->buffer = wanted.buffer ? strdup(wanted.buffer) : NULL;
-	handle->has_stacks = wanted.flags & PMUKIT_TRACE_STACKS;
+	trace->symfs = wanted.symfs ? strdup(wanted.symfs) : NULL;
+	trace->buffer = wanted.buffer ? strdup(wanted.buffer) : NULL;
+	trace->has_stacks = wanted.flags & PMUKIT_TRACE_STACKS;
 
-	options.input.raw = wanted.flags & PMUKIT_TRACE_RAW_SPE ? INPUT_RAW_SPE : INPUT_NOT_RAW;
-	options.input.search[IMAGE_SYMFS] = handle->symfs;
-	options.input.buffer = handle->buffer;
-	options.source.opencsd = wanted.flags & PMUKIT_TRACE_OPENCSD;
-	options.source.samples = wanted.flags & PMUKIT_TRACE_SAMPLES;
-	if (!handle->symfs != !wanted.symfs || !handle->buffer != !wanted.buffer)
+	chosen.input.raw = wanted.flags & PMUKIT_TRACE_RAW_SPE ? INPUT_RAW_SPE : INPUT_NOT_RAW;
+	chosen.input.search[IMAGE_SYMFS] = trace->symfs;
+	chosen.input.buffer = trace->buffer;
+	chosen.source.opencsd = wanted.flags & PMUKIT_TRACE_OPENCSD;
+	chosen.source.samples = wanted.flags & PMUKIT_TRACE_SAMPLES;
+	if (!trace->symfs != !wanted.symfs || !trace->buffer != !wanted.buffer)
 		error_nomem(err);
 	else
-		handle->trace = trace_open(path, &options, err);
-	return start(handle, err);
+		trace->trace = trace_open(path, &chosen, err);
+	return start(trace, err);
 }
 
-static int take_source(struct pmukit_etm_source *source, const struct pmukit_etm_source *given,
+static int take_source(struct pmukit_etm_source *source, const struct pmukit_etm_source *options,
 		       struct pmukit_error *err)
 {
-	int ret = sized_copy(source, sizeof(*source), given, err);
+	int ret = sized_copy(source, sizeof(*source), options, err);
 
 	if (!ret)
 		ret = check_flags(source->flags, PMUKIT_TRACE_OPENCSD, err);
@@ -93,32 +93,32 @@ struct pmukit_trace *pmukit_trace_open_live(const struct pmukit_etm_source *etm,
 					    struct pmukit_error *err)
 {
 	struct pmukit_etm_source source;
-	struct pmukit_trace *handle;
+	struct pmukit_trace *trace;
 
 	if (etm && take_source(&source, etm, err))
 		return NULL;
-	handle = handle_new(err);
-	if (!handle)
+	trace = handle_new(err);
+	if (!trace)
 		return NULL;
-	handle->trace = trace_open_live(etm ? &source : NULL, err);
-	return start(handle, err);
+	trace->trace = trace_open_live(etm ? &source : NULL, err);
+	return start(trace, err);
 }
 
-void pmukit_trace_close(struct pmukit_trace *handle)
+void pmukit_trace_close(struct pmukit_trace *trace)
 {
-	if (!handle)
+	if (!trace)
 		return;
-	trace_cursor_close(handle->cursor);
-	trace_close(handle->trace);
-	free(handle->symfs);
-	free(handle->buffer);
-	free(handle);
+	trace_cursor_close(trace->cursor);
+	trace_close(trace->trace);
+	free(trace->symfs);
+	free(trace->buffer);
+	free(trace);
 }
 
-int pmukit_trace_feed(struct pmukit_trace *handle, const void *bytes, size_t size, int last,
+int pmukit_trace_feed(struct pmukit_trace *trace, const void *bytes, size_t size, int last,
 		      struct pmukit_error *err)
 {
-	struct live_ring *ring = handle->trace->input.live;
+	struct live_ring *ring = trace->trace->input.live;
 
 	if (!ring)
 		return error_set(err, EINVAL, "only a live trace can be fed");
@@ -184,19 +184,19 @@ static void put_row(struct pmukit_row *row, const struct sample *sample)
 		put_range(row, sample);
 }
 
-int pmukit_trace_next(struct pmukit_trace *handle, const struct pmukit_row **row,
+int pmukit_trace_next(struct pmukit_trace *trace, const struct pmukit_row **row,
 		      struct pmukit_error *err)
 {
-	if (handle->at == handle->nr) {
-		int nr = trace_cursor_read(handle->cursor, handle->samples, SAMPLE_BATCH, err);
+	if (trace->at == trace->nr) {
+		int nr = trace_cursor_read(trace->cursor, trace->samples, SAMPLE_BATCH, err);
 
-		handle->at = 0;
-		handle->nr = max(nr, 0);
+		trace->at = 0;
+		trace->nr = max(nr, 0);
 		if (nr <= 0)
 			return nr;
 	}
-	put_row(&handle->row, &handle->samples[handle->at++]);
-	*row = &handle->row;
+	put_row(&trace->row, &trace->samples[trace->at++]);
+	*row = &trace->row;
 	return 1;
 }
 
@@ -205,12 +205,11 @@ static const char *name_of(const struct symbol *symbol)
 	return symbol ? symbol_name(symbol) : NULL;
 }
 
-const char *pmukit_trace_symbol(const struct pmukit_trace *handle)
+const char *pmukit_trace_symbol(const struct pmukit_trace *trace)
 {
-	const struct sample *sample = &handle->samples[handle->at - !!handle->at];
+	const struct sample *sample = &trace->samples[trace->at - !!trace->at];
 
-	return handle->at ? name_of(mapping_symbol(sample->context.mapping, sample->address)) :
-			    NULL;
+	return trace->at ? name_of(mapping_symbol(sample->context.mapping, sample->address)) : NULL;
 }
 
 /* Only the frames of callers have call sites. Those between them are of inlined functions. */
@@ -221,16 +220,16 @@ static const struct frame *caller_at(const struct frame *frame, size_t depth)
 	return frame;
 }
 
-const struct pmukit_location *pmukit_trace_location(struct pmukit_trace *handle, size_t depth)
+const struct pmukit_location *pmukit_trace_location(struct pmukit_trace *trace, size_t depth)
 {
-	const struct sample *sample = &handle->samples[handle->at - !!handle->at];
-	struct pmukit_location *result = &handle->location;
+	const struct sample *sample = &trace->samples[trace->at - !!trace->at];
+	struct pmukit_location *result = &trace->location;
 	const struct frame *caller;
 	struct location location;
 	size_t size;
 	bool in_file;
 
-	if (!handle->at || sample->kind == SAMPLE_GAP || (depth && !handle->has_stacks))
+	if (!trace->at || sample->kind == SAMPLE_GAP || (depth && !trace->has_stacks))
 		return NULL;
 	if (depth) {
 		caller = caller_at(sample->stack, depth);
@@ -249,40 +248,39 @@ const struct pmukit_location *pmukit_trace_location(struct pmukit_trace *handle,
 	result->program = image_path(location.program);
 	result->symbol = name_of(image_find_symbol(location.program, location.address));
 	if (image_build_id(location.program)->size)
-		result->build_id = build_id_text(image_build_id(location.program),
-						 handle->build_id);
+		result->build_id = build_id_text(image_build_id(location.program), trace->build_id);
 	return result;
 }
 
-const struct pmukit_totals *pmukit_trace_totals(struct pmukit_trace *handle)
+const struct pmukit_totals *pmukit_trace_totals(struct pmukit_trace *trace)
 {
-	const struct tally *tally = &handle->trace->summary.tally;
+	const struct tally *tally = &trace->trace->summary.tally;
 
-	handle->totals = (struct pmukit_totals){ .decoded_bytes = tally->decoded,
-						 .padding_bytes = tally->padding,
-						 .undecodable_bytes = tally->undecodable,
-						 .records = tally->records,
-						 .ranges = tally->ranges,
-						 .instructions = tally->instructions,
-						 .simulated = handle->trace->input.simulated };
-	return &handle->totals;
+	trace->totals = (struct pmukit_totals){ .decoded_bytes = tally->decoded,
+						.padding_bytes = tally->padding,
+						.undecodable_bytes = tally->undecodable,
+						.records = tally->records,
+						.ranges = tally->ranges,
+						.instructions = tally->instructions,
+						.simulated = trace->trace->input.simulated };
+	return &trace->totals;
 }
 
-const struct pmukit_loss *pmukit_trace_loss(struct pmukit_trace *handle, size_t index)
+const struct pmukit_loss *pmukit_trace_loss(struct pmukit_trace *trace, size_t index)
 {
-	const struct trace_summary *summary = &handle->trace->summary;
+	const struct trace_summary *summary = &trace->trace->summary;
 	const struct loss *loss;
 
 	if (index >= summary->losses.nr)
 		return NULL;
 	loss = &summary->losses.items[index];
-	handle->loss = (struct pmukit_loss){ .reason = loss_texts[loss->key.reason].name,
-					     .subject = loss->key.subject,
-					     .cure = loss_cure(loss->key.reason,
-							       handle->trace->input.snapshot),
-					     .count = loss->count,
-					     .bytes = loss->bytes,
-					     .time = loss->time,
-					     .cpu = loss->key.cpu };
-	return &handle->loss;
+	trace->loss = (struct pmukit_loss){ .reason = loss_texts[loss->key.reason].name,
+					    .subject = loss->key.subject,
+					    .cure = loss_cure(loss->key.reason,
+							      trace->trace->input.snapshot),
+					    .count = loss->count,
+					    .bytes = loss->bytes,
+					    .time = loss->time,
+					    .cpu = loss->key.cpu };
+	return &trace->loss;
 }

@@ -84,12 +84,14 @@ static bool add_period(struct walk *walk, const struct perfdata_layout *layout,
 static struct perf_chunk *chunk_for(struct walk *walk, bool unpacked, size_t offset, u64 when)
 {
 	struct perf_plan *plan = walk->plan;
-	struct perf_chunk *chunk = walk->chunk_is_open ? &plan->chunks.items[plan->chunks.nr - 1] :
-							 NULL;
+	struct perf_chunk *chunk;
 
-	if (chunk && chunk->unpacked == unpacked && offset - chunk->offset < CHUNK_BYTES &&
-	    when >= chunk->times.last)
-		return chunk;
+	if (walk->chunk_is_open) {
+		chunk = &plan->chunks.items[plan->chunks.nr - 1];
+		if (chunk->unpacked == unpacked && offset - chunk->offset < CHUNK_BYTES &&
+		    when >= chunk->times.last)
+			return chunk;
+	}
 	chunk = array_add(&plan->chunks);
 	if (chunk)
 		*chunk = (struct perf_chunk){ .offset = offset,

@@ -126,7 +126,7 @@ static bool add_span(struct ring_walk *walk, const struct aux_span *from)
 	struct spe_plan *plan = walk->plan;
 	u64 start;
 
-	if (buffer != walk->buffer && walk->buffer && walk->has_snapshots)
+	if (walk->has_snapshots && walk->buffer && buffer != walk->buffer)
 		walk->repeated = repeated_bytes(walk->buffer, buffer);
 	walk->buffer = buffer;
 	start = from->kind == AUX_ROUNDING ? from->end : max(from->start, walk->repeated);
