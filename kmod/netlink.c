@@ -159,7 +159,7 @@ static int finish(struct genl_info *info, int err, const struct tpmu_refusal *wh
 	if (!err || !why->err)
 		return err;
 #ifdef TPMU_COMPAT
-	if (info->genlhdr->version < 2)
+	if (info->genlhdr->version < TEST_PMU_VERSION_WITH_REASON)
 		return refuse_in_ack(info, why);
 #endif
 	reply(info, TEST_PMU_A_REASON, why->text, strlen(why->text) + 1);

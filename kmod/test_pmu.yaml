@@ -2,7 +2,7 @@
 ---
 name: test_pmu
 protocol: genetlink-legacy
-version: 2
+version: 1
 uapi-header: linux/test_pmu.h
 
 doc: |

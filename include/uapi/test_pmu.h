@@ -31,7 +31,9 @@
 #define UAPI_TEST_PMU_H
 
 #define TEST_PMU_GENL_NAME    "test_pmu"
-#define TEST_PMU_GENL_VERSION 2
+#define TEST_PMU_GENL_VERSION 1
+/* A request that gives this as its version asks for the REASON of a refusal in a reply. */
+#define TEST_PMU_VERSION_WITH_REASON 2
 
 /* config, then config1 to config4 */
 #define TEST_PMU_NR_WORDS 5

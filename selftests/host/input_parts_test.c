@@ -123,7 +123,7 @@ static void make_schedule(struct switches *switches, s32 *running, u64 *random)
 TEST(the_threads_of_a_period_are_those_that_ran_in_it)
 {
 	for (u64 seed = 0; seed < 20 * SEEDS; seed++) {
-		struct traced_period period = { .writer = -1 };
+		struct traced_period period = { .cpu = 1, .writer = -1 };
 		struct switches switches = {};
 		struct tid_list tids = {};
 		u64 random = seed, ran = 0, found = 0;

@@ -58,7 +58,7 @@ test_the_input_is_perf_data_unless_named() {
 	shared_library perf.data libtree.so
 	cp perf.data other.data
 	diff <(pmukit report --format csv) <(pmukit report -i other.data --format csv)
-	expect_match "$(pmukit info)" 'SPE'
+	expect_match "$(pmukit info)" 'arm_spe'
 }
 
 test_names_fall_back_to_patterns_and_then_to_advice() {

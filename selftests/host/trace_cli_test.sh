@@ -70,10 +70,10 @@ test_wrong_usage() {
 	make_small
 	expect_failure 2 'INPUT is missing' env -C / pmukit info
 	expect_failure 2 'one too many' pmukit dump perf.data perf.data
-	expect_failure 2 "SPE rows have no field 'start'; they have time, " pmukit decode perf.data --fields start
+	expect_failure 2 "SPE trace rows have no field 'start'; they have time, " pmukit decode perf.data --fields start
 	expect_failure 2 'list of fields is empty' pmukit decode perf.data --fields ,
 	expect_failure 2 'at most 64' pmukit decode perf.data --fields "$(printf 'pc,%.0s' {0..64})"
-	expect_failure 2 'takes spe' pmukit decode perf.data --raw etm
+	expect_failure 2 'takes spe' pmukit decode perf.data --raw pt
 	expect_failure 2 'from 1 to 256' pmukit decode perf.data -j 0
 	expect_failure 2 'MISPRED' pmukit decode perf.data --event slow
 	expect_failure 2 'from 5 to' pmukit decode perf.data --cpu 5-3

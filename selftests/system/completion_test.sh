@@ -23,7 +23,7 @@ expect_offers() {
 }
 
 test_commands_and_options() {
-	expect_offers 'd' 'decode doctor dump'
+	expect_offers 'd' 'decode diff doctor dump'
 	expect_offers 'help pa' parse
 	expect_offers 'list --' '--check --json --sysfs --help'
 	expect_offers 'record --per' --per-thread

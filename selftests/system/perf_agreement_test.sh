@@ -10,7 +10,7 @@ DIFFERENCES=$PWD/docs/perf-differences.md
 # Thread, address and symbol: of each SPE record, or of each ETM instruction.
 perf_samples() {
 	HOME=$PWD timeout 20 perf script -i perf.data --itrace=i1i -F tid,ip,sym 2>/dev/null |
-		awk '{ print $1, $2, $3 == "[unknown]" ? "" : $3 }'
+		awk '{ print $1 == -1 ? "" : $1, $2, $3 == "[unknown]" ? "" : $3 }'
 }
 
 spe_samples() {

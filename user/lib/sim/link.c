@@ -26,7 +26,7 @@ struct request request_new(u8 command, u16 flags, const char *name)
 	generic = mnl_nlmsg_put_extra_header(mnl_nlmsg_put_header(request.bytes.items),
 					     GENL_HDRLEN);
 	generic->cmd = command;
-	generic->version = TEST_PMU_GENL_VERSION;
+	generic->version = TEST_PMU_VERSION_WITH_REASON;
 	header_of(&request)->nlmsg_flags = NLM_F_REQUEST | flags;
 	request.bytes.nr = header_of(&request)->nlmsg_len;
 	if (name && strlen(name) > TEST_PMU_MAX_NAME)

@@ -9,6 +9,6 @@ void *etm_reader_new(struct source_worker *worker);
 void etm_reader_free(void *arg);
 int etm_reader_start(void *arg, size_t number, bool follows);
 int etm_reader_read(void *arg, struct sample *samples, size_t room);
-int etm_reader_drain(void *arg, struct sample *samples, size_t room);
+int etm_reader_drain(void *reader, struct sample *samples, size_t room);
 
 #endif /* SOURCE_ETM_READER_H */
