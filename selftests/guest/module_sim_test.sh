@@ -88,7 +88,9 @@ test_spe_through_a_small_ring_gives_the_same_records() {
 	EOF
 	pmukit sim load test_pmu original.data
 	replay 1 "$(counter loaded)" -m 16,2
-	expect_fact '.records == 8000 and .loss == [] and .trace_bytes > 16 * 8192'
+	# The records' times are from before this recording, so it may not know their thread.
+	expect_fact 'all(.loss[]; .reason == "no_thread")'
+	expect_fact '.records == 8000 and .trace_bytes > 16 * 8192'
 	diff <(pmukit decode original.data --format csv --fields $fields | tail -n +2) <(rows $fields)
 }
 
