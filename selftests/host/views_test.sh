@@ -227,6 +227,18 @@ test_no_evidence_no_finding() {
 	expect_match "$(pmukit report perf.data --findings 2>/dev/null)" "Nothing stands out"
 }
 
+test_an_address_with_other_operations_is_no_slow_load() {
+	assemble - <<-EOF
+		trace spe
+		repeat 100
+		  load 0x1000 lat=90 events=retired,l1d-access,l1d-refill
+		  other 0x1000 lat=90
+		  load 0x2000 lat=30 events=retired,l1d-access,l1d-refill
+		done
+	EOF
+	expect_match "$(cells address,evidence --findings)" '^0x2000 It has 25% of all load latency'
+}
+
 test_findings_from_part_of_a_large_trace() {
 	assemble <<-EOF
 		trace spe context cpus=3

@@ -35,6 +35,9 @@ static u64 weigh_load(const struct finder *finder, const struct figures *f)
 {
 	u64 misses = max(f->traits[TRAIT_L1_MISS], f->traits[TRAIT_TLB_MISS]);
 
+	/* Where an address has had other instructions too, its figures are not those of a load. */
+	if (f->traits[TRAIT_LOAD] != f->count)
+		return 0;
 	/* Where the CPU says nothing of misses, the latency has to do. */
 	if (f->traits[TRAIT_LOAD] < LEAST_EVIDENCE || f->traits[TRAIT_LATENCY] < LEAST_EVIDENCE ||
 	    f->latency_sum < SLOW_CYCLES * f->traits[TRAIT_LATENCY] ||
