@@ -216,7 +216,7 @@ bool rig_collect(struct rig_capture *capture, size_t size)
 
 bool rig_decode(const u8 *data, size_t size, struct rig_samples *samples)
 {
-	struct spe_layouts *layouts = calloc(1, sizeof(*layouts));
+	struct spe_layouts *layouts = zalloc_aligned(sizeof(*layouts));
 	struct spe_bytes bytes = { .start = data, .at = data, .end = data + size };
 	struct spe_decoder decoder = {};
 

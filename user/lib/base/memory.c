@@ -4,6 +4,13 @@
 #include "base/base.h"
 #include "base/memory.h"
 
+void *zalloc_aligned(size_t size)
+{
+	void *block = aligned_alloc(L1_CACHE_BYTES, ALIGN(size, L1_CACHE_BYTES));
+
+	return block ? memset(block, 0, size) : NULL;
+}
+
 void *alloc_large(size_t size)
 {
 	void *block;

@@ -5,8 +5,11 @@
 
 #include <stdlib.h>
 
-#define HUGE_PAGE ((size_t)2 << 20)
+#define L1_CACHE_BYTES 64
+#define HUGE_PAGE      ((size_t)2 << 20)
 
+/* Zeroed, and at the start of a cache line. */
+void *zalloc_aligned(size_t size);
 /* Like malloc(), but large blocks ask for huge pages, which spare most faults and TLB misses. */
 void *alloc_large(size_t size);
 

@@ -118,12 +118,11 @@ struct profile *profile_new(const struct profile_options *options, const struct 
 
 	if (check_keys(&options->keys, first, err))
 		return NULL;
-	profile = aligned_alloc(__alignof__(*profile), sizeof(*profile));
+	profile = zalloc_aligned(sizeof(*profile));
 	if (!profile) {
 		error_nomem(err);
 		return NULL;
 	}
-	memset(profile, 0, sizeof(*profile));
 	profile->options = *options;
 	profile->shape.keys = options->keys;
 	profile->type = first->source.type;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * A record of a known layout needs one comparison, and then a load for each field. Where the CPU can
- * shuffle 64 bytes at once, a record that is no longer than that needs only one such shuffle.
+ * shuffle bytes, a few shuffles gather all the small fields of a record of the usual size.
  */
 #include "spe/fast.h"
 
@@ -40,21 +40,22 @@ static __always_inline bool take_by_loads(const struct spe_layout *layout, const
 	return true;
 }
 
-/* After a shuffle, the addresses are still as their packets have them. */
+/* The fields that the shuffles leave. */
 static __always_inline __maybe_unused void finish_shuffled(const struct spe_layout *layout,
 							   const u8 *p, struct spe_record *record,
 							   bool brief)
 {
-	u64 pc = get_le64(p + layout->field_at[SPE_FIELD_PC]);
+	u64 pc = get_le64(p + layout->field_at[SPE_FIELD_PC]), fields[NR_SPE_FIELDS];
 
-	record->pc = spe_pc_of_payload(pc);
 	record->el = wire_get(SPE_ADDR_EL, pc);
+	record->pc = spe_pc_of_payload(pc);
+	record->timestamp = field_of(layout, p, SPE_FIELD_TIMESTAMP);
 	if (brief)
 		return;
-	record->target = spe_pc_of_payload(record->target);
-	record->va = spe_va_of_payload(record->va);
-	record->pa = field_of(layout, p, SPE_FIELD_PA) & SPE_ADDR_BITS;
-	record->prev_target = spe_pc_of_payload(field_of(layout, p, SPE_FIELD_PREV_TARGET));
+#pragma GCC unroll 4
+	for (int i = SPE_FIELD_TARGET; i <= SPE_FIELD_PREV_TARGET; i++)
+		fields[i] = field_of(layout, p, i);
+	spe_fill_details(record, fields);
 }
 
 static __always_inline size_t take_records(struct spe_counts *counts,
@@ -111,24 +112,36 @@ static __always_inline size_t take_all(struct spe_counts *counts, const struct s
 
 #if defined(__x86_64__)
 
-#define WITH_SHUFFLE  __attribute__((target("avx512bw,avx512vbmi,bmi2")))
-#define can_shuffle() (__builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("bmi2"))
+#define WITH_SHUFFLE  __attribute__((target("avx2,bmi2")))
+#define can_shuffle() (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
+
+static __always_inline WITH_SHUFFLE __m256i load_vector(const u8 *p)
+{
+	return _mm256_loadu_si256((const __m256i *)p);
+}
 
 static __always_inline WITH_SHUFFLE bool take_by_shuffle(const struct spe_layout *layout,
 							 const u8 *p, struct spe_record *record,
 							 bool brief)
 {
-	__m512i bytes = _mm512_loadu_si512(p), from = _mm512_loadu_si512(layout->from);
+	__m256i gathered = load_vector(layout->fixed), differs = {};
 
-	if (unlikely(layout->size > SPE_GATHERED_BYTES))
+	if (unlikely(layout->size > SPE_SHUFFLED_BYTES))
 		return take_by_loads(layout, p, record, brief);
-	if (_mm512_cmpneq_epi64_mask(bytes & _mm512_loadu_si512(layout->mask),
-				     _mm512_loadu_si512(layout->headers)))
+#pragma GCC unroll 2
+	for (size_t at = 0; at < SPE_SHUFFLED_BYTES; at += sizeof(differs))
+		differs |= (load_vector(p + at) & load_vector(layout->mask + at)) ^
+			   load_vector(layout->headers + at);
+	if (unlikely(!_mm256_testz_si256(differs, differs)))
 		return false;
-	_mm512_storeu_si512(record,
-			    _mm512_mask_permutexvar_epi8(_mm512_loadu_si512(layout->fixed),
-							 _knot_mask64(_mm512_movepi8_mask(from)),
-							 from, bytes));
+#pragma GCC unroll 4
+	for (size_t lane = 0; lane < ARRAY_SIZE(layout->from); lane++) {
+		__m128i bytes = _mm_loadu_si128((const __m128i *)(p + lane * SPE_LANE_BYTES));
+
+		gathered |= _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(bytes),
+						load_vector(layout->from[lane]));
+	}
+	_mm256_storeu_si256((__m256i *)record, gathered);
 	finish_shuffled(layout, p, record, brief);
 	return true;
 }
@@ -141,17 +154,22 @@ static __always_inline WITH_SHUFFLE bool take_by_shuffle(const struct spe_layout
 static __always_inline bool take_by_shuffle(const struct spe_layout *layout, const u8 *p,
 					    struct spe_record *record, bool brief)
 {
-	uint8x16x4_t bytes = vld1q_u8_x4(p);
+	uint8x16x2_t gathered = vld1q_u8_x2(layout->fixed);
 
-	if (unlikely(layout->size > SPE_GATHERED_BYTES))
+	if (unlikely(layout->size > SPE_SHUFFLED_BYTES))
 		return take_by_loads(layout, p, record, brief);
 	if (!spe_half_matches(layout, p, 0))
 		return false;
-		/* An index past the table leaves the fixed byte in place. */
 #pragma GCC unroll 4
-	for (size_t at = 0; at < SPE_GATHERED_BYTES; at += 16)
-		vst1q_u8((u8 *)record + at, vqtbx4q_u8(vld1q_u8(layout->fixed + at), bytes,
-						       vld1q_u8(layout->from + at)));
+	for (size_t lane = 0; lane < ARRAY_SIZE(layout->from); lane++) {
+		uint8x16_t bytes = vld1q_u8(p + lane * SPE_LANE_BYTES);
+		uint8x16x2_t from = vld1q_u8_x2(layout->from[lane]);
+
+		/* An index past the lane leaves the byte as it is. */
+		gathered.val[0] = vqtbx1q_u8(gathered.val[0], bytes, from.val[0]);
+		gathered.val[1] = vqtbx1q_u8(gathered.val[1], bytes, from.val[1]);
+	}
+	vst1q_u8_x2((u8 *)record, gathered);
 	finish_shuffled(layout, p, record, brief);
 	return true;
 }

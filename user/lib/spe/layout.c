@@ -60,35 +60,29 @@ static void add_packet(struct spe_layout *layout, const u8 *p, const struct spe_
 			sizeof(((struct spe_record *)0)->name)        \
 	}
 
-/* Say how one shuffle of the record's bytes makes the start of a struct spe_record. */
+/* Say how shuffles of the record's bytes make the start of a struct spe_record. */
 static void plan_gathering(struct spe_layout *layout)
 {
 	static const struct {
 		u8 field, offset, size;
 	} members[] = {
-		MEMBER(PC, pc),
-		MEMBER(EVENTS, events),
-		MEMBER(SOURCE, source),
-		MEMBER(TIMESTAMP, timestamp),
-		MEMBER(CONTEXT, context),
-		MEMBER(TOTAL_LAT, total_lat),
-		MEMBER(OP, op_payload),
-		MEMBER(ISSUE_LAT, issue_lat),
+		MEMBER(EVENTS, events),	      MEMBER(SOURCE, source), MEMBER(CONTEXT, context),
+		MEMBER(TOTAL_LAT, total_lat), MEMBER(OP, op_payload), MEMBER(ISSUE_LAT, issue_lat),
 		MEMBER(XLAT_LAT, xlat_lat),
-		MEMBER(TARGET, target),
-		MEMBER(VA, va),
 	};
 	const struct spe_record fixed = { .has = layout->has, .op_class = layout->op_class };
 
-	_Static_assert(offsetof(struct spe_record, pa) == SPE_GATHERED_BYTES, "the rest is loaded");
+	_Static_assert(offsetof(struct spe_record, pc) == SPE_GATHERED_BYTES, "the rest is loaded");
 	memcpy(layout->fixed, &fixed, sizeof(layout->fixed));
 	memset(layout->from, SPE_NO_BYTE, sizeof(layout->from));
 	for (size_t i = 0; i < ARRAY_SIZE(members); i++) {
 		size_t size = __builtin_popcountll(layout->field_mask[members[i].field]) / 8;
+		size_t at = layout->field_at[members[i].field];
 
-		for (size_t byte = 0; byte < min(size, members[i].size); byte++)
-			layout->from[members[i].offset + byte] =
-				layout->field_at[members[i].field] + byte;
+		for (size_t byte = 0; byte < min(size, members[i].size) && at < SPE_SHUFFLED_BYTES;
+		     byte++, at++)
+			layout->from[at / SPE_LANE_BYTES][members[i].offset + byte] =
+				at % SPE_LANE_BYTES;
 	}
 }
 

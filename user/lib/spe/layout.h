@@ -11,7 +11,9 @@
 
 #define SPE_LAYOUT_BYTES   128
 #define SPE_LAYOUTS	   32
-#define SPE_GATHERED_BYTES 64
+#define SPE_SHUFFLED_BYTES 64
+#define SPE_GATHERED_BYTES 32
+#define SPE_LANE_BYTES	   16
 #define SPE_NO_BYTE	   0xff
 /* How far a match may read. */
 #define SPE_LAYOUT_REACH (SPE_LAYOUT_BYTES + 8)
@@ -38,8 +40,11 @@ enum spe_field {
 struct spe_layout {
 	u8 mask[SPE_LAYOUT_BYTES]; /* of the headers and the padding */
 	u8 headers[SPE_LAYOUT_BYTES];
-	/* The first bytes of a struct spe_record: where each comes from, or SPE_NO_BYTE; and the rest. */
-	u8 from[SPE_GATHERED_BYTES];
+	/*
+	 * The first bytes of a struct spe_record: for each lane of the trace's record, which of its
+	 * bytes they come from, or SPE_NO_BYTE; and those that come from none.
+	 */
+	u8 from[SPE_SHUFFLED_BYTES / SPE_LANE_BYTES][SPE_GATHERED_BYTES];
 	u8 fixed[SPE_GATHERED_BYTES];
 	u64 field_mask[NR_SPE_FIELDS]; /* 0 if the field is absent */
 	u8 field_at[NR_SPE_FIELDS];
@@ -47,7 +52,7 @@ struct spe_layout {
 	u8 op_class;
 	u8 size;
 	u8 padding;
-} __attribute__((aligned(16)));
+} __attribute__((aligned(64)));
 
 /* Zeroed, it is empty. It holds nothing of any one stream, so a thread needs only one. */
 struct spe_layouts {

@@ -25,18 +25,18 @@ enum spe_has {
 
 /* Addresses are as a program sees them: the top byte is 0xff in the kernel, and has no tag. */
 struct spe_record {
-	u64 pc;
 	u64 events;
 	u64 source;
-	u64 timestamp; /* the counter's value, not nanoseconds */
 	u32 context;
-	u16 total_lat;
 	u16 has;
-	u8 op_class;
-	u8 op_payload;
-	u8 el;
+	u16 total_lat;
 	u16 issue_lat;
 	u16 xlat_lat;
+	u8 op_payload;
+	u8 op_class;
+	u8 el;
+	u64 pc;
+	u64 timestamp; /* the counter's value, not nanoseconds */
 
 	/* The details, which most counts have no use for. */
 	u64 target;

@@ -51,7 +51,7 @@ int spe_survey(struct source *source, struct spe_plan *plan)
 {
 	const struct recording *recording = &source->input->recording;
 	size_t step = DIV_ROUND_UP(plan->spans.nr, SURVEYED_SPANS);
-	struct survey *survey = calloc(1, sizeof(*survey));
+	struct survey *survey = zalloc_aligned(sizeof(*survey));
 
 	if (!survey)
 		return -ENOMEM;
