@@ -184,7 +184,7 @@ static int open_by_shape(struct input *input, const char *path, const struct inp
 static int start(struct input *input, const char *name, struct pmukit_error *err)
 {
 	*input = (struct input){ .name = strdup(name), .processes = process_table_new() };
-	input->recording.time_conv.mult = 1;
+	input->recording.clock = (struct counter_clock){ .whole = 1, .mask = UINT64_MAX };
 	tally_init(&input->tally);
 	return input->name && input->processes ? 0 : error_nomem(err);
 }

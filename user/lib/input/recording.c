@@ -317,7 +317,13 @@ static void take_time_conv(struct recording *recording, struct perfdata_blob bod
 	memcpy(&conv, body.data, min(body.size, sizeof(conv)));
 	if (conv.shift >= 64 || !conv.mult)
 		return;
-	recording->time_conv = conv;
+	recording->clock = (struct counter_clock){
+		.zero = conv.zero,
+		.whole = (u64)conv.mult >> conv.shift,
+		.fraction = (__uint128_t)conv.mult << (64 - conv.shift),
+		.base = conv.cap_user_time_short ? conv.cycles : 0,
+		.mask = conv.cap_user_time_short ? conv.mask : UINT64_MAX,
+	};
 	recording->has_time_conv = true;
 }
 

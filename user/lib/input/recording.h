@@ -33,6 +33,13 @@ struct aux_hw_id {
 	s32 cpu;
 };
 
+/* TIME_CONV, with its scale in 64.64 fixed point, so that a conversion needs no shift. */
+struct counter_clock {
+	u64 zero;
+	u64 whole, fraction;
+	u64 base, mask; /* of a counter that has fewer than 64 bits */
+};
+
 struct recording {
 	struct perfdata file; /* events, PMUs and features */
 	u32 aux_kind; /* enum perfdata_auxtrace_kind; 0 with no AUXTRACE_INFO */
@@ -48,7 +55,7 @@ struct recording {
 	/* If the records have no times, their numbers in the file stand in for those. */
 	bool timed;
 	bool has_time_conv;
-	struct perfdata_time_conv time_conv;
+	struct counter_clock clock;
 	u64 record_counts[PERFDATA_COMPRESSED2 + 1]; /* by type */
 };
 
@@ -66,17 +73,17 @@ static inline bool recording_names_threads(const struct recording *recording)
 	return recording->record_counts[PERF_RECORD_COMM];
 }
 
-static inline u64 time_from_counter(const struct perfdata_time_conv *conv, u64 counter)
+static inline u64 clock_time(const struct counter_clock *clock, u64 counter)
 {
-	if (conv->cap_user_time_short)
-		counter = conv->cycles + ((counter - conv->cycles) & conv->mask);
-	return conv->zero + (u64)((__uint128_t)counter * conv->mult >> conv->shift % 64);
+	counter = clock->base + ((counter - clock->base) & clock->mask);
+	return clock->zero + counter * clock->whole +
+	       (u64)((__uint128_t)counter * clock->fraction >> 64);
 }
 
 /* A counter value in perf's nanoseconds; unchanged if the file has no TIME_CONV. */
 static inline u64 recording_time(const struct recording *recording, u64 counter)
 {
-	return time_from_counter(&recording->time_conv, counter);
+	return clock_time(&recording->clock, counter);
 }
 
 #endif /* INPUT_RECORDING_H */

@@ -12,8 +12,11 @@ bool flow_init(struct flow *flow, const struct source *source, u32 needs,
 	/* Zeroed, a placement is right for code in no mapping. */
 	for (size_t i = 0; i < ARRAY_SIZE(flow->placements); i++)
 		flow->placements[i].addresses.last = UINT64_MAX;
-	if (!(needs & NEED_STACKS))
+	if (!(needs & (NEED_TARGETS | NEED_STACKS)))
 		return true;
+	flow->mappings = calloc(1, sizeof(*flow->mappings));
+	if (!flow->mappings || !(needs & NEED_STACKS))
+		return flow->mappings;
 	flow->stacks = stacks_new(frames);
 	if (flow->stacks)
 		flow->stacks->call_sites = needs & NEED_CALL_SITES;
@@ -23,6 +26,7 @@ bool flow_init(struct flow *flow, const struct source *source, u32 needs,
 void flow_release(struct flow *flow)
 {
 	stacks_free(flow->stacks);
+	free(flow->mappings);
 }
 
 static noinline void place(struct placement *slot, const struct mapping *mapping, u64 address)
@@ -50,18 +54,10 @@ static inline const struct placement *placement_of(struct flow *flow, const stru
 
 static const struct mapping *mapping_of(struct flow *flow, const struct sample *sample, u64 address)
 {
-	s32 space = sample->context.space;
-	struct mapping_slot *slot = &flow->mappings[SLOT_OF((address >> 20) + ((u64)space << 44))];
+	const struct context_query query = { .pid = sample->context.space, .time_may_lag = true };
 
-	if (!slot->is_set || slot->space != space ||
-	    !span_holds(&slot->answer.times, sample->when) ||
-	    !span_holds(&slot->answer.addresses, address)) {
-		slot->answer = source_find_mapping(flow->source, &sample->context, sample->when,
-						   address);
-		slot->space = space;
-		slot->is_set = true;
-	}
-	return slot->answer.mapping;
+	return mapping_cache_find(flow->mappings, flow->source->input, query, sample->when, address)
+		->mapping;
 }
 
 struct location flow_location_of(struct flow *flow, const struct sample *sample, u64 address,
@@ -77,13 +73,16 @@ struct location flow_location_of(struct flow *flow, const struct sample *sample,
 
 void flow_add_locations(struct flow *flow, struct sample *sample, size_t nr)
 {
-	for (; nr; nr--, sample++) {
-		const struct placement *placement = placement_of(flow, sample->context.mapping,
+	for (const struct sample *end = sample + nr; sample < end;) {
+		const struct placement placement = *placement_of(flow, sample->context.mapping,
 								 sample->address);
 
-		sample->location.program = placement->program;
-		sample->location.address = sample->address - placement->bias;
-		sample->flags |= placement->flags;
+		do {
+			sample->location.program = placement.program;
+			sample->location.address = sample->address - placement.bias;
+			sample->flags |= placement.flags;
+		} while (++sample < end && sample->context.mapping == placement.mapping &&
+			 span_holds(&placement.addresses, sample->address));
 	}
 }
 

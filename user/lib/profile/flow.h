@@ -7,6 +7,7 @@
 #define PROFILE_FLOW_H
 
 #include "profile/frames.h"
+#include "source/context.h"
 #include "source/source.h"
 
 #define FLOW_SLOT_BITS 8
@@ -20,22 +21,16 @@ struct placement {
 	u16 flags; /* SAMPLE_IN_FILE or 0 */
 };
 
-struct mapping_slot {
-	struct mapping_answer answer;
-	s32 space;
-	bool is_set;
-};
-
 /* One worker's state. */
 struct flow {
 	const struct source *source;
 	u32 needs;
 	struct stacks *stacks; /* with NEED_STACKS */
 	struct placement placements[1 << FLOW_SLOT_BITS];
-	struct mapping_slot mappings[1 << FLOW_SLOT_BITS];
+	struct mapping_cache *mappings; /* with NEED_TARGETS or NEED_STACKS */
 };
 
-/* @flow is zeroed. False if memory ran out. */
+/* @flow is zeroed. False if memory ran out; release it even so. */
 bool flow_init(struct flow *flow, const struct source *source, u32 needs,
 	       struct frame_table *frames);
 void flow_release(struct flow *flow);

@@ -36,10 +36,9 @@ struct worker *pass_worker(struct pass *pass, unsigned int number)
 
 	if (worker)
 		return worker;
-	worker = aligned_alloc(64, ALIGN(sizeof(*worker), 64));
+	worker = zalloc_aligned(sizeof(*worker));
 	if (!worker)
 		return NULL;
-	memset(worker, 0, sizeof(*worker));
 	worker->pass = pass;
 	worker->number = number;
 	worker->source.source = &trace->source;
@@ -48,6 +47,7 @@ struct worker *pass_worker(struct pass *pass, unsigned int number)
 	worker->source.nr_workers = pass->nr_workers;
 	tally_init(&worker->source.tally);
 	if (!flow_init(&worker->flow, &trace->source, pass->needs, trace->frames)) {
+		flow_release(&worker->flow);
 		free(worker);
 		return NULL;
 	}

@@ -6,7 +6,8 @@
 #include "input/input.h"
 #include "source/sample.h"
 
-#define CONTEXT_SLOTS 1024
+#define CONTEXT_SLOTS	  256
+#define MAPPING_SLOT_BITS 10
 
 /* A sample that says which mode it was taken in has none of the other mode's code. */
 enum context_mode {
@@ -28,22 +29,34 @@ struct context_query {
 	u16 mode; /* enum context_mode */
 };
 
+/* Zeroed, it is empty. The threads of a process share its slots. */
+struct mapping_cache {
+	struct mapping_slot {
+		u64 question;
+		struct mapping_answer answer;
+	} slots[1 << MAPPING_SLOT_BITS];
+};
+
 /* An answer, and the times and addresses for which it holds. */
 struct context_slot {
 	struct context context;
 	struct span times, addresses;
+	struct span thread_times; /* for which all but the mapping holds */
 	struct context_query query;
 };
 
+/* Zeroed, it is empty. */
 struct context_cache {
-	const struct input *input;
 	struct context_slot slots[CONTEXT_SLOTS];
+	struct mapping_cache mappings;
 };
 
-void context_cache_init(struct context_cache *cache, const struct input *input);
-/* Valid until the next call. */
-const struct context_slot *context_find(struct context_cache *cache, struct context_query query,
-					u64 when, u64 address);
+/* These answers are valid until the next call. This one goes by the query's pid, mode and lag. */
+const struct mapping_answer *mapping_cache_find(struct mapping_cache *cache,
+						const struct input *input,
+						struct context_query query, u64 when, u64 address);
+const struct context_slot *context_find(struct context_cache *cache, const struct input *input,
+					struct context_query query, u64 when, u64 address);
 
 static inline bool context_holds(const struct context_slot *slot, u64 when, u64 address)
 {

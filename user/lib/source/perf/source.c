@@ -51,7 +51,6 @@ static void *reader_new(struct source_worker *worker)
 		caches = calloc(1, sizeof(*caches));
 		if (!caches)
 			return NULL;
-		context_cache_init(&caches->contexts, worker->source->input);
 		worker->state = caches;
 	}
 	reader = calloc(1, sizeof(*reader));
@@ -83,8 +82,8 @@ static int start(void *arg, size_t number, bool follows __maybe_unused)
 
 static void put_context(struct reader *reader, struct sample *sample)
 {
-	sample->context = context_find(&reader->caches->contexts, reader->query, sample->when,
-				       sample->address)
+	sample->context = context_find(&reader->caches->contexts, reader->worker->source->input,
+				       reader->query, sample->when, sample->address)
 				  ->context;
 }
 

@@ -38,10 +38,9 @@ void *spe_reader_new(struct source_worker *worker)
 	struct reader *reader;
 
 	if (!caches) {
-		caches = calloc(1, sizeof(*caches));
+		caches = zalloc_aligned(sizeof(*caches));
 		if (!caches)
 			return NULL;
-		context_cache_init(&caches->contexts, worker->source->input);
 		worker->state = caches;
 	}
 	reader = malloc(sizeof(*reader));
@@ -209,64 +208,97 @@ static noinline const struct context_slot *find_context(struct reader *reader,
 
 	if (has_id)
 		query.tid = (s32)context;
-	slot = context_find(cache, query, sample->when, sample->address);
+	slot = context_find(cache, reader->worker->source->input, query, sample->when,
+			    sample->address);
 	reader->may_lack_threads |= slot->context.tid < 0 || !slot->context.mapping;
 	return slot;
 }
 
+/* The packets that say who ran a record, and when. */
+static inline u64 who_ran(const struct spe_record *record)
+{
+	return record->context | (u64)(record->has & (SPE_HAS_CONTEXT | SPE_HAS_TIMESTAMP)) << 32;
+}
+
+/*
+ * Most records have the thread and mapping of the one before them. This takes all that follow the
+ * timed @record in that way, and gives their number.
+ */
+static noinline size_t put_run(const struct context_slot *slot, const struct counter_clock *of,
+			       const struct spe_record *record, struct sample *restrict sample,
+			       size_t room)
+{
+	const struct span times = { max(slot->times.first, 1), slot->times.last };
+	const struct spe_record *first = record + 1, *end = first + room;
+	const struct span addresses = slot->addresses;
+	const struct context context = slot->context;
+	const struct counter_clock clock = *of;
+	u64 who = who_ran(record);
+
+	while (++record < end && who_ran(record) == who && span_holds(&addresses, record->pc)) {
+		u64 time = clock_time(&clock, record->timestamp);
+
+		if (!span_holds(&times, time))
+			break;
+		sample++;
+		sample->context = context;
+		sample->address = record->pc;
+		sample->time = sample->when = sample->order = time;
+	}
+	return record - first;
+}
+
 /* Who ran each record, and when. */
 static void put_contexts(struct reader *reader, const struct spe_span *span,
-			 const struct spe_record *record, struct sample *restrict sample, size_t nr)
+			 const struct spe_record *record, struct sample *sample, size_t nr)
 {
 	const struct recording *recording = &reader->worker->source->input->recording;
-	const struct perfdata_time_conv conv = recording->time_conv;
-	u64 context = reader->context, last_time = reader->last_time;
-	/* Most records ask what the one before them did, and get the same answer. */
 	const struct context_slot *slot = NULL;
 	u64 asked = CONTEXT_UNKNOWN;
 	/* Ticks cannot be compared with the times of the other records. */
 	bool has_clock = recording->timed && recording->has_time_conv;
 
-	if (!context && nr && !(record->has & SPE_HAS_CONTEXT))
-		context = context_before(reader);
-	for (; nr; nr--, record++, sample++) {
-		u64 time = NO_TIME, when = span->when, question;
-		bool timed = false;
+	if (!reader->context && nr && !(record->has & SPE_HAS_CONTEXT))
+		reader->context = context_before(reader);
+	for (size_t taken; nr; nr -= taken, record += taken, sample += taken) {
+		bool timed = has_clock && record->has & SPE_HAS_TIMESTAMP;
+		u64 question;
 
-		if (likely(record->has & SPE_HAS_CONTEXT))
-			context = CONTEXT_SET | record->context;
-		if (likely(record->has & SPE_HAS_TIMESTAMP)) {
-			time = last_time = time_from_counter(&conv, record->timestamp);
-			timed = has_clock;
-			when = timed ? time : when;
-		}
+		if (record->has & SPE_HAS_CONTEXT)
+			reader->context = CONTEXT_SET | record->context;
 		sample->address = record->pc;
-		sample->time = time;
-		sample->when = when;
-		sample->order = last_time ?: span->order;
+		sample->time = NO_TIME;
+		if (record->has & SPE_HAS_TIMESTAMP)
+			sample->time = reader->last_time = recording_time(recording,
+									  record->timestamp);
+		sample->when = timed ? sample->time : span->when;
+		sample->order = reader->last_time ?: span->order;
 
-		question = 2 * context + timed;
-		if (!slot || question != asked || !context_holds(slot, when, record->pc)) {
-			slot = find_context(reader, span, context, timed, sample);
+		question = 2 * reader->context + timed;
+		if (!slot || question != asked || !context_holds(slot, sample->when, record->pc)) {
+			slot = find_context(reader, span, reader->context, timed, sample);
 			asked = question;
 		}
 		sample->context = slot->context;
+		taken = 1;
+		if (!timed || !sample->time)
+			continue;
+		taken += put_run(slot, &recording->clock, record, sample, nr - 1);
+		reader->last_time = sample[taken - 1].time;
 	}
-	reader->context = context;
-	reader->last_time = last_time;
 }
 
-static void put_operations(struct reader *reader, const struct spe_span *span,
-			   const struct spe_record *record, struct sample *restrict sample,
-			   size_t nr)
+static noinline void put_operations(struct reader *reader, const struct spe_span *span,
+				    const struct spe_record *records,
+				    struct sample *restrict sample, size_t nr)
 {
 	u64 midr = spe_plan_midr(reader->plan, span->cpu), scheme = spe_source_scheme(midr);
 	struct spe_trait_cache *cache = &reader->caches->traits;
 	struct tally *tally = &reader->worker->tally;
-	u64 events = 0, unknown = 0;
+	u64 events = 0;
+	u32 has = 0;
 
-	tally->records += nr;
-	for (; nr; nr--, record++, sample++) {
+	for (const struct spe_record *record = records; record < records + nr; record++, sample++) {
 		const struct spe_traits *traits = spe_traits_of(cache, record, midr, scheme);
 
 		sample->count = 1;
@@ -281,10 +313,12 @@ static void put_operations(struct reader *reader, const struct spe_span *span,
 		sample->translation_latency = record->xlat_lat;
 		sample->subclass = record->op_class << 8 | record->op_payload;
 		events |= record->events;
-		unknown += !!(record->has & SPE_HAS_UNKNOWN);
+		has |= record->has;
 	}
+	tally->records += nr;
 	tally->events_seen |= events;
-	tally->unknown_packets += unknown;
+	for (size_t i = 0; has & SPE_HAS_UNKNOWN && i < nr; i++)
+		tally->unknown_packets += !!(records[i].has & SPE_HAS_UNKNOWN);
 }
 
 static void put_details(const struct spe_record *record, struct sample *restrict sample, size_t nr)

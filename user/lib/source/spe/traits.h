@@ -30,7 +30,7 @@ static inline const struct spe_traits *spe_traits_of(struct spe_trait_cache *cac
 						     u64 scheme)
 {
 	/* All that the answer depends on. It is never 0, since every record has a PC. */
-	u64 signature = record->has | record->op_class << 16 | (u32)record->op_payload << 24 |
+	u64 signature = record->has | (u32)(record->op_class << 8 | record->op_payload) << 16 |
 			(record->events & GENMASK(23, 0)) << 32 | min(record->source, 63) << 56 |
 			scheme << 62;
 	struct spe_traits *slot =
