@@ -80,6 +80,12 @@ static inline u64 clock_time(const struct counter_clock *clock, u64 counter)
 	       (u64)((__uint128_t)counter * clock->fraction >> 64);
 }
 
+/* A number of ticks after @counter that surely take no more than @ns, and do not wrap. */
+static inline u64 clock_ticks_within(const struct counter_clock *clock, u64 counter, u64 ns)
+{
+	return min(ns / (clock->whole + 1), ~(counter - clock->base) & clock->mask);
+}
+
 /* A counter value in perf's nanoseconds; unchanged if the file has no TIME_CONV. */
 static inline u64 recording_time(const struct recording *recording, u64 counter)
 {

@@ -44,6 +44,7 @@ const struct key process_key = {
 	.nr_words = 2,
 	.nr_lowest = 1,
 	.first_cell = 1,
+	.needs = NEED_DETAILS,
 	.per_recording = true,
 	.of_samples = process_words,
 	.describe = describe_process,

@@ -227,11 +227,14 @@ bool code_find_words(struct code_cache *cache, const struct sample *samples, siz
 
 	find_pairs(cache, samples, nr, pairs);
 	for (size_t i = 0; i < nr; i++) {
-		u64 first = pairs[i][0].word & -(u64)slot_holds(&pairs[i][0], samples[i].location);
-		u64 second = pairs[i][1].word & -(u64)slot_holds(&pairs[i][1], samples[i].location);
+		struct location location = samples[i].location;
+		/* Two programs rarely share a pair, so the address alone is a good guess. */
+		const struct code_slot *slot = pairs[i] + (location.address - pairs[i]->first >
+							   pairs[i]->size);
 
-		words[i] = first | second;
-		if (unlikely(!words[i]))
+		words[i] = slot->word;
+		if (unlikely(slot->program != location.program ||
+			     location.address - slot->first > slot->size || !slot->word))
 			missed[nr_missed++] = i;
 	}
 	for (size_t i = 0; i < nr_missed; i++) {

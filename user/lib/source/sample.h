@@ -25,7 +25,7 @@ enum need {
 	NEED_LOCATIONS = 1 << 0,
 	/* Ranges come one by one with their own times, and with exceptions and gaps among them. */
 	NEED_TIMES = 1 << 1,
-	/* The members of struct sample from @va on. */
+	/* The members of struct sample from @va on. Its three times need this or NEED_TIMES. */
 	NEED_DETAILS = 1 << 2,
 	/* A sample that has a branch stack is replaced by one sample for each branch. */
 	NEED_BRANCHES = 1 << 3,

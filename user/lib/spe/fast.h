@@ -10,10 +10,9 @@
 /* A code address has no top byte. As in perf, non-secure EL1 and EL2 are the kernel's half. */
 static inline u64 spe_pc_of_payload(u64 payload)
 {
-	u64 level = wire_get(SPE_ADDR_NS | SPE_ADDR_EL, payload);
-	u64 is_kernel = (BIT(4 + 1) | BIT(4 + 2)) >> level & 1;
+	static const u64 top_bytes[8] = { [4 + 1] = SPE_TOP_BYTE, [4 + 2] = SPE_TOP_BYTE };
 
-	return (payload & SPE_ADDR_BITS) | (-is_kernel & SPE_TOP_BYTE);
+	return (payload & SPE_ADDR_BITS) | top_bytes[wire_get(SPE_ADDR_NS | SPE_ADDR_EL, payload)];
 }
 
 static inline u64 spe_va_of_payload(u64 payload)

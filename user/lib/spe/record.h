@@ -27,13 +27,14 @@ enum spe_has {
 struct spe_record {
 	u64 events;
 	u64 source;
+	/* The reader loads @context with @has, and @has with the operation, so keep this order. */
 	u32 context;
 	u16 has;
-	u16 total_lat;
-	u16 issue_lat;
-	u16 xlat_lat;
 	u8 op_payload;
 	u8 op_class;
+	u16 issue_lat;
+	u16 xlat_lat;
+	u16 total_lat;
 	u8 el;
 	u64 pc;
 	u64 timestamp; /* the counter's value, not nanoseconds */

@@ -191,11 +191,11 @@ static u64 context_before(const struct reader *reader)
 }
 
 static noinline const struct context_slot *find_context(struct reader *reader,
-							const struct spe_span *span, u64 context,
-							bool timed, const struct sample *sample)
+							const struct spe_span *span, bool timed,
+							u64 when, u64 address)
 {
 	struct context_cache *cache = &reader->caches->contexts;
-	bool has_id = context != CONTEXT_NONE && !reader->plan->has_foreign_ids;
+	bool has_id = reader->context != CONTEXT_NONE && !reader->plan->has_foreign_ids;
 	struct context_query query = {
 		.cpu = span->cpu,
 		.tid = timed ? span->buffer_tid : span->guessed_tid,
@@ -203,13 +203,11 @@ static noinline const struct context_slot *find_context(struct reader *reader,
 		.by_switches = timed && !has_id,
 		.time_may_lag = !timed,
 	};
-
 	const struct context_slot *slot;
 
 	if (has_id)
-		query.tid = (s32)context;
-	slot = context_find(cache, reader->worker->source->input, query, sample->when,
-			    sample->address);
+		query.tid = (s32)reader->context;
+	slot = context_find(cache, reader->worker->source->input, query, when, address);
 	reader->may_lack_threads |= slot->context.tid < 0 || !slot->context.mapping;
 	return slot;
 }
@@ -217,75 +215,86 @@ static noinline const struct context_slot *find_context(struct reader *reader,
 /* The packets that say who ran a record, and when. */
 static inline u64 who_ran(const struct spe_record *record)
 {
-	return record->context | (u64)(record->has & (SPE_HAS_CONTEXT | SPE_HAS_TIMESTAMP)) << 32;
+	return get_le64(&record->context) &
+	       (UINT32_MAX | (u64)(SPE_HAS_CONTEXT | SPE_HAS_TIMESTAMP) << 32);
 }
 
 /*
- * Most records have the thread and mapping of the one before them. This takes all that follow the
- * timed @record in that way, and gives their number.
+ * Most records have the thread and mapping of the one before them. Give those of @slot to @record
+ * and to all that follow it in that way within @ticks, and return their number.
  */
-static noinline size_t put_run(const struct context_slot *slot, const struct counter_clock *of,
+static noinline size_t put_run(const struct context_slot *slot, u64 ticks,
 			       const struct spe_record *record, struct sample *restrict sample,
 			       size_t room)
 {
-	const struct span times = { max(slot->times.first, 1), slot->times.last };
-	const struct spe_record *first = record + 1, *end = first + room;
+	const struct spe_record *first = record, *end = first + room;
 	const struct span addresses = slot->addresses;
 	const struct context context = slot->context;
-	const struct counter_clock clock = *of;
-	u64 who = who_ran(record);
+	u64 who = who_ran(record), start = record->timestamp;
 
-	while (++record < end && who_ran(record) == who && span_holds(&addresses, record->pc)) {
-		u64 time = clock_time(&clock, record->timestamp);
-
-		if (!span_holds(&times, time))
-			break;
-		sample++;
+	do {
 		sample->context = context;
 		sample->address = record->pc;
-		sample->time = sample->when = sample->order = time;
-	}
+		sample++;
+	} while (++record < end && who_ran(record) == who && span_holds(&addresses, record->pc) &&
+		 record->timestamp - start <= ticks);
 	return record - first;
 }
 
-/* Who ran each record, and when. */
+/* Ticks cannot be compared with the times of the other records. */
+static bool has_clock(const struct recording *recording)
+{
+	return recording->timed && recording->has_time_conv;
+}
+
 static void put_contexts(struct reader *reader, const struct spe_span *span,
 			 const struct spe_record *record, struct sample *sample, size_t nr)
 {
 	const struct recording *recording = &reader->worker->source->input->recording;
 	const struct context_slot *slot = NULL;
 	u64 asked = CONTEXT_UNKNOWN;
-	/* Ticks cannot be compared with the times of the other records. */
-	bool has_clock = recording->timed && recording->has_time_conv;
 
 	if (!reader->context && nr && !(record->has & SPE_HAS_CONTEXT))
 		reader->context = context_before(reader);
 	for (size_t taken; nr; nr -= taken, record += taken, sample += taken) {
-		bool timed = has_clock && record->has & SPE_HAS_TIMESTAMP;
-		u64 question;
+		bool timed = has_clock(recording) && record->has & SPE_HAS_TIMESTAMP;
+		u64 when = timed ? recording_time(recording, record->timestamp) : span->when;
+		u64 question, ticks = UINT64_MAX;
 
 		if (record->has & SPE_HAS_CONTEXT)
 			reader->context = CONTEXT_SET | record->context;
-		sample->address = record->pc;
-		sample->time = NO_TIME;
-		if (record->has & SPE_HAS_TIMESTAMP)
-			sample->time = reader->last_time = recording_time(recording,
-									  record->timestamp);
-		sample->when = timed ? sample->time : span->when;
-		sample->order = reader->last_time ?: span->order;
-
 		question = 2 * reader->context + timed;
-		if (!slot || question != asked || !context_holds(slot, sample->when, record->pc)) {
-			slot = find_context(reader, span, reader->context, timed, sample);
+		if (!slot || question != asked || !context_holds(slot, when, record->pc)) {
+			slot = find_context(reader, span, timed, when, record->pc);
 			asked = question;
 		}
-		sample->context = slot->context;
-		taken = 1;
-		if (!timed || !sample->time)
-			continue;
-		taken += put_run(slot, &recording->clock, record, sample, nr - 1);
-		reader->last_time = sample[taken - 1].time;
+		if (timed)
+			ticks = clock_ticks_within(&recording->clock, record->timestamp,
+						   slot->times.last - when);
+		taken = put_run(slot, ticks, record, sample, nr);
 	}
+}
+
+static noinline void put_times(struct reader *reader, const struct spe_span *span,
+			       const struct spe_record *record, struct sample *restrict sample,
+			       size_t nr)
+{
+	const struct recording *recording = &reader->worker->source->input->recording;
+	const struct counter_clock clock = recording->clock;
+	bool comparable = has_clock(recording);
+	u64 last_time = reader->last_time;
+
+	for (; nr; nr--, record++, sample++) {
+		sample->time = NO_TIME;
+		sample->when = span->when;
+		if (likely(record->has & SPE_HAS_TIMESTAMP)) {
+			sample->time = last_time = clock_time(&clock, record->timestamp);
+			if (comparable)
+				sample->when = last_time;
+		}
+		sample->order = last_time ?: span->order;
+	}
+	reader->last_time = last_time;
 }
 
 static noinline void put_operations(struct reader *reader, const struct spe_span *span,
@@ -395,6 +404,8 @@ int spe_reader_read(void *arg, struct sample *samples, size_t room)
 		put_operations(reader, span, records, samples, nr);
 		if (reader->may_lack_threads)
 			count_unattributed(reader, span, samples, nr);
+		if (reader->worker->needs & (NEED_TIMES | NEED_DETAILS))
+			put_times(reader, span, records, samples, nr);
 		if (details)
 			put_details(records, samples, nr);
 	}

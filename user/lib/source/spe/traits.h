@@ -30,9 +30,8 @@ static inline const struct spe_traits *spe_traits_of(struct spe_trait_cache *cac
 						     u64 scheme)
 {
 	/* All that the answer depends on. It is never 0, since every record has a PC. */
-	u64 signature = record->has | (u32)(record->op_class << 8 | record->op_payload) << 16 |
-			(record->events & GENMASK(23, 0)) << 32 | min(record->source, 63) << 56 |
-			scheme << 62;
+	u64 signature = get_le32(&record->has) | min(record->source, 63) << 32 | scheme << 38 |
+			record->events << 40;
 	struct spe_traits *slot =
 		&cache->slots[signature * 0x9e3779b97f4a7c15 >> (64 - SPE_TRAIT_CACHE_BITS)];
 
