@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <stdlib.h>
-
 #include "base/intern.h"
 
 struct name {
@@ -10,26 +8,34 @@ struct name {
 
 void interned_init(struct interned *names)
 {
-	names->map = MAP_OF(struct name);
+	*names = (struct interned){ .map = MAP_OF(struct name) };
 }
 
-const char *intern(struct interned *names, const char *text)
+const char *intern_hashed(struct interned *names, const char *text, size_t length, u64 hash)
 {
-	for (u64 key = hash_bytes(text, strlen(text));; key++) {
-		struct name *name = map_get(&names->map, &key);
+	for (;; hash++) {
+		struct name *name = map_get(&names->map, &hash);
 
 		if (!name)
 			return NULL;
-		if (!name->text)
-			name->text = strdup(text);
-		if (!name->text || !strcmp(name->text, text))
+		if (!name->text) {
+			name->text = arena_copy(&names->texts, text, length + 1);
+			return name->text;
+		}
+		if (!strcmp(name->text, text))
 			return name->text;
 	}
 }
 
+const char *intern(struct interned *names, const char *text)
+{
+	size_t length = strlen(text);
+
+	return intern_hashed(names, text, length, hash_bytes(text, length));
+}
+
 void interned_free(struct interned *names)
 {
-	map_for_each(struct name, name, &names->map)
-		free(name->text);
+	arena_free(&names->texts);
 	map_free(&names->map);
 }

@@ -13,18 +13,22 @@ static u64 mix(u64 hash, u64 word)
 	return (u64)product ^ (u64)(product >> 64);
 }
 
+/* The last bytes of a key, which are fewer than 8, as one word. The loads may overlap. */
+static inline u64 tail_of(const u8 *p, size_t size)
+{
+	if (size >= 4)
+		return get_le32(p) | (u64)get_le32(p + size - 4) << 32;
+	return size ? p[0] | p[size / 2] << 8 | p[size - 1] << 16 : 0;
+}
+
 static inline u64 hash_of(const u8 *p, size_t size)
 {
 	u64 hash = size;
-	u64 tail = 0;
 
 #pragma GCC unroll 4
 	for (; size >= 8; p += 8, size -= 8)
 		hash = mix(hash, get_le64(p));
-#pragma GCC unroll 4
-	while (size--)
-		tail = tail << 8 | *p++;
-	return mix(hash, tail);
+	return mix(hash, tail_of(p, size));
 }
 
 u64 hash_bytes(const void *data, size_t size)
@@ -40,10 +44,7 @@ static inline bool same_key(const u8 *a, const u8 *b, size_t size)
 #pragma GCC unroll 4
 	for (; size >= 8; a += 8, b += 8, size -= 8)
 		difference |= get_le64(a) ^ get_le64(b);
-#pragma GCC unroll 4
-	while (size--)
-		difference |= *a++ ^ *b++;
-	return !difference;
+	return !(difference | (tail_of(a, size) ^ tail_of(b, size)));
 }
 
 /* From @at on, the first slot that is empty or has @hash. */
@@ -159,15 +160,23 @@ static __always_inline u32 index_of(struct map *map, u32 at, u32 hash, const voi
 	return slot->number - 1;
 }
 
+static __always_inline void *get_entry(struct map *map, const void *key, size_t key_size)
+{
+	u32 hash = hash_of(key, key_size);
+
+	/* Only a new key may move the entries, or fail. */
+	if (unlikely(map->nr == map->room || 2 * map->nr >= map->nr_slots)) {
+		void *entry = map_find(map, key);
+
+		if (entry || !map_reserve(map, 1))
+			return entry;
+	}
+	return map_at(map, index_of(map, hash, hash, key, key_size));
+}
+
 void *map_get(struct map *map, const void *key)
 {
-	void *entry = map_find(map, key);
-	u32 hash;
-
-	if (entry || !map_reserve(map, 1))
-		return entry;
-	hash = hash_of(key, map->key_size);
-	return map_at(map, index_of(map, hash, hash, key, map->key_size));
+	return WITH_KEY_SIZE(map, get_entry, map, key);
 }
 
 /* Each loop prefetches what the next needs. Until the last, @indexes holds slots. */

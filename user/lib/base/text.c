@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <errno.h>
 
+#include "base/digits.h"
 #include "base/text.h"
 
 #define SPACES	  " \t\r\n\v\f"
@@ -60,20 +61,34 @@ static bool put_character(struct bytes *out, const u8 *p, size_t length, u32 c,
 	return true;
 }
 
-/* How many bytes from @p on are ASCII that no style changes. Most names are nothing else. */
-static size_t plain_length(const u8 *p)
+/* Whether all eight bytes of @word are ASCII that no style changes. */
+static bool is_plain_word(u64 word)
 {
-	size_t length = 0;
+	u64 quotes = word ^ EACH_BYTE('"'), backslashes = word ^ EACH_BYTE('\\');
 
-	while (p[length] >= ' ' && p[length] <= '~' && p[length] != '"' && p[length] != '\\')
-		length++;
-	return length;
+	/* A byte below a bound borrows from its top bit, and DEL carries into it. */
+	return !(((word - EACH_BYTE(' ')) | (quotes - EACH_BYTE(1)) | (backslashes - EACH_BYTE(1)) |
+		  (word + EACH_BYTE(1)) | word) &
+		 EACH_BYTE(0x80));
+}
+
+/* How many bytes from @p on are such ASCII. Most names are nothing else. */
+static size_t plain_length(const u8 *p, const u8 *end)
+{
+	const u8 *start = p;
+
+	while (end - p >= 8 && is_plain_word(get_le64(p)))
+		p += 8;
+	while (*p >= ' ' && *p <= '~' && *p != '"' && *p != '\\')
+		p++;
+	return p - start;
 }
 
 bool text_escape(struct bytes *out, const char *text, enum text_style style)
 {
 	bool quoted = style == TEXT_JSON || (style == TEXT_CSV && strpbrk(text, ",;\""));
 	char first = style == TEXT_CSV ? text[strspn(text, " ")] : 0;
+	const u8 *end = (const u8 *)text + strlen(text);
 	size_t length;
 
 	if (!bytes_append(out, "\"", quoted))
@@ -83,7 +98,7 @@ bool text_escape(struct bytes *out, const char *text, enum text_style style)
 	for (const u8 *p = (const u8 *)text; *p; p += length) {
 		bool ok;
 
-		length = plain_length(p);
+		length = plain_length(p, end);
 		if (length) {
 			ok = bytes_append(out, p, length);
 		} else {

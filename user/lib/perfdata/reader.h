@@ -80,7 +80,7 @@ struct perfdata {
 	size_t at, end;
 	struct perfdata_section data_to_come; /* while the records of a feature are read */
 	struct bytes split; /* the parts of a large record so far */
-	bool is_cut, lacks_features;
+	bool is_cut, lacks_features, trailers_differ;
 	struct perfdata_inflater *inflater;
 };
 

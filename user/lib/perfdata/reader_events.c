@@ -2,6 +2,10 @@
 /* The events of a recording: their attributes, the trailers those define, and their PMUs. */
 #include "perfdata/reader_private.h"
 
+#define TRAILER                                                                        \
+	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
+	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
+
 struct event_id {
 	u64 key;
 	size_t event;
@@ -21,6 +25,7 @@ int perfdata_add_event(struct perfdata *file, const u8 *attr, size_t attr_size,
 					  .type = head.type,
 					  .sample_type = head.sample_type,
 					  .has_trailer = head.sample_id_all };
+	file->trailers_differ |= (event->sample_type ^ file->events.items[0].sample_type) & TRAILER;
 	if (!file->ids.nr)
 		file->ids = MAP_OF(struct event_id);
 	for (u64 id; blob_take(&ids, &id, sizeof(id));) {
@@ -62,7 +67,7 @@ static const struct perfdata_event *event_of(const struct perfdata *file, struct
 		pop_word(&body, type, PERF_SAMPLE_STREAM_ID, &skipped);
 		pop_word(&body, type, PERF_SAMPLE_ID, &id);
 	}
-	if (id && file->events.nr > 1)
+	if (id)
 		entry = map_find(&file->ids, &id);
 	return &file->events.items[entry ? entry->event : 0];
 }
@@ -74,7 +79,7 @@ void perfdata_read_trailer(const struct perfdata *file, struct perfdata_record *
 
 	if (!file->events.nr || !file->events.items[0].has_trailer)
 		return;
-	type = event_of(file, body)->sample_type;
+	type = (file->trailers_differ ? event_of(file, body) : file->events.items)->sample_type;
 	pop_word(&body, type, PERF_SAMPLE_IDENTIFIER, &word);
 	if (pop_word(&body, type, PERF_SAMPLE_CPU, &word))
 		record->cpu = max((s32)word, -1);

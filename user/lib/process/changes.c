@@ -3,8 +3,6 @@
 #include "base/radix.h"
 #include "process/table.h"
 
-#define BLOCK_SIZE (64 << 10)
-
 struct process_table *process_table_new(void)
 {
 	struct process_table *table = calloc(1, sizeof(*table));
@@ -35,26 +33,8 @@ void process_table_free(struct process_table *table)
 	catalog_free(&table->catalog);
 	interned_free(&table->comms);
 	array_free(&table->waiting);
-	array_for_each(block, &table->blocks)
-		free(*block);
-	array_free(&table->blocks);
+	arena_free(&table->kept);
 	free(table);
-}
-
-/* A copy of @item that lasts as long as the table. */
-static void *keep(struct process_table *table, const void *item, size_t size)
-{
-	if (!table->blocks.nr || table->block_used + size > BLOCK_SIZE) {
-		u8 *block = array_reserve(&table->blocks, 1) ? malloc(BLOCK_SIZE) : NULL;
-
-		if (!block)
-			return NULL;
-		table->blocks.items[table->blocks.nr++] = block;
-		table->block_used = 0;
-	}
-	table->block_used += size;
-	return memcpy(table->blocks.items[table->blocks.nr - 1] + table->block_used - size, item,
-		      size);
 }
 
 static int add_change(struct process_table *table, struct change change)
@@ -110,7 +90,7 @@ static struct layout *new_layout(struct process_table *table, const struct proce
 	struct layout layout = { .mapping = { mmap->start, end, mmap->offset, image },
 				 .is_data = mmap->is_data };
 
-	return image ? keep(table, &layout, sizeof(layout)) : NULL;
+	return image ? arena_copy(&table->kept, &layout, sizeof(layout)) : NULL;
 }
 
 static int add_mapping(struct process_table *table, const struct process_mmap *mmap,
@@ -234,7 +214,7 @@ static int set_thread(struct process_table *table, const struct change *change, 
 
 	if (state.thread && state.thread->pid == thread.pid && state.thread->comm == comm)
 		return 0;
-	state.thread = keep(table, &thread, sizeof(thread));
+	state.thread = arena_copy(&table->kept, &thread, sizeof(thread));
 	if (!state.thread)
 		return -ENOMEM;
 	return push_state(&table->threads, change->tid, change->time, state);

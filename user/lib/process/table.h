@@ -52,9 +52,7 @@ struct process_table {
 	struct catalog catalog;
 	struct interned comms;
 	ARRAY(struct change) waiting;
-	/* Threads and mappings are cut from blocks, which never move. */
-	ARRAY(u8 *) blocks;
-	size_t block_used;
+	struct arena kept; /* threads and mappings */
 	/* The upper half of memory, if the user gave a kernel and the recording maps none. */
 	struct layout *assumed_kernel;
 	bool maps_kernel;

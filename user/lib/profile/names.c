@@ -35,12 +35,16 @@ u64 key_intern(struct key_context *context, const char *text)
 {
 	struct shard *shard;
 	const char *copy;
+	size_t length;
+	u64 hash;
 
 	if (!text)
 		return CELL_EMPTY;
-	shard = &context->names->shards[(hash_bytes(text, strlen(text)) >> 32) % NR_SHARDS];
+	length = strlen(text);
+	hash = hash_bytes(text, length);
+	shard = &context->names->shards[(hash >> 32) % NR_SHARDS];
 	pthread_mutex_lock(&shard->lock);
-	copy = intern(&shard->names, text);
+	copy = intern_hashed(&shard->names, text, length, hash);
 	pthread_mutex_unlock(&shard->lock);
 	context->out_of_memory |= !copy;
 	return cell_of_text(copy);
