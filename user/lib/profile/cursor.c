@@ -6,10 +6,14 @@
 #define MERGE_SAMPLES	  4096
 #define MIN_MERGE_SAMPLES 4
 
-/* A stream's next sample as one number: its order, then the stream. The largest at its end. */
-typedef __int128 position_t;
-#define POSITION(order, stream) ((position_t)(order) << 32 | (stream))
-#define NO_POSITION		((position_t)1 << 96)
+/* The order of a stream that has ended. One more must not wrap. */
+#define ENDED (UINT64_MAX - 1)
+
+/* A stream, and the order of its next sample. */
+struct position {
+	u64 order;
+	size_t stream;
+};
 
 struct stream_reader {
 	void *reader; /* NULL before the stream's first chunk, and after its last */
@@ -25,8 +29,9 @@ struct trace_cursor {
 	struct stream_reader *streams;
 	size_t nr_streams;
 	size_t room; /* of each stream's samples */
-	/* A tournament. Each node holds the loser of its match, and node 0 the overall winner. */
-	position_t *tree;
+	/* A tournament: node N has the winner of nodes 2N and 2N + 1. The streams are the leaves. */
+	struct position *tree;
+	size_t nr_leaves; /* a power of two, so that the streams lie in order from left to right */
 	bool started;
 	int error;
 };
@@ -95,7 +100,13 @@ static int read_stream(struct trace_cursor *cursor, size_t number, struct sample
 	return nr;
 }
 
-static noinline position_t refill(struct trace_cursor *cursor, size_t number)
+static u64 order_of(const struct sample *sample)
+{
+	return min(sample->order, ENDED - 1);
+}
+
+/* Gives the order of the stream's next sample. */
+static noinline u64 refill(struct trace_cursor *cursor, size_t number)
 {
 	struct stream_reader *stream = &cursor->streams[number];
 	int nr = read_stream(cursor, number, NULL, cursor->room);
@@ -104,33 +115,35 @@ static noinline position_t refill(struct trace_cursor *cursor, size_t number)
 		cursor->error = nr;
 	stream->at = 0;
 	stream->nr = max(nr, 0);
-	return nr > 0 ? POSITION(stream->samples->order, number) : NO_POSITION;
+	return nr > 0 ? order_of(stream->samples) : ENDED;
 }
 
-/* Play the matches below @node, and give their winner. The streams are the nodes after the tree. */
-static position_t play(struct trace_cursor *cursor, size_t node)
+/*
+ * Give a stream a new position, and return the overall winner. The left one wins a tie. Who wins
+ * each match follows no pattern, so there is no branch.
+ */
+static inline struct position replay(struct position *tree, size_t nr_leaves,
+				     struct position winner)
 {
-	position_t left, right;
+	for (size_t node = nr_leaves + winner.stream; node > 1; node /= 2) {
+		const struct position *other = &tree[node ^ 1];
+		u64 loses = -(u64)(other->order < winner.order + node % 2);
 
-	if (node >= cursor->nr_streams)
-		return refill(cursor, node - cursor->nr_streams);
-	left = play(cursor, 2 * node);
-	right = play(cursor, 2 * node + 1);
-	cursor->tree[node] = max(left, right);
-	return min(left, right);
-}
-
-/* The winner's stream has a new position. Who wins each match follows no pattern, so no branch. */
-static inline position_t replay(position_t *tree, size_t node, position_t winner)
-{
-	while (node /= 2) {
-		position_t other = tree[node];
-		position_t swap = (other ^ winner) & ((other - winner) >> 127);
-
-		tree[node] = other ^ swap;
-		winner ^= swap;
+		tree[node] = winner;
+		winner.stream ^= (winner.stream ^ other->stream) & loses;
+		winner.order = min(winner.order, other->order);
 	}
 	return winner;
+}
+
+static void start_merge(struct trace_cursor *cursor)
+{
+	for (size_t node = 0; node < 2 * cursor->nr_leaves; node++)
+		cursor->tree[node].order = ENDED;
+	for (size_t i = 0; i < cursor->nr_streams; i++)
+		cursor->tree[1] = replay(cursor->tree, cursor->nr_leaves,
+					 (struct position){ refill(cursor, i), i });
+	cursor->started = true;
 }
 
 /* Threads take turns at the merge, so a stream's samples are often in another CPU's cache. */
@@ -143,26 +156,26 @@ static inline void prefetch_samples(const struct sample *next)
 
 static int merge(struct trace_cursor *cursor, struct sample *samples, size_t room)
 {
-	position_t winner = cursor->started ? cursor->tree[0] : play(cursor, 1);
+	struct position winner;
 	size_t nr = 0;
 
-	cursor->started = true;
-	for (; nr < room && winner != NO_POSITION && !cursor->error; nr++) {
-		size_t number = (u32)winner;
-		struct stream_reader *stream = &cursor->streams[number];
+	if (!cursor->started)
+		start_merge(cursor);
+	for (winner = cursor->tree[1]; nr < room && winner.order != ENDED && !cursor->error; nr++) {
+		struct stream_reader *stream = &cursor->streams[winner.stream];
 
-		/* A stream that has a position has samples. */
+		/* A stream that has not ended has samples. */
 		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference) */
 		samples[nr] = stream->samples[stream->at++];
 		if (likely(stream->at < stream->nr)) {
-			winner = POSITION(stream->samples[stream->at].order, number);
+			winner.order = order_of(&stream->samples[stream->at]);
 			prefetch_samples(&stream->samples[stream->at]);
 		} else {
-			winner = refill(cursor, number);
+			winner.order = refill(cursor, winner.stream);
 		}
-		winner = replay(cursor->tree, cursor->nr_streams + number, winner);
+		winner = replay(cursor->tree, cursor->nr_leaves, winner);
 	}
-	cursor->tree[0] = winner;
+	cursor->tree[1] = winner;
 	return cursor->error ?: (int)nr;
 }
 
@@ -211,7 +224,9 @@ struct trace_cursor *trace_cursor_open(struct trace *trace, u32 needs, struct pm
 	if (cursor && !pass_init(&cursor->pass, trace, needs | NEED_TIMES, 1, NULL)) {
 		cursor->worker = pass_worker(&cursor->pass, 0);
 		cursor->streams = calloc(nr + 1, sizeof(*cursor->streams));
-		cursor->tree = calloc(nr + 1, sizeof(*cursor->tree));
+		for (cursor->nr_leaves = 1; cursor->nr_leaves < nr;)
+			cursor->nr_leaves *= 2;
+		cursor->tree = calloc(2 * cursor->nr_leaves, sizeof(*cursor->tree));
 		cursor->room = min(max(MERGE_SAMPLES / (nr + 1), MIN_MERGE_SAMPLES), SAMPLE_BATCH);
 		cursor->nr_streams = nr;
 		if (cursor->worker && cursor->streams && cursor->tree)
