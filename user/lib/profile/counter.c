@@ -362,18 +362,33 @@ static bool hold(struct counter *counter, const struct sample *sample)
 	return true;
 }
 
-static bool is_counted(const struct profile_options *options, const struct sample *sample)
+/* List the samples that count. Which do follows no pattern, so there is no branch on it. */
+static size_t choose(const struct profile_options *options, const struct sample *samples, size_t nr,
+		     u8 *chosen)
 {
-	if (options->accept)
-		return options->accept(options->arg, sample);
-	for (size_t i = 0; i < options->keys.nr; i++) {
-		const struct key *key = options->keys.items[i];
+	size_t kept = 0;
 
-		if ((key->only_traits | key->only_flags) &&
-		    !((sample->traits & key->only_traits) | (sample->flags & key->only_flags)))
-			return false;
+	for (size_t i = 0; i < nr; i++) {
+		chosen[kept] = i;
+		kept += sample_ran(&samples[i]) &&
+			(!options->accept || options->accept(options->arg, &samples[i]));
 	}
-	return true;
+	for (size_t k = 0; !options->accept && k < options->keys.nr; k++) {
+		u32 traits = options->keys.items[k]->only_traits;
+		u32 flags = options->keys.items[k]->only_flags;
+
+		if (!(traits | flags))
+			continue;
+		nr = kept;
+		kept = 0;
+		for (size_t i = 0; i < nr; i++) {
+			const struct sample *sample = &samples[chosen[i]];
+
+			chosen[kept] = chosen[i];
+			kept += !!((sample->traits & traits) | (sample->flags & flags));
+		}
+	}
+	return kept;
 }
 
 int counter_add(void *arg, unsigned int worker, const struct sample *samples, size_t nr)
@@ -381,6 +396,7 @@ int counter_add(void *arg, unsigned int worker, const struct sample *samples, si
 	struct profile *profile = arg;
 	struct counter *counter = profile->counters[worker];
 	bool as_they_are = !profile->counting.leaves_some_out;
+	u8 chosen[SAMPLE_BATCH];
 
 	if (!counter)
 		counter = profile->counters[worker] = counter_new(profile, worker);
@@ -393,9 +409,9 @@ int counter_add(void *arg, unsigned int worker, const struct sample *samples, si
 	}
 	if (as_they_are)
 		return count_batch(counter, samples, nr) ? 0 : -ENOMEM;
+	nr = choose(&profile->options, samples, nr, chosen);
 	for (size_t i = 0; i < nr; i++) {
-		if (sample_ran(&samples[i]) && is_counted(&profile->options, &samples[i]) &&
-		    !hold(counter, &samples[i]))
+		if (!hold(counter, &samples[chosen[i]]))
 			return -ENOMEM;
 	}
 	return 0;
