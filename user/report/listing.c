@@ -8,7 +8,7 @@ _Static_assert(TABLE_BATCH <= SAMPLE_BATCH, "a field takes a whole batch of rows
 
 /* The samples that one worker has fetched, and what it remembers of their names. */
 struct fetched {
-	ARRAY(struct sample) samples;
+	struct sample *samples;
 	struct field_state state;
 };
 
@@ -30,11 +30,12 @@ static int fetch(struct table *table, unsigned int worker, size_t room, struct p
 		if (!fetched)
 			return error_nomem(err);
 		field_state_init(&fetched->state, &listing->trace->source);
+		fetched->samples = alloc_large(room * sizeof(*fetched->samples));
 		listing->fetched[worker] = fetched;
 	}
-	if (!array_reserve(&fetched->samples, room))
+	if (!fetched->samples)
 		return error_nomem(err);
-	return trace_cursor_read(listing->cursor, fetched->samples.items, room, err);
+	return trace_cursor_read(listing->cursor, fetched->samples, room, err);
 }
 
 static bool fill_fetched(struct table *table, unsigned int worker, size_t first, size_t nr,
@@ -44,7 +45,7 @@ static bool fill_fetched(struct table *table, unsigned int worker, size_t first,
 	struct fetched *fetched = listing->fetched[worker];
 
 	return fields_fill(&fetched->state, listing->fields, table->nr_columns,
-			   fetched->samples.items + first, nr, cells);
+			   fetched->samples + first, nr, cells);
 }
 
 static void release(struct table *table)
@@ -54,7 +55,7 @@ static void release(struct table *table)
 	for (size_t i = 0; i < MAX_WORKERS; i++) {
 		if (!listing->fetched[i])
 			continue;
-		array_free(&listing->fetched[i]->samples);
+		free(listing->fetched[i]->samples);
 		field_state_free(&listing->fetched[i]->state);
 		free(listing->fetched[i]);
 	}
