@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "base/memory.h"
 #include "rig.h"
 
 #include <errno.h>
