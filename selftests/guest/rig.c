@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "base/memory.h"
 #include "rig.h"
 
 #include <errno.h>
@@ -14,6 +13,7 @@
 
 #include <pmukit/event.h>
 
+#include "base/memory.h"
 #include "event/attr.h"
 #include "spe/decoder.h"
 
