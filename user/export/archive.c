@@ -37,7 +37,7 @@ static int load_data_images(void *arg, unsigned int worker __maybe_unused,
 
 static int find_programs_of_source(struct trace *trace, struct pmukit_error *err)
 {
-	struct sink sink = { .needs = NEED_LOCATIONS | NEED_DETAILS,
+	struct sink sink = { .needs = NEED_LOCATIONS | NEED_DETAILS | NEED_CLOCK,
 			     .add = load_data_images,
 			     .arg = trace->input.processes };
 	int ret;

@@ -91,7 +91,7 @@ static const struct key access_key = {
 		     { "offset", "Offset", CELL_HEX, IN_ALL, .spare = 0 } },
 	.nr_words = FIRST_WRITE,
 	.nr_lowest = NR_WORDS - FIRST_WRITE,
-	.needs = NEED_DETAILS,
+	.needs = NEED_DETAILS | NEED_CLOCK,
 	.of_samples = access_words,
 	.describe = describe_access,
 };

@@ -18,7 +18,7 @@ bool filter_is_set(const struct filter *filter)
 
 u32 filter_needs(const struct filter *filter)
 {
-	return (filter->symbols.nr ? NEED_LOCATIONS : 0) | (filter->has_times ? NEED_DETAILS : 0);
+	return (filter->symbols.nr ? NEED_LOCATIONS : 0) | (filter->has_times ? NEED_CLOCK : 0);
 }
 
 void filter_free(struct filter *filter)

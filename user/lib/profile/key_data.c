@@ -141,8 +141,8 @@ static void object_words(struct key_context *context, const struct sample *sampl
 		"object", "Object", CELL_FUNCTION, IN_ALL, .absent = "[unknown]" \
 	}
 
-#define OF_DATA                                                              \
-	.offers = OFFERS_OPERATIONS, .needs = NEED_DETAILS | NEED_LOCATIONS, \
+#define OF_DATA                                                                           \
+	.offers = OFFERS_OPERATIONS, .needs = NEED_DETAILS | NEED_LOCATIONS | NEED_CLOCK, \
 	.only_flags = SAMPLE_HAS_VA, .why_empty = "No record has a data address."
 
 const struct key data_key = {

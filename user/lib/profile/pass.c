@@ -16,6 +16,8 @@ int pass_init(struct pass *pass, struct trace *trace, u32 needs, unsigned int nr
 		needs |= NEED_TIMES;
 	if (needs & (NEED_STACKS | NEED_TARGETS))
 		needs |= NEED_LOCATIONS;
+	if (needs & (NEED_TIMES | NEED_TARGETS))
+		needs |= NEED_CLOCK;
 	if (needs & (NEED_TARGETS | NEED_BRANCHES))
 		needs |= NEED_DETAILS;
 	*pass = (struct pass){ .trace = trace,

@@ -25,7 +25,7 @@ enum need {
 	NEED_LOCATIONS = 1 << 0,
 	/* Ranges come one by one with their own times, and with exceptions and gaps among them. */
 	NEED_TIMES = 1 << 1,
-	/* The members of struct sample from @va on. Its three times need this or NEED_TIMES. */
+	/* The members of struct sample from @va on. */
 	NEED_DETAILS = 1 << 2,
 	/* A sample that has a branch stack is replaced by one sample for each branch. */
 	NEED_BRANCHES = 1 << 3,
@@ -38,6 +38,8 @@ enum need {
 	NEED_STREAM_ORDER = 1 << 7,
 	/* Samples that fail the filter come too, with SAMPLE_EXCLUDED. */
 	NEED_EXCLUDED = 1 << 8,
+	/* A sample's @time, @when and @order. NEED_TIMES and NEED_TARGETS imply it. */
+	NEED_CLOCK = 1 << 9,
 	/*
 	 * With stacks: ranges in one function, with only jumps between them, may come as one. It has the
 	 * start of the first and the end of the last. This holds only if every consumer allows it.

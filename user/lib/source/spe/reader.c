@@ -404,7 +404,7 @@ int spe_reader_read(void *arg, struct sample *samples, size_t room)
 		put_operations(reader, span, records, samples, nr);
 		if (reader->may_lack_threads)
 			count_unattributed(reader, span, samples, nr);
-		if (reader->worker->needs & (NEED_TIMES | NEED_DETAILS))
+		if (reader->worker->needs & NEED_CLOCK)
 			put_times(reader, span, records, samples, nr);
 		if (details)
 			put_details(records, samples, nr);
