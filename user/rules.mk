@@ -14,8 +14,9 @@ WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wvl
 SANITIZER := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 USER_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -DPMUKIT_VERSION='"$(VERSION)"' \
 	-Iinclude -Iuser/lib -Iuser $(if $(STATIC),-DSTATIC_BUILD) $(CPPFLAGS)
+# Distributions add -flto, with which the page is not embedded and libpmukit.a hides no symbols.
 USER_CFLAGS := $(USER_CPPFLAGS) $(WARNINGS) -pthread -fPIC -fno-semantic-interposition \
-	$(SANITIZER) $(CFLAGS)
+	$(SANITIZER) $(CFLAGS) -fno-lto
 USER_LDFLAGS := -pthread $(SANITIZER) $(if $(STATIC),-static) -Wl,--as-needed $(CFLAGS) $(LDFLAGS)
 
 LIB_LDLIBS := -lopencsd_c_api -lopencsd -ldw -lelf -liberty -lzstd -llzma -lz -linih \
