@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/intern.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "kselftest_harness.h"
@@ -140,6 +141,47 @@ TEST(only_regular_files_are_read)
 	EXPECT_EQ(EFBIG, err.code);
 	unlinkat(dir, "fifo", 0);
 	rmdir(directory);
+}
+
+TEST(each_byte_is_escaped_alike_wherever_it_lies)
+{
+	for (int byte = 1; byte <= UINT8_MAX; byte++) {
+		struct bytes alone = {};
+
+		ASSERT_TRUE(text_escape(&alone, (char[]){ byte, 0 }, TEXT_JSON));
+		for (size_t at = 0; at < 20; at++) {
+			char text[] = "aaaaaaaaaaaaaaaaaaaa";
+			struct bytes out = {};
+
+			text[at] = byte;
+			ASSERT_TRUE(text_escape(&out, text, TEXT_JSON));
+			ASSERT_EQ(alone.nr + strlen(text) - 1, out.nr);
+			ASSERT_EQ(0, memcmp(alone.items + 1, out.items + 1 + at, alone.nr - 2));
+			array_free(&out);
+		}
+		array_free(&alone);
+	}
+}
+
+TEST(interned_text_of_any_size_stays_where_it_is)
+{
+	static char text[100000];
+	const char *copies[200];
+	struct interned names;
+
+	interned_init(&names);
+	memset(text, 'x', sizeof(text) - 1);
+	for (int round = 0; round < 2; round++) {
+		for (size_t i = 0; i < ARRAY_SIZE(copies); i++) {
+			const char *tail = text + sizeof(text) - 1 - (i % 50 ? i : 600 * i);
+			const char *copy = intern(&names, tail);
+
+			ASSERT_STREQ(tail, copy);
+			ASSERT_EQ(round ? copies[i] : copy, copy);
+			copies[i] = copy;
+		}
+	}
+	interned_free(&names);
 }
 
 TEST_HARNESS_MAIN

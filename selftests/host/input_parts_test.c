@@ -5,6 +5,7 @@
 
 #include "base/tar.h"
 #include "input/loss.h"
+#include "input/recording.h"
 #include "input/spool.h"
 #include "input/switches.h"
 #include "kselftest_harness.h"
@@ -144,6 +145,27 @@ TEST(the_threads_of_a_period_are_those_that_ran_in_it)
 		array_free(&tids);
 		switches_free(&switches);
 	}
+}
+
+TEST(ticks_within_a_span_never_leave_it)
+{
+	u64 random = 1, nr_useful = 0;
+
+	for (int i = 0; i < 100 * SEEDS; i++) {
+		const struct counter_clock clock = {
+			.zero = random_below(&random, BIT(60)),
+			.whole = random_below(&random, 42),
+			.fraction = random_next(&random),
+			.base = random_next(&random),
+			.mask = UINT64_MAX >> (8 + random_below(&random, 48)),
+		};
+		u64 counter = random_next(&random), ns = random_below(&random, BIT(i % 40));
+		u64 ticks = clock_ticks_within(&clock, counter, ns);
+
+		ASSERT_GE(ns, clock_time(&clock, counter + ticks) - clock_time(&clock, counter));
+		nr_useful += ticks > ns / 64;
+	}
+	EXPECT_LT(50 * SEEDS, nr_useful);
 }
 
 TEST(no_cure_names_an_option_of_the_command)
