@@ -23,10 +23,11 @@ expect_all_under_main() {
 		sed -n 's/^main //p')
 	perfs=$(HOME=$PWD perf script -i out/perf.data --symfs out --itrace=i1i -F ip,sym --no-inline |
 		awk '$2 == "main" { first = first ? first : NR; last = NR } END { print last - first + 1 }')
-	# perf does not have the guest's vDSO, and steps over it.
-	vdso=$(pmukit report out/perf.data --symfs out --by program --format json | pick dso,count |
-		sed -n 's/^\[vdso\] //p')
-	note "main: $ours instructions in the tree; $perfs by perf, and ${vdso:=0} in the vDSO"
+	# perf does not have the guest's vDSO, and steps over it. Count those rows by their place.
+	vdso=$(pmukit decode out/perf.data --symfs out --format csv --fields instructions,dso,symbol |
+		awk -F, '$3 == "main" { began = 1; under = sum } began && $2 == "[vdso]" { sum += $1 }
+			END { print under + 0 }')
+	note "main: $ours instructions in the tree; $perfs by perf, and $vdso in the vDSO"
 	((perfs > 20000)) || fail "too little was traced"
 	expect_eq "$ours" $((perfs + vdso))
 }
