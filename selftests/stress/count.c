@@ -182,7 +182,9 @@ static void take_step(struct session *s)
 		break;
 	case 3:
 		fcntl(fd, F_SETOWN, getpid());
-		fcntl(fd, F_SETFL, O_ASYNC);
+		/* perf itself leaks memory if such an event's PMU is unplugged. */
+		if (s->target->mixes_groups)
+			fcntl(fd, F_SETFL, O_ASYNC);
 		break;
 	case 4:
 		inject_fault(s);

@@ -129,7 +129,6 @@ static void work(size_t index, struct worker *worker, struct totals *totals)
 	if (role->unprivileged &&
 	    (setgid(RIG_NOBODY) || setuid(RIG_NOBODY) || prctl(PR_SET_DUMPABLE, 1)))
 		err(1, "cannot drop privilege");
-	alarm(HUNG_SECONDS);
 	do {
 		totals->tried[index]++;
 		totals->accepted[index] += role->act(worker);
@@ -161,6 +160,14 @@ static void check_counters(struct totals *totals)
 	pmukit_sim_close(sim);
 }
 
+/* The workers are left as they are, for whoever looks into it. */
+static void give_up(int signal)
+{
+	static const char message[] = "stress: a worker hung\n";
+
+	_exit(write(STDERR_FILENO, message, sizeof(message) - 1) < 0 ? 2 : 1);
+}
+
 static void run_workers(struct worker *seeds, struct totals *totals)
 {
 	pid_t pids[ARRAY_SIZE(roles)];
@@ -179,14 +186,16 @@ static void run_workers(struct worker *seeds, struct totals *totals)
 		if (!pids[i])
 			work(i, &worker, totals);
 	}
+	signal(SIGALRM, give_up);
+	alarm(HUNG_SECONDS);
 	for (size_t i = 0; i < ARRAY_SIZE(roles); i++) {
 		if (waitpid(pids[i], &status, 0) < 0 || status)
-			errx(1, "worker '%s' %s (wait status %#x)", roles[i].name,
-			     status == SIGALRM ? "hung" : "failed", status);
+			errx(1, "worker '%s' failed (wait status %#x)", roles[i].name, status);
 	}
 	/* The orphans of killed children hold inherited events. */
 	while (wait(NULL) > 0)
 		continue;
+	alarm(0);
 }
 
 static void reload_around(struct worker *seeds, struct totals *totals, bool with_workers)
