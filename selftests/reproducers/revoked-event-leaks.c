@@ -23,12 +23,12 @@ static void run(const char *command)
 int main(int argc, char **argv)
 {
 	struct perf_event_attr attr = { .size = sizeof(attr), .disabled = 1 };
-	int fds[8];
+	int fds[500];
 
 	if (argc != 2)
 		errx(2, "usage: %s PMU-TYPE", argv[0]);
 	attr.type = atoi(argv[1]);
-	/* A stale pointer may hide one object from kmemleak, but hardly all. */
+	/* Stale pointers in the slab allocator hide some dozens of objects from kmemleak. */
 	for (size_t i = 0; i < sizeof(fds) / sizeof(*fds); i++) {
 		fds[i] = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
 		if (fds[i] < 0 || fcntl(fds[i], F_SETFL, O_ASYNC))
@@ -39,6 +39,6 @@ int main(int argc, char **argv)
 		close(fds[i]);
 	/* An object is reported once it is five seconds old and two scans have found it unchanged. */
 	sleep(6);
-	run("echo scan >" KMEMLEAK " && echo scan >" KMEMLEAK " && cat " KMEMLEAK);
+	run("echo scan >" KMEMLEAK " && echo scan >" KMEMLEAK " && head -n 60 " KMEMLEAK);
 	return 0;
 }
