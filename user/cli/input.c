@@ -356,11 +356,8 @@ int input_verdict_of_all(const struct input_request *input, int ret, const struc
 
 void input_free(struct input_request *input)
 {
-#ifdef __SANITIZE_ADDRESS__
-	/* The command ends here, and the kernel frees a large trace sooner. This is to find leaks. */
 	while (input->traces.nr)
 		trace_close(input->traces.items[--input->traces.nr]);
-#endif
 	array_free(&input->traces);
 	array_free(&input->paths);
 	array_free(&input->typed);

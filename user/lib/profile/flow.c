@@ -15,8 +15,10 @@ bool flow_init(struct flow *flow, const struct source *source, u32 needs,
 	if (!(needs & (NEED_TARGETS | NEED_STACKS)))
 		return true;
 	flow->mappings = calloc(1, sizeof(*flow->mappings));
-	if (!flow->mappings || !(needs & NEED_STACKS))
-		return flow->mappings;
+	if (!flow->mappings)
+		return false;
+	if (!(needs & NEED_STACKS))
+		return true;
 	flow->stacks = stacks_new(frames);
 	if (flow->stacks)
 		flow->stacks->call_sites = needs & NEED_CALL_SITES;

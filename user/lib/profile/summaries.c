@@ -47,16 +47,14 @@ struct summaries {
 
 struct summaries *summaries_new(size_t nr_chunks)
 {
-	size_t size = (nr_chunks + 1) * sizeof(struct summary);
 	struct summaries *summaries = calloc(1, sizeof(*summaries));
 
 	if (summaries)
-		summaries->chunks = aligned_alloc(__alignof__(struct summary), size);
+		summaries->chunks = zalloc_aligned((nr_chunks + 1) * sizeof(struct summary));
 	if (!summaries || !summaries->chunks) {
 		free(summaries);
 		return NULL;
 	}
-	memset(summaries->chunks, 0, size);
 	summaries->nr = nr_chunks;
 	return summaries;
 }

@@ -233,8 +233,7 @@ bool code_find_words(struct code_cache *cache, const struct sample *samples, siz
 							   pairs[i]->size);
 
 		words[i] = slot->word;
-		if (unlikely(slot->program != location.program ||
-			     location.address - slot->first > slot->size || !slot->word))
+		if (unlikely(!slot_holds(slot, location) || !slot->word))
 			missed[nr_missed++] = i;
 	}
 	for (size_t i = 0; i < nr_missed; i++) {

@@ -32,7 +32,7 @@ struct context_query {
 /* Zeroed, it is empty. The threads of a process share its slots. */
 struct mapping_cache {
 	struct mapping_slot {
-		u64 question;
+		u64 question; /* the query's pid, mode and lag; 0 in an empty slot */
 		struct mapping_answer answer;
 	} slots[1 << MAPPING_SLOT_BITS];
 };

@@ -183,7 +183,7 @@ static __always_inline bool take_by_shuffle(const struct spe_layout *layout, con
 #endif
 
 static WITH_SHUFFLE size_t take_all_by_shuffles(struct spe_counts *counts,
-						const struct spe_layouts *restrict layouts,
+						const struct spe_layouts *layouts,
 						struct spe_bytes *bytes, struct spe_output output)
 {
 	return take_all(counts, layouts, bytes, output, take_by_shuffle);

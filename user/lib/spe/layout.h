@@ -94,20 +94,14 @@ static inline bool spe_half_matches(const struct spe_layout *layout, const u8 *p
 	return !(differs[0] | differs[1]);
 }
 
-static inline size_t spe_layouts_step(const struct spe_layouts *layouts, size_t node, const u8 *p)
-{
-	return layouts->next[node][p[layouts->look_at[node]]];
-}
-
 /* The only layout that the record at @p can have. SPE_LAYOUT_REACH bytes there must be readable. */
 static inline const struct spe_layout *spe_layouts_guess(const struct spe_layouts *layouts,
 							 const u8 *p)
 {
-	size_t node = spe_layouts_step(layouts, spe_layouts_step(layouts, layouts->root, p), p);
+	size_t node = layouts->root;
 
-	/* Two steps are enough for most CPUs' layouts. */
-	for (unsigned int steps = 2; unlikely(steps < layouts->depth); steps++)
-		node = spe_layouts_step(layouts, node, p);
+	for (unsigned int steps = layouts->depth; steps; steps--)
+		node = layouts->next[node][p[layouts->look_at[node]]];
 	return &layouts->list[node];
 }
 

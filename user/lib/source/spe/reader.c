@@ -212,7 +212,7 @@ static noinline const struct context_slot *find_context(struct reader *reader,
 	return slot;
 }
 
-/* The packets that say who ran a record, and when. */
+/* A record's context ID, and whether it has that and a timestamp, as one number to compare. */
 static inline u64 who_ran(const struct spe_record *record)
 {
 	return get_le64(&record->context) &
