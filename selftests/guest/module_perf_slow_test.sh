@@ -92,6 +92,7 @@ expect_hot_function() {
 	expect_match "${report%%$'\n'*}" is_prime
 	# On x86-64, the program has no frame pointers, so its chains end at once.
 	expect_match "$(perf evlist -v)" CALLCHAIN
+	expect_match "$(perf script -F ip,sym)" $'\n\t *[0-9a-f]+ is_prime\n'
 	[[ $HOSTTYPE != aarch64 ]] || expect_match "$report" 'is_prime.*---count_primes[[:space:]]+main'
 }
 
@@ -112,7 +113,7 @@ test_perf_records_its_default_event_with_loads_and_branches() {
 	load_module models=core
 	perf record -N -B -b -d -W -- primes 300000
 	expect_match "$(perf evlist)" cycles
-	expect_match "$(perf report --stdio | grep -v '^#' | grep -m1 .)" is_prime
+	expect_match "$(perf report --stdio | grep -v '^#' | grep -m1 .)" '\] is_prime +\[\.\] is_prime'
 	expect_match "$(perf script -F addr,data_src,weight | sort -u)" 'LOAD.*L1.* hit.* 4'
 }
 

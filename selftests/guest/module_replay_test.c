@@ -293,6 +293,7 @@ TEST_F(module, faults_apply_to_live_trace_too)
 	struct rig_capture capture = { .aux_size = 16UL * RIG_PAGE, .watermark = 256 };
 	struct rig_samples samples = {};
 	struct pmukit_sim_pmu counters;
+	const struct rig_record *cut;
 	size_t after;
 
 	SET_FAULT(.kind = PMUKIT_SIM_TRUNCATE, .at = 2);
@@ -302,9 +303,12 @@ TEST_F(module, faults_apply_to_live_trace_too)
 	counters = rig_counters(self->sim, "test_pmu");
 	EXPECT_LT(0, counters.dropped);
 	EXPECT_EQ(counters.produced, capture.trace.nr + counters.dropped);
-	/* A context switch may have left that chunk one record, which the fault then cuts in two. */
-	after = capture.records.items[1].offset + capture.records.items[1].size;
-	EXPECT_TRUE(rig_decode(capture.trace.items, capture.records.items[1].offset, &samples));
+	cut = &capture.records.items[1];
+	after = cut->offset + cut->size;
+	EXPECT_TRUE(rig_decode(capture.trace.items, cut->offset, &samples));
+	/* The cut is between SPE records, unless a context switch left only one to cut. */
+	EXPECT_TRUE(rig_decode(capture.trace.items + cut->offset, cut->size, &samples) ||
+		    !samples.nr);
 	EXPECT_TRUE(rig_decode(capture.trace.items + after, capture.trace.nr - after, &samples));
 	EXPECT_LT(0, samples.nr);
 }

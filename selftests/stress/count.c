@@ -182,7 +182,7 @@ static void take_step(struct session *s)
 		break;
 	case 3:
 		fcntl(fd, F_SETOWN, getpid());
-		/* perf itself leaks memory if such an event's PMU is unplugged. */
+		/* perf leaks memory if such an event's PMU is unplugged, and these never are. */
 		if (s->target->mixes_groups)
 			fcntl(fd, F_SETFL, O_ASYNC);
 		break;
