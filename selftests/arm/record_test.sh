@@ -12,7 +12,8 @@ test_perf_reads_the_generic_model() {
 	load_module
 	record_at_least 40 -e test_pmu/stream=1/u spinner MS 2
 	expect_perf_finds_same_samples
-	pmukit record -e test_pmu/stream=1/u -o - spinner 200 | cat >perf.data
+	# In the pipe layout, perf misses samples of a task that moves between CPUs.
+	taskset -c 0 pmukit record -e test_pmu/stream=1/u -o - spinner 200 | cat >perf.data
 	expect_perf_finds_same_samples
 }
 
