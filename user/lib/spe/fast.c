@@ -58,19 +58,45 @@ static __always_inline __maybe_unused void finish_shuffled(const struct spe_layo
 	spe_fill_details(record, fields);
 }
 
+/*
+ * Hardware pads its records to one size. Take those from *@at on that have the size of the first,
+ * and find the layout of each while the one before it is taken. Returns the end of their output.
+ */
+static __always_inline struct spe_record *take_run(const struct spe_layouts *restrict layouts,
+						   const u8 **at, const u8 *end,
+						   struct spe_output output, u64 *padding,
+						   take_record *take)
+{
+	const u8 *p = *at;
+	const struct spe_layout *layout = spe_layouts_guess(layouts, p), *next;
+	struct spe_record *record = output.records;
+	const size_t size = layout->size;
+
+	end = p + min((size_t)(end - p), (output.room - 1) * size);
+	do {
+		__builtin_prefetch(p + PREFETCH_BYTES, 0, TO_SECOND_LEVEL);
+		next = spe_layouts_guess(layouts, p + size);
+		if (!take(layout, p, record, output.brief))
+			break;
+		*padding += layout->padding;
+		record++;
+		p += size;
+		layout = next;
+	} while (p <= end && layout->size == size);
+	*at = p;
+	return record;
+}
+
 static __always_inline size_t take_records(struct spe_counts *counts,
 					   const struct spe_layouts *layouts,
 					   struct spe_bytes *bytes, struct spe_output output,
 					   bool brief, take_record *take)
 {
-	struct spe_record *record = output.records, *last = record + output.room;
+	struct spe_record *record = output.records, *last = record + output.room, *first;
 	const u8 *p = bytes->at, *end = bytes->end - SPE_LAYOUT_REACH;
-	size_t size = 0;
 	u64 padding = 0;
 
 	while (record < last && p <= end) {
-		const struct spe_layout *layout;
-
 		if (*p == SPE_HDR_PAD) {
 			u64 word = get_le64(p);
 			size_t zeros = word ? __builtin_ctzll(word) / 8 : 8;
@@ -79,21 +105,12 @@ static __always_inline size_t take_records(struct spe_counts *counts,
 			p += zeros;
 			continue;
 		}
-		__builtin_prefetch(p + PREFETCH_BYTES, 0, TO_SECOND_LEVEL);
-		layout = spe_layouts_guess(layouts, p);
-		if (!take(layout, p, record, brief))
+		first = record;
+		record = take_run(layouts, &p, end,
+				  (struct spe_output){ first, last - first, brief }, &padding,
+				  take);
+		if (record == first)
 			break;
-		record++;
-		padding += layout->padding;
-		/*
-		 * Hardware pads its records to one size. As a branch, which the asm keeps it, this
-		 * lets the CPU start on the next record before it has matched this one.
-		 */
-		if (unlikely(layout->size != size)) {
-			size = layout->size;
-			asm volatile("" : "+r"(size));
-		}
-		p += size;
 	}
 	counts->decoded += p - bytes->at - padding;
 	counts->padding += padding;

@@ -115,35 +115,39 @@ static u32 take_matching(const struct spe_layouts *layouts, u32 *set, size_t at,
 	return taken;
 }
 
-/* The node that tells @set apart. A byte that fits none leads to layout 0, which will not match. */
-static u8 grow_tree(struct spe_layouts *layouts, u32 set, u8 depth, u8 *nr_nodes)
+/* The node that tells @set apart. A byte that fits none leads to some layout that will not match. */
+static const struct spe_node *grow_tree(struct spe_layouts *layouts, u32 set, unsigned int depth,
+					struct spe_node **unused)
 {
+	struct spe_node *leaf = &layouts->list[__builtin_ctz(set)].leaf;
 	size_t at = first_difference(layouts, set);
-	u8 node = at == SPE_LAYOUT_BYTES ? __builtin_ctz(set) : (*nr_nodes)++;
+	struct spe_node *node = at == SPE_LAYOUT_BYTES ? leaf : (*unused)++;
 
-	memset(layouts->next[node], node < SPE_LAYOUTS ? node : 0, sizeof(layouts->next[node]));
+	for (size_t i = 0; i < ARRAY_SIZE(node->next); i++)
+		node->next[i] = leaf;
 	layouts->depth = max(layouts->depth, depth);
-	if (node < SPE_LAYOUTS)
-		return node;
-	layouts->look_at[node] = at;
+	if (node == leaf)
+		return leaf;
+	node->look_at = at;
 	while (set) {
 		u8 header = layouts->list[__builtin_ctz(set)].headers[at];
 		u32 branch = take_matching(layouts, &set, at, header);
 
-		layouts->next[node][header] = grow_tree(layouts, branch, depth + 1, nr_nodes);
+		node->next[header] = grow_tree(layouts, branch, depth + 1, unused);
 	}
 	return node;
 }
 
 void spe_layouts_learn(struct spe_layouts *layouts, struct spe_bytes bytes)
 {
-	struct spe_layout layout = {};
-	u8 nr_nodes = SPE_LAYOUTS;
+	struct spe_node *unused = layouts->inner;
+	struct spe_layout layout;
 
 	if (bytes.end - bytes.at > SPE_LAYOUT_BYTES)
 		return;
 	if (layouts->nr == SPE_LAYOUTS && ++layouts->misses % MISSES_PER_EVICTION)
 		return;
+	layout = (struct spe_layout){};
 	while (bytes.at < bytes.end) {
 		struct spe_packet packet = spe_parse(&bytes);
 
@@ -158,6 +162,6 @@ void spe_layouts_learn(struct spe_layouts *layouts, struct spe_bytes bytes)
 		layouts->list[layouts->nr++] = layout;
 	else
 		layouts->list[layouts->misses / MISSES_PER_EVICTION % SPE_LAYOUTS] = layout;
-	layouts->depth = 0;
-	layouts->root = grow_tree(layouts, GENMASK(layouts->nr - 1, 0), 0, &nr_nodes);
+	layouts->depth = 1;
+	layouts->root = grow_tree(layouts, GENMASK(layouts->nr - 1, 0), 0, &unused);
 }

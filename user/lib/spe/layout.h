@@ -15,8 +15,8 @@
 #define SPE_GATHERED_BYTES 32
 #define SPE_LANE_BYTES	   16
 #define SPE_NO_BYTE	   0xff
-/* How far a match may read. */
-#define SPE_LAYOUT_REACH (SPE_LAYOUT_BYTES + 8)
+/* How far the fast path may read: through a record, and the one after it. */
+#define SPE_LAYOUT_REACH (2 * SPE_LAYOUT_BYTES)
 
 /* The numbers of the bits of enum spe_has. */
 enum spe_field {
@@ -37,6 +37,16 @@ enum spe_field {
 	NR_SPE_FIELDS
 };
 
+/*
+ * Two layouts agree up to some header, so a tree that looks at a few bytes tells all of them apart.
+ * A leaf leads only to itself, so that every search can take as many steps and has no branch to
+ * mispredict.
+ */
+struct spe_node {
+	size_t look_at;
+	const struct spe_node *next[256];
+};
+
 struct spe_layout {
 	u8 mask[SPE_LAYOUT_BYTES]; /* of the headers and the padding */
 	u8 headers[SPE_LAYOUT_BYTES];
@@ -52,19 +62,15 @@ struct spe_layout {
 	u8 op_class;
 	u8 size;
 	u8 padding;
+	struct spe_node leaf;
 } __attribute__((aligned(64)));
 
 /* Zeroed, it is empty. It holds nothing of any one stream, so a thread needs only one. */
 struct spe_layouts {
 	struct spe_layout list[SPE_LAYOUTS];
-	/*
-	 * Two layouts agree up to some header, so a few bytes tell all of them apart. In this tree
-	 * the first nodes stand for the layouts and lead only to themselves, so that every search
-	 * can take @depth steps and has no branch to mispredict.
-	 */
-	u8 next[2 * SPE_LAYOUTS][256];
-	u8 look_at[2 * SPE_LAYOUTS];
-	u8 root, depth;
+	struct spe_node inner[SPE_LAYOUTS];
+	const struct spe_node *root;
+	unsigned int depth;
 	unsigned int nr;
 	unsigned int misses;
 	bool without_shuffles; /* so that a test can compare both ways */
@@ -94,15 +100,17 @@ static inline bool spe_half_matches(const struct spe_layout *layout, const u8 *p
 	return !(differs[0] | differs[1]);
 }
 
-/* The only layout that the record at @p can have. SPE_LAYOUT_REACH bytes there must be readable. */
+/* The only layout that the record at @p can have. SPE_LAYOUT_BYTES there must be readable. */
 static inline const struct spe_layout *spe_layouts_guess(const struct spe_layouts *layouts,
 							 const u8 *p)
 {
-	size_t node = layouts->root;
+	const struct spe_node *node = layouts->root;
+	unsigned int steps = layouts->depth;
 
-	for (unsigned int steps = layouts->depth; steps; steps--)
-		node = layouts->next[node][p[layouts->look_at[node]]];
-	return &layouts->list[node];
+	do
+		node = node->next[p[node->look_at]];
+	while (--steps);
+	return container_of(node, const struct spe_layout, leaf);
 }
 
 static inline bool spe_layout_matches(const struct spe_layout *layout, const u8 *p)
