@@ -99,34 +99,27 @@ static noinline void describe_span(struct counter *counter, struct code_span *sp
 	span->words[0] = SPAN_DESCRIBED;
 }
 
-/* 0 if memory ran out. */
-static u64 group_of_span(void *arg, struct code_span *span)
+/* NO_WORD if memory ran out. */
+static u32 group_of_span(void *arg, struct code_span *span)
 {
 	struct counter *counter = arg;
 	const void *group;
 
-	if (span->words[0] >= SPAN_GROUP)
-		return span->words[0];
-	describe_span(counter, span);
-	group = map_get(&counter->local.map, span->words + 1);
-	if (!group)
-		return 0;
-	span->words[0] = SPAN_GROUP + map_index(&counter->local.map, group);
-	return span->words[0];
+	if (span->words[0] < SPAN_GROUP) {
+		describe_span(counter, span);
+		group = map_get(&counter->local.map, span->words + 1);
+		if (!group)
+			return NO_WORD;
+		span->words[0] = SPAN_GROUP + map_index(&counter->local.map, group);
+	}
+	return span->words[0] - SPAN_GROUP;
 }
 
 /* The fast path. With only keys of code, a span remembers its group, so nothing is hashed. */
 static bool find_groups_by_code(struct counter *counter, const struct sample *samples, size_t nr)
 {
-	u64 words[SAMPLE_BATCH];
-
-	if (!code_find_words(&counter->code, samples, nr, group_of_span, counter, words))
-		return false;
-	for (size_t i = 0; i < nr; i++) {
-		counter->groups[i] = words[i] - SPAN_GROUP;
-		map_prefetch(&counter->local.map, map_at(&counter->local.map, counter->groups[i]));
-	}
-	return true;
+	return code_find_words(&counter->code, samples, nr, group_of_span, counter,
+			       counter->groups);
 }
 
 static void put_code_words(struct counter *counter, size_t nr)

@@ -3,12 +3,6 @@
 
 #include "profile/filter.h"
 
-/* What a span of code remembers. */
-enum {
-	PASSES = 1,
-	FAILS,
-};
-
 bool filter_is_set(const struct filter *filter)
 {
 	return filter->cpus.nr || filter->pids.nr || filter->tids.nr || filter->comms.nr ||
@@ -91,21 +85,21 @@ static bool allows_operation(const struct filter *filter, const struct sample *s
 	       sample->latency >= filter->min_latency;
 }
 
-static u64 test_span(void *symbols, struct code_span *span)
+static u32 test_span(void *symbols, struct code_span *span)
 {
-	return has_symbol(symbols, span->symbol) ? PASSES : FAILS;
+	return has_symbol(symbols, span->symbol);
 }
 
 static bool mark_by_symbol(const struct pattern_list *symbols, struct code_cache *functions,
 			   struct sample *samples, size_t nr)
 {
-	u64 verdicts[SAMPLE_BATCH];
+	u32 verdicts[SAMPLE_BATCH];
 
 	if ((!functions->slots && !code_cache_init(functions, 0, 0)) ||
 	    !code_find_words(functions, samples, nr, test_span, (void *)symbols, verdicts))
 		return false;
 	for (size_t i = 0; i < nr; i++)
-		samples[i].flags |= verdicts[i] == FAILS ? SAMPLE_EXCLUDED : 0;
+		samples[i].flags |= verdicts[i] ? 0 : SAMPLE_EXCLUDED;
 	return true;
 }
 

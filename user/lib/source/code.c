@@ -20,7 +20,7 @@ struct code_slot {
 	u64 first;
 	u32 size; /* less 1 */
 	u32 index;
-	u64 word; /* for code_find_words(); 0 until it is known */
+	u32 word; /* for code_find_words(), plus 1; 0 until it is known */
 };
 
 static bool make_slots(struct code_cache *cache, size_t nr_pairs)
@@ -218,8 +218,8 @@ bool code_find_batch(struct code_cache *cache, const struct sample *samples, siz
 	return true;
 }
 
-bool code_find_words(struct code_cache *cache, const struct sample *samples, size_t nr,
-		     u64 (*make)(void *arg, struct code_span *span), void *arg, u64 *restrict words)
+bool code_find_words(struct code_cache *restrict cache, const struct sample *samples, size_t nr,
+		     u32 (*make)(void *arg, struct code_span *span), void *arg, u32 *restrict words)
 {
 	struct code_slot *pairs[SAMPLE_BATCH];
 	u8 missed[SAMPLE_BATCH];
@@ -228,22 +228,23 @@ bool code_find_words(struct code_cache *cache, const struct sample *samples, siz
 	find_pairs(cache, samples, nr, pairs);
 	for (size_t i = 0; i < nr; i++) {
 		struct location location = samples[i].location;
-		/* Two programs rarely share a pair, so the address alone is a good guess. */
-		const struct code_slot *slot = pairs[i] + (location.address - pairs[i]->first >
-							   pairs[i]->size);
+		const struct code_slot *slot = pairs[i];
 
-		words[i] = slot->word;
-		if (unlikely(!slot_holds(slot, location) || !slot->word))
+		/* Two programs rarely share a pair, so the address alone is a good guess. */
+		slot += location.address - slot->first > slot->size;
+		words[i] = slot->word - 1;
+		if (unlikely(slot->program != location.program) ||
+		    unlikely(location.address - slot->first > slot->size) || unlikely(!slot->word))
 			missed[nr_missed++] = i;
 	}
 	for (size_t i = 0; i < nr_missed; i++) {
 		struct code_slot *slot = find_slot(cache, samples[missed[i]].location);
 
 		if (slot && !slot->word)
-			slot->word = make(arg, code_at(cache, slot->index));
+			slot->word = make(arg, code_at(cache, slot->index)) + 1;
 		if (!slot || !slot->word)
 			return false;
-		words[missed[i]] = slot->word;
+		words[missed[i]] = slot->word - 1;
 	}
 	return true;
 }

@@ -33,6 +33,7 @@ struct code_span {
 };
 
 #define CODE_ORIGIN_BITS 9
+#define NO_WORD		 UINT32_MAX
 
 struct code_cache {
 	struct map spans;
@@ -59,11 +60,11 @@ bool code_find_batch(struct code_cache *cache, const struct sample *samples, siz
 
 /*
  * The fast path, for a user who wants only one word of each sample's span, and always the same.
- * @make gives that word, or 0 if memory ran out; it may be asked again about a span. The cache keeps
+ * @make gives that word, or NO_WORD if memory ran out; it may be asked again about a span. The cache keeps
  * the word beside the span's addresses, so that a sample costs one access to memory.
  */
 bool code_find_words(struct code_cache *cache, const struct sample *samples, size_t nr,
-		     u64 (*make)(void *arg, struct code_span *span), void *arg, u64 *words);
+		     u32 (*make)(void *arg, struct code_span *span), void *arg, u32 *words);
 
 static inline struct code_span *code_at(const struct code_cache *cache, u32 index)
 {
