@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: MIT
 #include "base/map.h"
 
-#define LEAST_SLOTS 16
+#define GOLDEN_RATIO 0x9e3779b97f4a7c15
+#define LEAST_SLOTS  16
+/* This many stay in the cache, and need no prefetch. */
+#define FEW_ENTRIES 256
 /* From this size on, room for entries grows eightfold, but by little more than the step. */
 #define LARGE_BYTES (64 << 10)
 #define STEP_BYTES  (16 << 20)
 
 static u64 mix(u64 hash, u64 word)
 {
-	unsigned __int128 product = (unsigned __int128)(hash ^ word) * 0x9e3779b97f4a7c15;
+	unsigned __int128 product = (unsigned __int128)(hash ^ word) * GOLDEN_RATIO;
 
 	return (u64)product ^ (u64)(product >> 64);
 }
@@ -21,19 +24,25 @@ static inline u64 tail_of(const u8 *p, size_t size)
 	return size ? p[0] | p[size / 2] << 8 | p[size - 1] << 16 : 0;
 }
 
-static inline u64 hash_of(const u8 *p, size_t size)
+u64 hash_bytes(const void *data, size_t size)
 {
+	const u8 *p = data;
 	u64 hash = size;
 
-#pragma GCC unroll 4
 	for (; size >= 8; p += 8, size -= 8)
 		hash = mix(hash, get_le64(p));
 	return mix(hash, tail_of(p, size));
 }
 
-u64 hash_bytes(const void *data, size_t size)
+/* Cheaper, and enough for a slot. A product's top half is the better mixed, so each step swaps them. */
+static inline u32 hash_of(const u8 *p, size_t size)
 {
-	return hash_of(data, size);
+	u64 hash = tail_of(p + size / 8 * 8, size % 8) * GOLDEN_RATIO;
+
+#pragma GCC unroll 8
+	for (; size >= 8; p += 8, size -= 8)
+		hash = ((hash << 32 | hash >> 32) ^ get_le64(p)) * GOLDEN_RATIO;
+	return (hash ^ hash >> 32) * GOLDEN_RATIO >> 32;
 }
 
 /* Keys are a few words, for which a call to memcmp() costs more than the comparison. */
@@ -47,27 +56,15 @@ static inline bool same_key(const u8 *a, const u8 *b, size_t size)
 	return !(difference | (tail_of(a, size) ^ tail_of(b, size)));
 }
 
-/* From @at on, the first slot that is empty or has @hash. */
-static inline u32 probe(const struct map *map, u32 at, u32 hash)
+/* The slot of @key, or the empty one where it belongs. */
+static __always_inline struct map_slot *find_slot(const struct map *map, u32 hash, const void *key,
+						  size_t key_size)
 {
-	for (;; at++) {
-		const struct map_slot *slot = &map->slots[at & (map->nr_slots - 1)];
+	for (u32 at = hash;; at++) {
+		struct map_slot *slot = &map->slots[at & (map->nr_slots - 1)];
 
-		if (!slot->number | (slot->hash == hash))
-			return at & (map->nr_slots - 1);
-	}
-}
-
-/* From @at on, the slot of @key, or the empty one where it belongs. */
-static __always_inline struct map_slot *find_slot(const struct map *map, u32 at, u32 hash,
-						  const void *key, size_t key_size)
-{
-	for (;; at++) {
-		struct map_slot *slot;
-
-		at = probe(map, at, hash);
-		slot = &map->slots[at];
-		if (!slot->number || same_key(map_at(map, slot->number - 1), key, key_size))
+		if (!slot->number ||
+		    (slot->hash == hash && same_key(map_at(map, slot->number - 1), key, key_size)))
 			return slot;
 	}
 }
@@ -130,13 +127,14 @@ bool map_reserve(struct map *map, size_t extra)
 	((map)->key_size == 4  ? function(__VA_ARGS__, 4) :  \
 	 (map)->key_size == 8  ? function(__VA_ARGS__, 8) :  \
 	 (map)->key_size == 16 ? function(__VA_ARGS__, 16) : \
+	 (map)->key_size == 24 ? function(__VA_ARGS__, 24) : \
 	 (map)->key_size == 32 ? function(__VA_ARGS__, 32) : \
 				 function(__VA_ARGS__, (map)->key_size))
 
 static __always_inline void *find_entry(const struct map *map, const void *key, size_t key_size)
 {
 	u32 hash = hash_of(key, key_size);
-	u32 number = map->nr ? find_slot(map, hash, hash, key, key_size)->number : 0;
+	u32 number = map->nr ? find_slot(map, hash, key, key_size)->number : 0;
 
 	return number ? map_at(map, number - 1) : NULL;
 }
@@ -146,23 +144,10 @@ void *map_find(const struct map *map, const void *key)
 	return WITH_KEY_SIZE(map, find_entry, map, key);
 }
 
-/* The map has room for one more. */
-static __always_inline u32 index_of(struct map *map, u32 at, u32 hash, const void *key,
-				    size_t key_size)
-{
-	struct map_slot *slot = find_slot(map, at, hash, key, key_size);
-
-	if (!slot->number) {
-		memset(mempcpy(map_at(map, map->nr++), key, key_size), 0,
-		       map->entry_size - key_size);
-		*slot = (struct map_slot){ hash, map->nr };
-	}
-	return slot->number - 1;
-}
-
 static __always_inline void *get_entry(struct map *map, const void *key, size_t key_size)
 {
 	u32 hash = hash_of(key, key_size);
+	struct map_slot *slot;
 
 	/* Only a new key may move the entries, or fail. */
 	if (unlikely(map->nr == map->room || 2 * map->nr >= map->nr_slots)) {
@@ -171,7 +156,13 @@ static __always_inline void *get_entry(struct map *map, const void *key, size_t 
 		if (entry || !map_reserve(map, 1))
 			return entry;
 	}
-	return map_at(map, index_of(map, hash, hash, key, key_size));
+	slot = find_slot(map, hash, key, key_size);
+	if (!slot->number) {
+		memset(mempcpy(map_at(map, map->nr++), key, key_size), 0,
+		       map->entry_size - key_size);
+		*slot = (struct map_slot){ hash, map->nr };
+	}
+	return map_at(map, slot->number - 1);
 }
 
 void *map_get(struct map *map, const void *key)
@@ -179,25 +170,34 @@ void *map_get(struct map *map, const void *key)
 	return WITH_KEY_SIZE(map, get_entry, map, key);
 }
 
-/* Each loop prefetches what the next needs. Until the last, @indexes holds slots. */
-static __always_inline void get_batch(struct map *map, const u8 *keys, size_t stride, size_t nr,
-				      u32 *restrict indexes, size_t key_size)
+/* Each loop prefetches what the next needs. */
+static __always_inline void get_batch(struct map *restrict map, const u8 *keys, size_t stride,
+				      size_t nr, u32 *restrict indexes, size_t key_size)
 {
+	const struct map_slot *slots = map->slots;
+	size_t mask = map->nr_slots - 1, known = map->nr;
 	u32 hashes[MAP_BATCH];
 
 	for (size_t i = 0; i < nr; i++) {
 		hashes[i] = hash_of(keys + i * stride, key_size);
-		prefetch(&map->slots[hashes[i] & (map->nr_slots - 1)]);
+		prefetch(&slots[hashes[i] & mask]);
 	}
-	for (size_t i = 0; i < nr; i++) {
-		u32 number;
+	for (size_t i = 0; known > FEW_ENTRIES && i < nr; i++) {
+		u32 number = slots[hashes[i] & mask].number;
 
-		indexes[i] = probe(map, hashes[i], hashes[i]);
-		number = map->slots[indexes[i]].number;
 		map_prefetch(map, map_at(map, number - !!number));
 	}
-	for (size_t i = 0; i < nr; i++)
-		indexes[i] = index_of(map, indexes[i], hashes[i], keys + i * stride, key_size);
+	for (size_t i = 0; i < nr; i++, keys += stride) {
+		struct map_slot *slot = find_slot(map, hashes[i], keys, key_size);
+
+		if (!slot->number) {
+			memcpy(map_at(map, map->nr++), keys, key_size);
+			*slot = (struct map_slot){ hashes[i], map->nr };
+		}
+		indexes[i] = slot->number - 1;
+	}
+	for (; known < map->nr; known++)
+		memset((u8 *)map_at(map, known) + key_size, 0, map->entry_size - key_size);
 }
 
 bool map_get_batch(struct map *map, const void *keys, size_t stride, size_t nr, u32 *indexes)

@@ -43,9 +43,7 @@ enum sum {
 struct group_layout {
 	u8 key_at[MAX_KEYS];
 	u8 identity[MAX_WORDS]; /* where each word of the identity is among the keys' */
-	u8 lowest[MAX_WORDS];
 	u8 nr_identity;
-	u8 nr_lowest;
 	u8 keys_at; /* 0, or after the copy */
 	u8 nr_code_words; /* of the keys of code, which come first */
 	u8 sums_at;
@@ -156,15 +154,6 @@ static inline struct local_ending *local_ending(const struct group_layout *layou
 						const void *group)
 {
 	return (struct local_ending *)((u64 *)group + layout->number_at);
-}
-
-static inline void group_lower(const struct group_layout *layout, u64 *group, const u64 *words)
-{
-	for (size_t i = 0; i < layout->nr_lowest; i++) {
-		size_t at = layout->lowest[i];
-
-		group[at] = min(group[at], words[at]);
-	}
 }
 
 /*

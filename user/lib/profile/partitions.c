@@ -9,20 +9,20 @@
 bool groups_get(const struct group_layout *layout, struct map *map, const u64 *words, size_t stride,
 		size_t nr, u32 *indexes)
 {
-	size_t next = map->nr;
+	size_t known = map->nr, first = layout->nr_identity, end = layout->sums_at;
 
 	if (!map_get_batch(map, words, stride * sizeof(u64), nr, indexes))
 		return false;
-	for (size_t i = 0; layout->nr_lowest && i < nr; i++, words += stride) {
-		u64 *group = map_at(map, indexes[i]);
+	/* Keep the lowest of each word after the identity, with no branch on which groups are new. */
+	for (size_t at = first; at < end; at++) {
+		u64 *column = (u64 *)map->entries + at;
+		size_t step = map->entry_size / sizeof(u64), all = map->nr;
 
-		if (indexes[i] != next) {
-			group_lower(layout, group, words);
-			continue;
-		}
-		for (size_t at = layout->nr_identity; at < layout->sums_at; at++)
-			group[at] = words[at];
-		next++;
+		for (size_t i = known; i < all; i++)
+			column[i * step] = UINT64_MAX;
+		for (size_t i = 0; i < nr; i++)
+			column[indexes[i] * step] = min(column[indexes[i] * step],
+							words[i * stride + at]);
 	}
 	return true;
 }
@@ -111,7 +111,8 @@ static void add_sums(const struct profile *profile, struct partition *partition,
 					    local_ending(layout, later)->number >>
 						    profile->partition_bits));
 		}
-		group_lower(layout, shared, own);
+		for (size_t at = layout->nr_identity; at < layout->sums_at; at++)
+			shared[at] = min(shared[at], own[at]);
 		for (size_t at = layout->sums_at; at < layout->number_at; at++)
 			shared[at] += own[at];
 	}

@@ -3,11 +3,6 @@
 #include "input/file.h"
 #include "profile/groups.h"
 
-static size_t words_of(const struct key *key)
-{
-	return key->nr_words + key->nr_lowest;
-}
-
 /* Keys of code come first, and those with lowest words last. */
 static unsigned int place_of(const struct key *key)
 {
@@ -35,8 +30,7 @@ static void lay_out(struct group_layout *layout, const struct key_list *keys, si
 			layout->nr_code_words += key->of_code ? key->nr_words : 0;
 			for (size_t word = 0; word < key->nr_words; word++)
 				layout->identity[layout->nr_identity++] = at++;
-			for (size_t word = key->nr_words; word < words_of(key); word++)
-				layout->lowest[layout->nr_lowest++] = at++;
+			at += key->nr_lowest;
 		}
 	}
 	layout->sums_at = at;
