@@ -16,10 +16,7 @@ bool json_print_text(const char *name, const char *text, FILE *out)
 
 static bool begin_array(struct writing *writing, struct bytes *out)
 {
-	bool for_page = writing->where == IN_PAGE;
-
-	return bytes_printf(out, "[") &&
-	       lines_begin(writing, for_page ? LINES_JSON_ARRAYS : LINES_JSON_OBJECTS);
+	return bytes_printf(out, "[") && lines_begin(writing, LINES_JSON_ELEMENTS);
 }
 
 static bool end_array(struct writing *writing __maybe_unused, struct bytes *out)

@@ -147,9 +147,8 @@ static __always_inline char *put_rows(char *p, const struct writing *writing,
 	const struct lines *lines = writing->state;
 	const struct line_column *end = lines->columns + writing->nr_columns;
 	struct line_worker *worker = lines->workers[batch->job->worker];
-	bool in_array = format == LINES_JSON_OBJECTS || format == LINES_JSON_ARRAYS;
-	bool keyed = format == LINES_JSON_OBJECTS || format == LINES_JSON;
-	bool json = in_array || keyed;
+	bool in_array = format == LINES_JSON_ELEMENTS;
+	bool json = in_array || format == LINES_JSON;
 
 	for (size_t row = 0; row < batch->nr; row++) {
 		const u64 *cells = batch->cells + row * writing->table->nr_columns;
@@ -158,11 +157,11 @@ static __always_inline char *put_rows(char *p, const struct writing *writing,
 		if (in_array)
 			p = stpcpy(p, batch->starts_table && !row ? "\n" : ",\n");
 		if (json)
-			*p++ = keyed ? '{' : '[';
+			*p++ = '{';
 		for (const struct line_column *column = lines->columns; column < end; column++) {
 			u64 cell = cells[column->index];
 
-			if (keyed)
+			if (json)
 				p = put_key(p, column);
 			if (format == LINES_PADDED)
 				p = put_padded_cell(p, worker, cell, column);
@@ -171,7 +170,7 @@ static __always_inline char *put_rows(char *p, const struct writing *writing,
 		}
 		p--; /* back over the last comma or space */
 		if (json)
-			*p++ = keyed ? '}' : ']';
+			*p++ = '}';
 		/* A CSV reader would skip an empty line. */
 		if (format == LINES_CSV && p == start)
 			p = put_literal(p, "\"\"");
@@ -191,10 +190,8 @@ static char *put_batch(char *p, const struct writing *writing, const struct row_
 		return put_rows(p, writing, batch, LINES_CSV);
 	case LINES_JSON:
 		return put_rows(p, writing, batch, LINES_JSON);
-	case LINES_JSON_OBJECTS:
-		return put_rows(p, writing, batch, LINES_JSON_OBJECTS);
 	default:
-		return put_rows(p, writing, batch, LINES_JSON_ARRAYS);
+		return put_rows(p, writing, batch, LINES_JSON_ELEMENTS);
 	}
 }
 

@@ -9,8 +9,7 @@ enum line_format {
 	LINES_PADDED, /* text in columns of fixed widths */
 	LINES_CSV,
 	LINES_JSON, /* an object on each line */
-	LINES_JSON_OBJECTS, /* these two: the elements of an array, without its brackets */
-	LINES_JSON_ARRAYS,
+	LINES_JSON_ELEMENTS, /* likewise, with the commas of an array but not its brackets */
 };
 
 /* A writer's begin() calls this. The next two are then its put() and free(). */

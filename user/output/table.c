@@ -177,7 +177,7 @@ int table_write(struct table *table, const struct writer *writer,
 
 	writing->table = table;
 	writing->options = options ?: &usual;
-	writing->where = writing->options->where ?: writer->where;
+	writing->where = writer->where;
 	writing->nr_workers = table->nr_workers ?: 1;
 	choose_columns(writing);
 

@@ -62,8 +62,6 @@ struct table {
 struct write_options {
 	/* Text: fit a table that is not streamed within this many columns; 0 for no limit. */
 	size_t width;
-	/* The columns to write: one IN_ value, or 0 for the writer's own choice. */
-	unsigned int where;
 	void *arg; /* for a writer whose header asks for one */
 };
 
@@ -71,8 +69,8 @@ struct write_options {
 struct writer;
 
 /*
- * Text has a line of titles. CSV has a line of names. JSON is an array of objects, and with IN_PAGE
- * one of arrays. JSON lines have an object each. But for text, appended columns come last.
+ * Text has a line of titles. CSV has a line of names. JSON is an array of objects, and JSON
+ * lines have an object each. But for text, appended columns come last.
  */
 extern const struct writer text_writer, csv_writer, json_writer, jsonl_writer;
 

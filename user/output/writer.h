@@ -31,7 +31,7 @@ struct row_batch {
 
 /* Each callback that returns a bool gives false if memory ran out. */
 struct writer {
-	unsigned int where; /* unless the options say otherwise */
+	unsigned int where; /* the columns that it writes: one IN_ value */
 	size_t job_rows; /* the most rows in a job; 0 for the usual number */
 	/* Append what comes before the rows. */
 	bool (*begin)(struct writing *writing, struct bytes *out);

@@ -15,27 +15,26 @@
 
 #define put_literal(p, text) ((char *)mempcpy(p, "" text, sizeof(text) - 1))
 
-/* Eight hex digits, the first in the lowest byte. */
-static inline u64 hex_digits(u32 value)
+/* All sixteen hex digits, in lower case. These vectors are SSE2 on x86-64, and NEON on arm64. */
+static inline void put_hex_digits(char *p, u64 value)
 {
-	u64 v = value;
+	typedef u8 eight_bytes __attribute__((vector_size(8)));
+	typedef u16 pairs __attribute__((vector_size(16)));
+	typedef signed char digits __attribute__((vector_size(16)));
+	pairs wide = __builtin_convertvector((eight_bytes)htobe64(value), pairs);
+	digits text = (digits)(htole16(1) == 1 ? wide >> 4 | wide << 8 : wide << 4 | wide) & 0xf;
 
-	v = (v | v << 16) & 0x0000ffff0000ffff;
-	v = (v | v << 8) & 0x00ff00ff00ff00ff;
-	v = __builtin_bswap64((v | v << 4) & EACH_BYTE(0x0f));
-	return v + EACH_BYTE('0') + ((v + EACH_BYTE(6)) >> 4 & EACH_BYTE(1)) * ('a' - '9' - 1);
+	text += '0' + ((text > 9) & ('a' - '9' - 1));
+	memcpy(p, &text, sizeof(text));
 }
 
-/* "0x", then lower-case digits without leading zeros. */
+/* "0x", then digits without leading zeros. */
 static inline char *put_hex(char *p, u64 value)
 {
 	unsigned int zeros = __builtin_clzll(value | 1) / 4;
 
-	value <<= 4 * zeros;
 	p = put_literal(p, "0x");
-	put_le64(p, hex_digits(value >> 32));
-	if (zeros < 8)
-		put_le64(p + 8, hex_digits(value));
+	put_hex_digits(p, value << 4 * zeros);
 	return p + 16 - zeros;
 }
 

@@ -240,7 +240,7 @@ char *spe_dump_packet(char *p, struct spe_bytes *bytes, u64 midr)
 			size++;
 	}
 	p = put_literal(p, ".  ");
-	put_le64(p, hex_digits(bytes->at - bytes->start));
+	put_hex_digits(p, (u64)(bytes->at - bytes->start) << 32);
 	p = put_cells(put_literal(p + 8, ": "), bytes->at, size);
 	bytes->at += size;
 	return put_literal(put_packet(p, &packet, midr), "\n");
