@@ -155,7 +155,7 @@ static __always_inline char *put_rows(char *p, const struct writing *writing,
 		const char *start = p;
 
 		if (in_array)
-			p = stpcpy(p, batch->starts_table && !row ? "\n" : ",\n");
+			p = stpcpy(p, batch->first_row + row ? ",\n" : "\n");
 		if (json)
 			*p++ = '{';
 		for (const struct line_column *column = lines->columns; column < end; column++) {

@@ -1,22 +1,20 @@
 // SPDX-License-Identifier: MIT
-/* Each job is a row group. The numbers that thrift_*() take are the field IDs of parquet.thrift. */
+/*
+ * Jobs fill a row group together, and the last of them to end encodes it. The numbers that thrift_*()
+ * take are the field IDs of parquet.thrift.
+ */
 #include <pthread.h>
 
-#include "base/memory.h"
 #include "output/parquet.h"
-#include "output/parquet_pages.h"
+#include "output/parquet_rows.h"
 #include "output/thrift.h"
-#include "output/writer.h"
 
 #define MAGIC "PAR1"
 /* Spark trusts statistics only if this has its usual form. */
 #define CREATED_BY "pmukit version " PMUKIT_VERSION " (build release)"
 
-/* Each worker holds a row group, and more than this many would wait for the rows anyway. */
+/* More workers than this would wait for the rows anyway. */
 #define MAX_ENCODERS 4
-/* The spare cells keep the columns out of each other's sets in the cache. */
-#define COLUMN_CELLS  (PARQUET_GROUP_ROWS + 2 * TABLE_BATCH + CELLS_IN_LINE)
-#define CELLS_IN_LINE 8
 
 enum {
 	TYPE_BOOLEAN = 0,
@@ -33,19 +31,22 @@ struct row_group {
 	struct column_chunk chunks[];
 };
 
-struct parquet_worker {
-	struct page_encoder *encoder;
-	u64 *cells; /* column after column */
-	size_t nr_rows;
-	bool varies[MAX_COLUMNS]; /* if not, only the column's first cell is set */
+/* A row group that is being filled or encoded. */
+struct open_group {
+	struct parquet_rows *rows; /* made at first use */
+	bool in_use;
+	size_t index;
+	size_t nr_rows; /* of its jobs that have ended */
 };
 
 struct parquet_file {
 	struct column columns[MAX_COLUMNS];
 	size_t nr_columns; /* 0 before the first table */
 	size_t first_group; /* of the current table */
-	struct parquet_worker workers[MAX_ENCODERS];
-	pthread_mutex_t lock; /* covers the rest */
+	struct open_group *filling[MAX_ENCODERS]; /* by worker */
+	pthread_mutex_t lock; /* covers the rest, but not the open groups' cells */
+	/* Each has a worker, except perhaps the latest. */
+	struct open_group open[MAX_ENCODERS + 1];
 	ARRAY(struct row_group *) groups;
 	u64 nr_rows;
 };
@@ -63,10 +64,8 @@ void parquet_free(struct parquet_file *file)
 {
 	if (!file)
 		return;
-	for (size_t i = 0; i < MAX_ENCODERS; i++) {
-		page_encoder_free(file->workers[i].encoder);
-		free(file->workers[i].cells);
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(file->open); i++)
+		parquet_rows_free(file->open[i].rows);
 	array_for_each(group, &file->groups)
 		free(*group);
 	array_free(&file->groups);
@@ -90,94 +89,87 @@ static bool begin_table(struct writing *writing, struct bytes *out __maybe_unuse
 	return true;
 }
 
-/* Jobs end in any order. */
-static bool add_group(struct parquet_file *file, size_t index, struct row_group *group)
+/* NULL if memory ran out. */
+static struct open_group *open_group(struct parquet_file *file, size_t index)
 {
-	bool ok = true;
+	struct open_group *group = NULL;
 
 	pthread_mutex_lock(&file->lock);
-	while (ok && file->groups.nr <= index)
-		ok = array_add(&file->groups);
-	if (ok) {
-		file->groups.items[index] = group;
-		file->nr_rows += group->nr_rows;
+	for (struct open_group *each = file->open; each <= file->open + MAX_ENCODERS; each++) {
+		if (each->in_use ? each->index == index : !group)
+			group = each;
 	}
+	if (group && !group->in_use)
+		*group = (struct open_group){ group->rows ?: parquet_rows_new(file->nr_columns),
+					      true, index, 0 };
 	pthread_mutex_unlock(&file->lock);
-	return ok;
+	return group && group->rows ? group : NULL;
 }
 
-static bool put_group(struct parquet_file *file, struct parquet_worker *worker, struct job *job)
+static bool close_group(struct writing *writing, struct open_group *open, struct bytes *out)
 {
+	struct parquet_file *file = writing->options->arg;
 	struct row_group *group =
 		malloc(sizeof(*group) + file->nr_columns * sizeof(*group->chunks));
-	size_t index = file->first_group + job->number;
 	/* A table with no rows writes nothing at all. */
-	bool ok = group && (index || bytes_append(&job->text, MAGIC, strlen(MAGIC)));
+	bool ok = group && (open->index || bytes_append(out, MAGIC, strlen(MAGIC))) &&
+		  parquet_rows_encode(open->rows, writing, open->nr_rows, group->chunks, out);
 
-	if (ok)
-		group->nr_rows = worker->nr_rows;
-	for (size_t i = 0; ok && i < file->nr_columns; i++)
-		ok = pages_encode(worker->encoder, file->columns[i].type,
-				  worker->cells + i * COLUMN_CELLS, worker->nr_rows,
-				  worker->varies[i], &group->chunks[i], &job->text);
-	worker->nr_rows = 0;
-	if (ok && add_group(file, index, group))
-		return true;
-	free(group);
-	return false;
-}
-
-/* Many columns are constant. Those store one cell, which leaves the cache to the others. */
-static void add_cells(struct parquet_worker *worker, size_t column, const u64 *from, size_t nr,
-		      size_t stride)
-{
-	u64 *cells = worker->cells + column * COLUMN_CELLS, *to = cells + worker->nr_rows;
-
-	if (!worker->nr_rows) {
-		worker->varies[column] = false;
-		cells[0] = from[0];
+	/* Groups end in any order. */
+	pthread_mutex_lock(&file->lock);
+	while (ok && file->groups.nr <= open->index)
+		ok = array_add(&file->groups);
+	if (ok) {
+		group->nr_rows = open->nr_rows;
+		file->groups.items[open->index] = group;
+		file->nr_rows += group->nr_rows;
 	}
-	if (!worker->varies[column]) {
-		u64 first = cells[0], difference = 0;
-
-		for (size_t i = 0; i < nr; i++)
-			difference |= from[i * stride] ^ first;
-		if (!difference)
-			return;
-		worker->varies[column] = true;
-		while (++cells < to)
-			*cells = first;
-	}
-	/* There are too many columns for the CPU to foresee where the next batch goes. */
-	for (size_t i = 0; i < nr; i += CELLS_IN_LINE)
-		prefetch(to + nr + i);
-	for (size_t i = 0; i < nr; i++)
-		to[i] = from[i * stride];
+	open->in_use = false;
+	pthread_mutex_unlock(&file->lock);
+	if (!ok)
+		free(group);
+	return ok;
 }
 
 static bool put_rows(struct writing *writing, const struct row_batch *batch)
 {
 	struct parquet_file *file = writing->options->arg;
-	struct parquet_worker *worker = &file->workers[batch->job->worker];
-	size_t stride = writing->table->nr_columns;
+	struct open_group **group = &file->filling[batch->job->worker];
+	size_t before = batch->first_row % JOB_ROWS;
+	bool is_full;
 
-	if (!worker->encoder) {
-		worker->encoder = page_encoder_new();
-		worker->cells = alloc_large(file->nr_columns * COLUMN_CELLS * sizeof(u64));
-		if (!worker->encoder || !worker->cells)
-			return false;
+	if (!before)
+		*group = open_group(file,
+				    file->first_group + batch->first_row / PARQUET_GROUP_ROWS);
+	if (!*group)
+		return false;
+	parquet_rows_add((*group)->rows, writing, batch);
+	if (!batch->ends_job)
+		return true;
+	pthread_mutex_lock(&file->lock);
+	(*group)->nr_rows += before + batch->nr;
+	is_full = (*group)->nr_rows == PARQUET_GROUP_ROWS;
+	pthread_mutex_unlock(&file->lock);
+	return !is_full || close_group(writing, *group, &batch->job->text);
+}
+
+/* The table's last group is still open, unless it is full. */
+static bool end_table(struct writing *writing, struct bytes *out)
+{
+	struct parquet_file *file = writing->options->arg;
+
+	for (size_t i = 0; i < ARRAY_SIZE(file->open); i++) {
+		if (file->open[i].in_use)
+			return close_group(writing, &file->open[i], out);
 	}
-	for (size_t i = 0; i < file->nr_columns; i++)
-		add_cells(worker, i, batch->cells + writing->columns[i], batch->nr, stride);
-	worker->nr_rows += batch->nr;
-	return !batch->ends_job || put_group(file, worker, batch->job);
+	return true;
 }
 
 const struct writer parquet_writer = {
 	.where = IN_DATA,
-	.job_rows = PARQUET_GROUP_ROWS,
 	.begin = begin_table,
 	.put = put_rows,
+	.end = end_table,
 };
 
 static int physical_type(const struct column *column)

@@ -4,15 +4,12 @@
 
 #include "output/writer.h"
 
-/* A job's samples and its text both stay in the second-level cache. */
-#define JOB_ROWS 4096
 /* A batch of this many cells stays in the first-level cache. */
 #define BATCH_CELLS 2048
 
 struct row_maker {
 	struct writing writing;
 	const struct writer *writer;
-	size_t job_rows;
 	size_t batch_rows;
 	size_t nr_fetched[MAX_WORKERS];
 };
@@ -53,7 +50,7 @@ static int fetch_rows(struct job *job)
 {
 	struct row_maker *maker = job->arg;
 	struct table *table = maker->writing.table;
-	int nr = table->fetch(table, job->worker, maker->job_rows, &job->err);
+	int nr = table->fetch(table, job->worker, JOB_ROWS, &job->err);
 
 	if (nr < 0)
 		return nr;
@@ -61,17 +58,16 @@ static int fetch_rows(struct job *job)
 	return nr ? 0 : JOBS_END;
 }
 
-/* @first counts from the start of the job. */
-static bool fill_batch(const struct row_maker *maker, const struct row_batch *batch, size_t first)
+static bool fill_batch(const struct row_maker *maker, const struct row_batch *batch)
 {
 	struct table *table = maker->writing.table;
-	const struct job *job = batch->job;
+	unsigned int worker = batch->job->worker;
 
 	if (table->nr_rows == TABLE_STREAMED)
-		return table->fill_fetched(table, job->worker, first, batch->nr, batch->cells);
-	first += job->number * maker->job_rows;
+		return table->fill_fetched(table, worker, batch->first_row % JOB_ROWS, batch->nr,
+					   batch->cells);
 	for (size_t i = 0; i < batch->nr; i++) {
-		if (!table->fill(table, job->worker, first + i, maker->writing.where,
+		if (!table->fill(table, worker, batch->first_row + i, maker->writing.where,
 				 batch->cells + i * table->nr_columns))
 			return false;
 	}
@@ -87,18 +83,17 @@ static int write_rows(struct job *job)
 	int ret = 0;
 
 	if (table->nr_rows != TABLE_STREAMED)
-		nr = min(maker->job_rows, table->nr_rows - job->number * maker->job_rows);
+		nr = min(JOB_ROWS, table->nr_rows - job->number * JOB_ROWS);
 	for (size_t first = 0; first < nr && !ret; first += maker->batch_rows) {
 		const struct row_batch batch = {
 			.job = job,
 			.cells = cells,
 			.nr = min(maker->batch_rows, nr - first),
-			.starts_table = !job->number && !first,
+			.first_row = job->number * JOB_ROWS + first,
 			.ends_job = nr - first <= maker->batch_rows,
 		};
 
-		if (!fill_batch(maker, &batch, first) ||
-		    !maker->writer->put(&maker->writing, &batch))
+		if (!fill_batch(maker, &batch) || !maker->writer->put(&maker->writing, &batch))
 			return -ENOMEM;
 		ret = job_drain_text(job);
 	}
@@ -128,7 +123,7 @@ static int write_all_rows(struct row_maker *maker, const struct text_sink *outpu
 	if (nr_rows == TABLE_STREAMED) {
 		jobs.fetch = fetch_rows;
 	} else {
-		jobs.nr = DIV_ROUND_UP(nr_rows, maker->job_rows);
+		jobs.nr = DIV_ROUND_UP(nr_rows, JOB_ROWS);
 		jobs.nr_workers = min(jobs.nr_workers, jobs.nr);
 	}
 	return jobs_run(&jobs, err);
@@ -171,7 +166,7 @@ int table_write(struct table *table, const struct writer *writer,
 		struct pmukit_error *err)
 {
 	static const struct write_options usual;
-	struct row_maker maker = { .writer = writer, .job_rows = writer->job_rows ?: JOB_ROWS };
+	struct row_maker maker = { .writer = writer };
 	struct writing *writing = &maker.writing;
 	int ret;
 

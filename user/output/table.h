@@ -47,9 +47,9 @@ struct table {
 
 	/*
 	 * A streamed table has these two instead, and no transient column. fetch() takes the next
-	 * rows, at most @room, for @worker, and gives their number: 0 at the end, or an error. One
-	 * thread at a time calls it, always with the same @room. fill_fetched() then sets the cells
-	 * of some of those rows, one row after another.
+	 * @room rows for @worker, or all that are left, and gives their number or an error. One thread
+	 * at a time calls it, always with the same @room. fill_fetched() then sets the cells of some
+	 * of those rows, one row after another.
 	 */
 	int (*fetch)(struct table *table, unsigned int worker, size_t room,
 		     struct pmukit_error *err);

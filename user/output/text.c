@@ -333,8 +333,7 @@ static bool put_text(struct writing *writing, const struct row_batch *batch)
 		return false;
 	for (size_t row = 0; row < batch->nr; row++) {
 		const u64 *cells = batch->cells + row * table->nr_columns;
-		bool repeats = (row || !batch->starts_table) &&
-			       !memcmp(cells, layout->above, heading);
+		bool repeats = (row || batch->first_row) && !memcmp(cells, layout->above, heading);
 
 		if (!put_line(layout, cells, repeats ? table->nr_heading : 0, &batch->job->text))
 			return false;

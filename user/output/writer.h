@@ -9,6 +9,9 @@
 
 #include "output/table.h"
 
+/* The rows of each job but the last. Their samples and their text stay in the second-level cache. */
+#define JOB_ROWS 4096
+
 /* One call of table_write(). */
 struct writing {
 	struct table *table;
@@ -25,14 +28,13 @@ struct row_batch {
 	struct job *job;
 	u64 *cells; /* a cell for each of the table's columns, row after row; free to overwrite */
 	size_t nr; /* at most TABLE_BATCH; 1 if a column is transient */
-	bool starts_table;
+	size_t first_row; /* in the table */
 	bool ends_job;
 };
 
 /* Each callback that returns a bool gives false if memory ran out. */
 struct writer {
 	unsigned int where; /* the columns that it writes: one IN_ value */
-	size_t job_rows; /* the most rows in a job; 0 for the usual number */
 	/* Append what comes before the rows. */
 	bool (*begin)(struct writing *writing, struct bytes *out);
 	/* Append the rows to the job's text, now or by the end of the job. */

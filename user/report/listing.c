@@ -16,6 +16,7 @@ struct listing {
 	struct table table;
 	struct trace *trace;
 	struct trace_cursor *cursor;
+	struct shared_names *names;
 	const struct field *fields[LISTING_MAX_FIELDS];
 	struct fetched *fetched[MAX_WORKERS];
 };
@@ -29,7 +30,7 @@ static int fetch(struct table *table, unsigned int worker, size_t room, struct p
 		fetched = calloc(1, sizeof(*fetched));
 		if (!fetched)
 			return error_nomem(err);
-		field_state_init(&fetched->state, &listing->trace->source);
+		field_state_init(&fetched->state, &listing->trace->source, listing->names);
 		fetched->samples = alloc_large(room * sizeof(*fetched->samples));
 		listing->fetched[worker] = fetched;
 	}
@@ -60,6 +61,7 @@ static void release(struct table *table)
 		free(listing->fetched[i]);
 	}
 	trace_cursor_close(listing->cursor);
+	shared_names_free(listing->names);
 	free(listing);
 }
 
@@ -139,7 +141,10 @@ struct table *listing_table(struct trace *trace, const char *names, enum listing
 	struct listing *listing = calloc(1, sizeof(*listing));
 	u32 needs = 0;
 
-	if (!listing) {
+	if (listing)
+		listing->names = shared_names_new();
+	if (!listing || !listing->names) {
+		free(listing);
 		error_nomem(err);
 		return NULL;
 	}

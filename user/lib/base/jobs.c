@@ -9,6 +9,7 @@
 /* The default of 8 MiB each adds up under a limit on address space. */
 #define STACK_BYTES (2 << 20)
 #define DRAIN_BYTES (1 << 20)
+#define NO_JOB	    SIZE_MAX
 
 struct job_pool {
 	const struct jobs *jobs;
@@ -16,8 +17,9 @@ struct job_pool {
 	size_t next;
 	size_t end;
 	pthread_mutex_t lock; /* covers the rest */
-	pthread_cond_t turn_moved;
-	size_t turn; /* the job whose text may be written */
+	pthread_cond_t job_ended;
+	size_t nr_workers;
+	size_t running[MAX_WORKERS]; /* each worker's job, or NO_JOB */
 	struct job *failed;
 	int error;
 };
@@ -32,20 +34,32 @@ unsigned int jobs_default_workers(void)
 	return min(CPU_COUNT(&cpus), DEFAULT_MAX_WORKERS);
 }
 
-/* Jobs start in order, so the one whose turn it is always has a worker, and this cannot hang. */
+/* The caller holds the lock. Jobs start in order, so any that is not running is done or later. */
+static bool is_earliest(const struct job *job)
+{
+	for (size_t i = 0; i < job->pool->nr_workers; i++) {
+		if (job->pool->running[i] < job->number)
+			return false;
+	}
+	return true;
+}
+
+/* The earliest job never waits, so this cannot hang. Nor does a job that has no text. */
 static int write_in_turn(struct job *job)
 {
 	struct job_pool *pool = job->pool;
 	const struct text_sink *output = pool->jobs->output;
 	int ret;
 
+	if (!job->text.nr)
+		return 0;
 	pthread_mutex_lock(&pool->lock);
-	while (!pool->error && pool->turn != job->number)
-		pthread_cond_wait(&pool->turn_moved, &pool->lock);
+	while (!pool->error && !is_earliest(job))
+		pthread_cond_wait(&pool->job_ended, &pool->lock);
 	ret = pool->error;
 	pthread_mutex_unlock(&pool->lock);
 
-	if (!ret && job->text.nr) {
+	if (!ret) {
 		ret = output->write(output->arg, job->text.items, job->text.nr);
 		if (ret)
 			error_raise(&job->err, -ret, true, "cannot write the output");
@@ -59,17 +73,23 @@ int job_drain_text(struct job *job)
 	return job->text.nr < DRAIN_BYTES ? 0 : write_in_turn(job);
 }
 
-static int end_turn(struct job *job)
+static void set_running(struct job *job, size_t number)
 {
 	struct job_pool *pool = job->pool;
+
+	pthread_mutex_lock(&pool->lock);
+	pool->running[job->worker] = number;
+	pthread_mutex_unlock(&pool->lock);
+}
+
+static int end_turn(struct job *job)
+{
 	int ret = write_in_turn(job);
 
 	if (ret)
 		return ret;
-	pthread_mutex_lock(&pool->lock);
-	pool->turn++;
-	pthread_mutex_unlock(&pool->lock);
-	pthread_cond_broadcast(&pool->turn_moved);
+	set_running(job, NO_JOB);
+	pthread_cond_broadcast(&job->pool->job_ended);
 	return 0;
 }
 
@@ -81,6 +101,7 @@ static int take_job(struct job *job)
 	pthread_mutex_lock(&pool->fetch_lock);
 	if (pool->next < pool->end) {
 		job->number = pool->next++;
+		set_running(job, job->number);
 		ret = pool->jobs->fetch ? pool->jobs->fetch(job) : 0;
 		if (ret)
 			pool->end = 0;
@@ -102,7 +123,7 @@ static void stop_all(struct job *job, int error)
 	}
 	pthread_mutex_unlock(&pool->lock);
 	pthread_mutex_unlock(&pool->fetch_lock);
-	pthread_cond_broadcast(&pool->turn_moved);
+	pthread_cond_broadcast(&pool->job_ended);
 }
 
 static void *work(void *arg)
@@ -165,9 +186,10 @@ int jobs_run(const struct jobs *jobs, struct pmukit_error *err)
 	struct job *workers = calloc(nr, sizeof(*workers));
 	struct job_pool pool = { .jobs = jobs,
 				 .end = jobs->nr,
+				 .nr_workers = nr,
 				 .fetch_lock = PTHREAD_MUTEX_INITIALIZER,
 				 .lock = PTHREAD_MUTEX_INITIALIZER,
-				 .turn_moved = PTHREAD_COND_INITIALIZER };
+				 .job_ended = PTHREAD_COND_INITIALIZER };
 
 	if (!workers)
 		return error_nomem(err);
@@ -175,6 +197,7 @@ int jobs_run(const struct jobs *jobs, struct pmukit_error *err)
 		workers[i].arg = jobs->arg;
 		workers[i].worker = i;
 		workers[i].pool = &pool;
+		pool.running[i] = NO_JOB;
 	}
 	run_workers(workers, nr);
 

@@ -132,10 +132,6 @@ bool partitions_take_log(struct profile *profile, struct local_groups *local, un
 /* Hand the log and the groups over, and leave @local empty. */
 bool partitions_take_all(struct profile *profile, struct local_groups *local, unsigned int worker);
 
-/* names.c. NULL if memory ran out. */
-struct shared_names *shared_names_new(void);
-void shared_names_free(struct shared_names *names);
-
 /* columns.c. Add the figures' columns to the shape; false if memory ran out. */
 bool columns_add_figures(struct profile *profile);
 

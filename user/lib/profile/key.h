@@ -8,6 +8,7 @@
 #define PROFILE_KEY_H
 
 #include "base/cell.h"
+#include "base/shared_names.h"
 #include "profile/trace.h"
 
 #define MAX_KEYS	16

@@ -79,3 +79,22 @@ int key_list_parse(struct key_list *list, const char *names, struct pmukit_error
 			return 0;
 	}
 }
+
+u64 key_intern(struct key_context *context, const char *text)
+{
+	const char *copy = text ? shared_names_add(context->names, text) : NULL;
+
+	context->out_of_memory |= text && !copy;
+	return cell_of_text(copy);
+}
+
+u64 key_intern_program(struct key_context *context, const struct image *program)
+{
+	if (!program)
+		return CELL_EMPTY;
+	if (program != context->last_program) {
+		context->last_program = program;
+		context->last_program_name = key_intern(context, image_name(program));
+	}
+	return context->last_program_name;
+}

@@ -7,18 +7,19 @@ struct text {
 		char *(*put)(char *p, u64 first, u64 second);
 		u64 first, second;
 	} key;
-	char *text;
+	const char *text;
 };
 
-void field_state_init(struct field_state *state, const struct source *source)
+void field_state_init(struct field_state *state, const struct source *source,
+		      struct shared_names *names)
 {
-	*state = (struct field_state){ .source = source, .texts = MAP_OF(struct text) };
+	*state = (struct field_state){ .source = source,
+				       .names = names,
+				       .texts = MAP_OF(struct text) };
 }
 
 void field_state_free(struct field_state *state)
 {
-	map_for_each(struct text, text, &state->texts)
-		free(text->text);
 	map_free(&state->texts);
 	code_cache_free(&state->code);
 }
@@ -38,10 +39,12 @@ u64 field_make_text(struct field_state *state, struct recent_text *recent)
 {
 	struct text_key key = { recent->put, recent->first, recent->second };
 	struct text *text = map_get(&state->texts, &key);
-	char buffer[FIELD_TEXT_MAX];
+	char buffer[FIELD_TEXT_MAX + 1];
 
-	if (text && !text->text)
-		text->text = strndup(buffer, key.put(buffer, key.first, key.second) - buffer);
+	if (text && !text->text) {
+		*key.put(buffer, key.first, key.second) = '\0';
+		text->text = shared_names_add(state->names, buffer);
+	}
 	state->out_of_memory |= !text || !text->text;
 	recent->cell = cell_of_text(text ? text->text : NULL);
 	return recent->cell;

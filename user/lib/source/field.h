@@ -7,6 +7,7 @@
 #define SOURCE_FIELD_H
 
 #include "base/cell.h"
+#include "base/shared_names.h"
 #include "source/code.h"
 #include "source/source.h"
 
@@ -18,9 +19,10 @@ struct recent_text {
 	u64 cell;
 };
 
-/* What the fields of one thread remember. Text in their cells lasts until it is freed. */
+/* What the fields of one thread remember. */
 struct field_state {
 	const struct source *source;
+	struct shared_names *names;
 	struct code_cache code; /* made at first use */
 	u32 detail; /* what any of the fields needs of it */
 	/* The fields of one batch share a lookup of its code. */
@@ -68,7 +70,9 @@ extern const struct field issue_lat_field, va_field, pa_field, source_name_field
 /* Fields that every source has, but that are shown only when asked for; then NULL. */
 extern const struct field *const location_fields[];
 
-void field_state_init(struct field_state *state, const struct source *source);
+/* Texts that are made go into @names, so a cell is the same whichever thread makes it. */
+void field_state_init(struct field_state *state, const struct source *source,
+		      struct shared_names *names);
 void field_state_free(struct field_state *state);
 
 /*

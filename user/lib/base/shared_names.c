@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* One copy of each text in a profile, for all its workers, so that a pointer can stand for a name. */
+#include <pthread.h>
+
 #include "base/intern.h"
-#include "profile/groups.h"
+#include "base/shared_names.h"
 
 #define NR_SHARDS 16
 
@@ -31,32 +32,15 @@ void shared_names_free(struct shared_names *names)
 	free(names);
 }
 
-u64 key_intern(struct key_context *context, const char *text)
+const char *shared_names_add(struct shared_names *names, const char *text)
 {
-	struct shard *shard;
+	size_t length = strlen(text);
+	u64 hash = hash_bytes(text, length);
+	struct shard *shard = &names->shards[(hash >> 32) % NR_SHARDS];
 	const char *copy;
-	size_t length;
-	u64 hash;
 
-	if (!text)
-		return CELL_EMPTY;
-	length = strlen(text);
-	hash = hash_bytes(text, length);
-	shard = &context->names->shards[(hash >> 32) % NR_SHARDS];
 	pthread_mutex_lock(&shard->lock);
 	copy = intern_hashed(&shard->names, text, length, hash);
 	pthread_mutex_unlock(&shard->lock);
-	context->out_of_memory |= !copy;
-	return cell_of_text(copy);
-}
-
-u64 key_intern_program(struct key_context *context, const struct image *program)
-{
-	if (!program)
-		return CELL_EMPTY;
-	if (program != context->last_program) {
-		context->last_program = program;
-		context->last_program_name = key_intern(context, image_name(program));
-	}
-	return context->last_program_name;
+	return copy;
 }
