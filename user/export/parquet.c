@@ -3,6 +3,8 @@
  * The rows of "pmukit decode", with their locations, as Parquet. They are written as they are
  * decoded: into one file, or into a folder with a file for each recording.
  */
+#include <fcntl.h>
+
 #include "export/exporter.h"
 #include "output/json.h"
 #include "output/parquet.h"
@@ -114,9 +116,19 @@ static bool add_summary(FILE *json, struct trace *trace)
 	return fputc('}', json) != EOF;
 }
 
+/* Else ext4 would start on all of the file when it replaces an older one, and we would wait for that. */
+static int write_to_disk(void *stream, const void *bytes, size_t size)
+{
+	int ret = write_to_file(stream, bytes, size);
+
+	if (!ret)
+		sync_file_range(fileno(stream), 0, 0, SYNC_FILE_RANGE_WRITE);
+	return ret;
+}
+
 static int write_rows(struct rows *rows, struct trace *trace, struct pmukit_error *err)
 {
-	const struct text_sink output = { write_to_file, rows->file.saved.stream };
+	const struct text_sink output = { write_to_disk, rows->file.saved.stream };
 	const struct write_options options = { .arg = rows->parquet };
 	struct table *table = listing_table(trace, NULL, LISTING_WITH_LOCATIONS, err);
 	int ret;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <wchar.h>
 #include <zstd.h>
 
 #include "base/memory.h"
@@ -29,18 +30,13 @@ enum page_type {
 	DICTIONARY_PAGE = 2,
 };
 
-struct text_slot {
-	u64 cell; /* 0 if the slot is free */
-	u64 index;
-};
-
 struct page_encoder {
 	ZSTD_CCtx *zstd;
 	struct bytes dictionary, compressed;
 	/* The distinct texts of a column, and a hash table that finds them by pointer. */
-	u64 texts[PARQUET_GROUP_ROWS];
+	u64 texts[1 + PARQUET_GROUP_ROWS]; /* from 1; no cell is 0, as the first is */
 	u32 used_slots[PARQUET_GROUP_ROWS];
-	struct text_slot slots[NR_SLOTS];
+	u32 slots[NR_SLOTS]; /* places in @texts */
 	u8 page[PAGE_ROOM];
 };
 
@@ -133,13 +129,11 @@ static u8 *start_packed_run(u8 *p, size_t nr)
 	return put_varint(p, 2 * DIV_ROUND_UP(nr, 8) + 1);
 }
 
-static bool has_empty(const u64 *cells, size_t nr)
+/* The C library's search is the quickest. A false alarm only costs a longer encoding. */
+static bool may_have_empty(const u64 *cells, size_t nr)
 {
-	for (size_t i = 0; i < nr; i++) {
-		if (cells[i] == CELL_EMPTY)
-			return true;
-	}
-	return false;
+	return wmemchr((const wchar_t *)cells, (wchar_t)CELL_EMPTY,
+		       nr * sizeof(*cells) / sizeof(wchar_t));
 }
 
 /* Put a bit for each cell, and move those that are not empty to the front. */
@@ -172,7 +166,7 @@ static u8 *put_levels(u8 *start, u64 *cells, size_t nr, bool varies, size_t *nr_
 	u8 *p = start + sizeof(u32);
 
 	*nr_values = cells[0] == CELL_EMPTY ? 0 : nr;
-	if (!varies || !has_empty(cells, nr))
+	if (!varies || !may_have_empty(cells, nr))
 		p = put_repeated_run(p, nr, !!*nr_values);
 	else
 		p = put_mixed_levels(p, cells, nr, nr_values);
@@ -237,25 +231,26 @@ static void find_bounds(const u64 *times, size_t nr, struct column_chunk *chunk)
 /* Replace each pointer with its index among the distinct ones, and count those. */
 static size_t index_texts(struct page_encoder *encoder, u64 *values, size_t nr)
 {
-	struct text_slot *slots = encoder->slots;
+	u64 *texts = encoder->texts;
+	u32 *slots = encoder->slots;
 	size_t nr_texts = 0;
 
 	for (size_t i = 0; i < nr; i++) {
 		size_t at = values[i] * 0x9e3779b97f4a7c15 >> (64 - SLOT_BITS);
 
-		while (unlikely(slots[at].cell != values[i])) {
-			if (slots[at].cell) {
+		while (unlikely(texts[slots[at]] != values[i])) {
+			if (slots[at]) {
 				at = (at + 1) % NR_SLOTS;
 				continue;
 			}
-			slots[at] = (struct text_slot){ values[i], nr_texts };
-			encoder->texts[nr_texts] = values[i];
 			encoder->used_slots[nr_texts++] = at;
+			slots[at] = nr_texts;
+			texts[nr_texts] = values[i];
 		}
-		values[i] = slots[at].index;
+		values[i] = slots[at] - 1;
 	}
 	for (size_t i = 0; i < nr_texts; i++)
-		slots[encoder->used_slots[i]].cell = 0;
+		slots[encoder->used_slots[i]] = 0;
 	return nr_texts;
 }
 
@@ -313,10 +308,10 @@ static bool put_dictionary(struct page_encoder *encoder, size_t nr, struct colum
 	struct bytes *body = &encoder->dictionary;
 
 	body->nr = 0;
-	for (size_t i = 0; i < nr; i++) {
+	for (size_t i = 1; i <= nr; i++) {
 		size_t start = body->nr + sizeof(u32);
 
-		prefetch(cell_text(encoder->texts[min(i + TEXTS_AHEAD, nr - 1)]));
+		prefetch(cell_text(encoder->texts[min(i + TEXTS_AHEAD, nr)]));
 		if (!array_reserve(body, sizeof(u32)))
 			return false;
 		body->nr = start;

@@ -45,11 +45,6 @@ bool code_cache_init(struct code_cache *cache, u32 detail, size_t nr_words)
 
 	*cache = (struct code_cache){ .spans = MAP_OF(struct code_span), .detail = detail };
 	cache->spans.entry_size += nr_words * sizeof(u64);
-	cache->shift = detail & CODE_LINE ? LINE_SHIFT : FUNCTION_SHIFT;
-	if (detail & CODE_INLINE)
-		cache->shift = INLINE_SHIFT;
-	if (detail & CODE_ADDRESS)
-		cache->shift = ADDRESS_SHIFT;
 	span = map_get(&cache->spans, &unmapped);
 	if (span)
 		span->function = NO_ADDRESS;
@@ -68,14 +63,29 @@ static inline u64 program_hash(const struct image *program)
 	return (uintptr_t)program * 0x9e3779b97f4a7c15;
 }
 
+static inline size_t origin_of(const struct image *program)
+{
+	return program_hash(program) >> (64 - CODE_ORIGIN_BITS);
+}
+
 /* Neighbours in a program are neighbours here, so they never collide. */
 static inline struct code_slot *pair_of(const struct code_cache *cache, struct location location)
 {
-	u64 hash = program_hash(location.program);
-	u64 at = (location.address >> cache->shift) + (hash >> 32) +
-		 cache->origins[hash >> (64 - CODE_ORIGIN_BITS)];
+	const struct code_origin *origin = &cache->origins[origin_of(location.program)];
+	u64 at = (location.address >> origin->shift) + (program_hash(location.program) >> 32) +
+		 origin->pair;
 
 	return &cache->slots[2 * (at & (cache->nr_pairs - 1))];
+}
+
+/* Most of a machine's programs have no debug data, and their spans are whole functions. */
+static u8 shift_for(struct image *program, u32 detail)
+{
+	if (detail & CODE_ADDRESS)
+		return ADDRESS_SHIFT;
+	if (!(detail & (CODE_LINE | CODE_INLINE)) || !program || !image_has_lines(program))
+		return FUNCTION_SHIFT;
+	return detail & CODE_INLINE ? INLINE_SHIFT : LINE_SHIFT;
 }
 
 /*
@@ -84,19 +94,22 @@ static inline struct code_slot *pair_of(const struct code_cache *cache, struct l
  */
 static void place_program(struct code_cache *cache, struct image *program, u64 address)
 {
-	u64 hash = program_hash(program);
-	u32 *origin = &cache->origins[hash >> (64 - CODE_ORIGIN_BITS)];
+	struct code_origin *origin = &cache->origins[origin_of(program)];
+	u8 shift = shift_for(program, cache->detail);
 	const struct segment *segment;
 	size_t nr;
 
-	if (*origin)
+	if (origin->shift || !program) {
+		origin->shift = min(origin->shift ?: shift, shift);
 		return;
-	*origin = 1;
+	}
+	origin->shift = shift;
 	for (segment = image_segments(program, &nr); nr; nr--, segment++) {
 		if (address - segment->address >= segment->size)
 			continue;
-		*origin = cache->next_origin - (segment->address >> cache->shift) - (hash >> 32);
-		cache->next_origin += (segment->size >> cache->shift) + 1;
+		origin->pair = cache->next_origin - (segment->address >> shift) -
+			       (program_hash(program) >> 32);
+		cache->next_origin += (segment->size >> shift) + 1;
 		break;
 	}
 }
@@ -136,7 +149,8 @@ static inline struct code_slot *guess(struct code_slot *pair, struct location lo
 static void remember(struct code_cache *cache, u32 index, u64 address)
 {
 	const struct code_span_key *key = &code_at(cache, index)->key;
-	u64 step = BIT(cache->shift), near = address & ~(NEAR_PAIRS * step - 1);
+	u64 step = BIT(cache->origins[origin_of(key->program)].shift);
+	u64 near = address & ~(NEAR_PAIRS * step - 1);
 	u64 first = max(key->addresses.first, near);
 	u64 last = min(key->addresses.last, near + NEAR_PAIRS * step - 1);
 	const struct code_slot slot = { key->program, first, last - first, index, 0 };
@@ -159,10 +173,10 @@ static noinline struct code_slot *load(struct code_cache *cache, struct location
 {
 	struct code_span found = { .key.program = location.program }, *span;
 
+	place_program(cache, location.program, location.address);
 	if (!location.program) {
 		cache->latest = 0;
 	} else if (!code_holds(&code_at(cache, cache->latest)->key, location)) {
-		place_program(cache, location.program, location.address);
 		look_up(&found, location.address, cache->detail);
 		span = map_get(&cache->spans, &found.key);
 		if (!span)

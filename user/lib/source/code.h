@@ -42,9 +42,11 @@ struct code_cache {
 	size_t nr_evicted; /* since the slots last grew */
 	u32 latest; /* the span that was looked up last */
 	u32 detail;
-	u8 shift;
-	/* What to add to a program's pairs to put them after those of the last new program; or 0. */
-	u32 origins[1 << CODE_ORIGIN_BITS];
+	/* By a hash of the program. Any values give right answers, and good ones give them quickly. */
+	struct code_origin {
+		u32 pair; /* what to add to its pairs to put them after the last new program's */
+		u8 shift; /* from an address to its pair; 0 until a program has come */
+	} origins[1 << CODE_ORIGIN_BITS];
 	u32 next_origin;
 };
 

@@ -144,6 +144,9 @@ const struct source_line *image_lines(struct image *image, size_t *nr);
  */
 const struct source_line *image_statements(struct image *image, size_t *nr);
 
+/* Whether any of its code may have a line. */
+bool image_has_lines(struct image *image);
+
 /* What holds @address, or NULL. */
 const struct symbol *image_find_symbol(struct image *image, u64 address);
 const struct source_line *image_find_line(struct image *image, u64 address);

@@ -107,6 +107,12 @@ void unit_read_lines(struct debug *debug, struct unit *unit)
 	__atomic_store_n(&unit->has_lines, true, __ATOMIC_RELEASE);
 }
 
+bool image_has_lines(struct image *image)
+{
+	image = image_holder(image, IMAGE_PART_DEBUG);
+	return image->debug || image->lines.nr;
+}
+
 const struct source_line *image_line_span(struct image *image, u64 address, struct span *span)
 {
 	struct unit *unit;
