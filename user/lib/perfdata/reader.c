@@ -167,8 +167,8 @@ void perfdata_close(struct perfdata *file)
 	file->inflater = NULL;
 }
 
-static void unpack_record(const struct perfdata *file, struct perfdata_blob bytes,
-			  struct perfdata_record *record)
+static inline void unpack_record(const struct perfdata *file, struct perfdata_blob bytes,
+				 struct perfdata_record *record)
 {
 	struct perf_event_header header = {};
 
@@ -209,17 +209,17 @@ static bool take_record(struct perfdata *file, struct perfdata_record *record)
 
 	if (left >= sizeof(header))
 		memcpy(&header, start, sizeof(header));
-	if (left >= strlen(PERF_FAREWELL) && !memcmp(start, PERF_FAREWELL, strlen(PERF_FAREWELL))) {
-		file->at = file->end;
-	} else if (header.size > left) {
-		skip_damage(file, "it ends inside a record");
-	} else if (header.size < sizeof(header) || !header.type || header.type > UINT16_MAX) {
-		skip_damage(file, "a record's header is damaged");
-	} else {
+	if (likely(header.size <= left && header.size >= sizeof(header) && header.type &&
+		   header.type <= UINT16_MAX)) {
 		unpack_record(file, (struct perfdata_blob){ start, header.size }, record);
 		file->at += header.size;
 		return true;
 	}
+	if (left >= strlen(PERF_FAREWELL) && !memcmp(start, PERF_FAREWELL, strlen(PERF_FAREWELL)))
+		file->at = file->end;
+	else
+		skip_damage(file, header.size > left ? "it ends inside a record" :
+						       "a record's header is damaged");
 	return false;
 }
 

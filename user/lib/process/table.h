@@ -48,6 +48,7 @@ struct change {
 struct process_table {
 	struct map threads; /* struct history */
 	struct map spaces; /* struct history */
+	u64 sightings[1 << 12]; /* by tid: a pid and tid that were added last, to spare a search */
 	struct layouts layouts;
 	struct catalog catalog;
 	struct interned comms;

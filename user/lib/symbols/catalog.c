@@ -160,12 +160,27 @@ static bool note_jitdump(struct catalog *catalog, const struct image *image, s32
 	return jitdump;
 }
 
+/* Thousands of processes map the same few files, and only the path tells what kind those are. */
+static bool is_same_file(const struct image *image, const struct process_mmap *mmap)
+{
+	return image && mmap->pid != PROCESS_KERNEL && !strcmp(image->path, mmap->path) &&
+	       !memcmp(image->id.bytes, mmap->build_id.bytes, BUILD_ID_MAX);
+}
+
 struct image *catalog_image(struct catalog *catalog, const struct process_mmap *mmap)
 {
-	struct image *image = find_image(catalog, mmap, kind_of(mmap));
+	struct image **recent = &catalog->recent[hash_bytes(mmap->path, strlen(mmap->path)) %
+						 ARRAY_SIZE(catalog->recent)];
+	struct image *image = *recent;
 
-	if (!image || !note_jitdump(catalog, image, mmap->pid))
-		return NULL;
+	if (!is_same_file(image, mmap)) {
+		image = find_image(catalog, mmap, kind_of(mmap));
+		if (!image || !note_jitdump(catalog, image, mmap->pid))
+			return NULL;
+		if (image->kind == IMAGE_KIND_FILE && !ends_with(image->path, ".apk") &&
+		    !ends_with(image->path, ".dump"))
+			*recent = image;
+	}
 	image->last_pid = mmap->pid;
 	image->runs |= !mmap->is_data;
 	if (image->kind == IMAGE_KIND_KERNEL)

@@ -39,6 +39,7 @@ struct catalog {
 	size_t nr_searched; /* images whose files, if they have no recorded ID, were looked for */
 	ARRAY(struct image *) images;
 	struct map by_identity;
+	struct image *recent[1024]; /* plain files, by a hash of the path */
 	struct map facts;
 	struct map jitdumps;
 	struct interned paths;
