@@ -8,7 +8,7 @@
 #define DEFAULT_MAX_WORKERS 32
 /* The default of 8 MiB each adds up under a limit on address space. */
 #define STACK_BYTES (2 << 20)
-#define DRAIN_BYTES (1 << 20)
+#define DRAIN_BYTES (4 << 20)
 #define NO_JOB	    SIZE_MAX
 
 struct job_pool {

@@ -46,7 +46,7 @@ struct jobs {
 
 /* The calling thread is worker 0. */
 int jobs_run(const struct jobs *jobs, struct pmukit_error *err);
-/* Call this now and then in a long job. Past a megabyte of text it waits its turn, and writes. */
+/* Call this now and then in a long job. Past 4 MiB of text it waits its turn, and writes. */
 int job_drain_text(struct job *job);
 /* One worker for each CPU that the process may use, up to a limit. */
 unsigned int jobs_default_workers(void);
