@@ -31,6 +31,8 @@ struct histogram {
 /* @counts and @used are all zero between uses. */
 struct histogram_scratch {
 	u64 counters[NR_COUNTERS]; /* by trait, and then by data source */
+	/* Most sums are of a few samples, and clearing whole arrays would be most of their cost. */
+	size_t nr_sources, nr_buckets; /* none from these on has ever been used */
 	size_t room; /* for the latencies of the sum in hand */
 	u32 bound; /* as for list_latencies() */
 	ARRAY(struct bin) latencies;
@@ -61,19 +63,28 @@ static inline u64 spread(u8 bits)
 	return (picked + UINT64_C(0x7f7f7f7f7f7f7f7f)) >> 7 & UINT64_C(0x0101010101010101);
 }
 
-static void count_traits(u64 *counters, const struct observed_value *values, size_t nr)
+static inline void count_source(struct histogram_scratch *scratch, size_t source, u64 count)
+{
+	scratch->counters[DATA_SOURCE_SHIFT + source] += count;
+	if (unlikely(source >= scratch->nr_sources))
+		scratch->nr_sources = source + 1;
+}
+
+static void count_traits(struct histogram_scratch *scratch, const struct observed_value *values,
+			 size_t nr)
 {
 	for (size_t i = 0; i < nr;) {
 		u64 sums[TRAIT_BYTES] = {};
 
 		for (size_t end = i + min(nr - i, UINT8_MAX); i < end; i++) {
+#pragma GCC unroll 3
 			for (size_t byte = 0; byte < TRAIT_BYTES; byte++)
 				sums[byte] += spread(values[i].traits >> 8 * byte);
-			counters[DATA_SOURCE_SHIFT + (values[i].traits >> DATA_SOURCE_SHIFT)]++;
+			count_source(scratch, values[i].traits >> DATA_SOURCE_SHIFT, 1);
 		}
 #pragma GCC unroll 24
 		for (size_t trait = 0; trait < NR_TRAITS; trait++)
-			counters[trait] += (u8)(sums[trait / 8] >> 8 * (trait % 8));
+			scratch->counters[trait] += (u8)(sums[trait / 8] >> 8 * (trait % 8));
 	}
 }
 
@@ -130,8 +141,7 @@ static u32 count_busy(struct histogram_scratch *scratch, const struct busy_group
 			continue;
 		for (u32 bits = traits[i] & (BIT(NR_TRAITS) - 1); bits; bits &= bits - 1)
 			scratch->counters[__builtin_ctz(bits)] += busy->traits[i];
-		scratch->counters[DATA_SOURCE_SHIFT + (traits[i] >> DATA_SOURCE_SHIFT)] +=
-			busy->traits[i];
+		count_source(scratch, traits[i] >> DATA_SOURCE_SHIFT, busy->traits[i]);
 		without_latency += traits[i] & BIT(TRAIT_LATENCY) ? 0 : busy->traits[i];
 	}
 	for (u32 latency = 0; latency < TALLIED_LATENCIES; latency++) {
@@ -148,7 +158,7 @@ static void start_sum(struct histogram_scratch *scratch)
 {
 	scratch->room = 1;
 	scratch->bound = 0;
-	memset(scratch->counters, 0, sizeof(scratch->counters));
+	memset(scratch->counters, 0, (DATA_SOURCE_SHIFT + scratch->nr_sources) * sizeof(u64));
 }
 
 /* Add @group's histogram to the sum, and make room for @extra more latencies. */
@@ -166,11 +176,16 @@ static bool add_folded(const struct histograms *histograms, size_t group, size_t
 			   min(scratch->room, DENSE_LATENCIES + scratch->large.nr + more)) ||
 	    !array_reserve(&scratch->large, more))
 		return false;
-	for (size_t i = 0; folded && i < folded->nr_counters; i++)
-		scratch->counters[folded->bins[i].value] += folded->bins[i].count;
-	for (size_t i = folded ? folded->nr_counters : 0; folded && i < folded->nr; i++)
-		scratch->bound |= count_latency(scratch, folded->bins[i].value,
-						folded->bins[i].count);
+	for (size_t i = 0; folded && i < folded->nr; i++) {
+		struct bin bin = folded->bins[i];
+
+		if (i >= folded->nr_counters)
+			scratch->bound |= count_latency(scratch, bin.value, bin.count);
+		else if (bin.value >= DATA_SOURCE_SHIFT)
+			count_source(scratch, bin.value - DATA_SOURCE_SHIFT, bin.count);
+		else
+			scratch->counters[bin.value] += bin.count;
+	}
 	return true;
 }
 
@@ -195,7 +210,7 @@ bool histograms_sum(const struct histograms *histograms, size_t group, bool is_f
 		start_sum(scratch);
 	if (!add_folded(histograms, group, nr, scratch))
 		return false;
-	count_traits(scratch->counters, values, nr);
+	count_traits(scratch, values, nr);
 	for (size_t i = 0; i < nr; i++) {
 		if (values[i].traits & BIT(TRAIT_LATENCY))
 			bound |= count_latency(scratch, values[i].latency, 1);
@@ -369,23 +384,26 @@ static size_t bucket_of(u32 latency)
 
 void histograms_figures(struct histogram_scratch *scratch, struct figures *figures)
 {
-	u64 total, below = 0;
+	u64 total = scratch->counters[TRAIT_LATENCY], below = 0, sum = 0, median = 0, p99 = 0;
+	size_t bucket = 0;
 
 	list_latencies(scratch, scratch->bound);
 	memcpy(figures->traits, scratch->counters, sizeof(figures->traits));
-	memcpy(figures->sources, scratch->counters + DATA_SOURCE_SHIFT, sizeof(figures->sources));
-	memset(figures->buckets, 0, sizeof(figures->buckets));
-	figures->latency_sum = figures->median = figures->p99 = 0;
-	total = figures->traits[TRAIT_LATENCY];
+	memcpy(figures->sources, scratch->counters + DATA_SOURCE_SHIFT,
+	       scratch->nr_sources * sizeof(u64));
+	memset(figures->buckets, 0, scratch->nr_buckets * sizeof(u64));
 	array_for_each(bin, &scratch->latencies) {
-		if (below < total - total / 2)
-			figures->median = bin->value;
-		if (below < total - total / 100)
-			figures->p99 = bin->value;
+		median = below < total - total / 2 ? bin->value : median;
+		p99 = below < total - total / 100 ? bin->value : p99;
 		below += bin->count;
-		figures->latency_sum += bin->count * bin->value;
-		figures->buckets[bucket_of(bin->value)] += bin->count;
+		sum += bin->count * bin->value;
+		bucket = bucket_of(bin->value);
+		figures->buckets[bucket] += bin->count;
 	}
+	scratch->nr_buckets = max(scratch->nr_buckets, bucket + 1);
+	figures->latency_sum = sum;
+	figures->median = median;
+	figures->p99 = p99;
 }
 
 void histograms_free(struct histograms *histograms)

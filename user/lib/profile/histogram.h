@@ -60,7 +60,10 @@ bool histograms_sort(struct histograms *histograms, size_t nr_groups, const bool
 /* Add @group to the sum in @scratch, or start that sum with it. */
 bool histograms_sum(const struct histograms *histograms, size_t group, bool is_first,
 		    struct histogram_scratch *scratch);
-/* End that sum, and set the members of @figures that come from traits and latencies. */
+/*
+ * End that sum, and set the members of @figures that come from traits and latencies. A scratch is
+ * always given the same @figures, which start zeroed.
+ */
 void histograms_figures(struct histogram_scratch *scratch, struct figures *figures);
 /* Fetch what says where a group's values are, and some time later the @values. */
 void histograms_prefetch(const struct histograms *histograms, size_t group, bool values);

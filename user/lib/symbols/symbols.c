@@ -217,13 +217,10 @@ void symbol_free(struct symbol *symbol)
 const char *symbol_name(const struct symbol *symbol)
 {
 	char **slot = (char **)&symbol->demangled;
-	char *known, *made;
+	char *known = __atomic_load_n(slot, __ATOMIC_ACQUIRE), *made;
 
-	if (!is_mangled(symbol->raw_name))
-		return symbol->raw_name;
-	known = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
-	if (known)
-		return known;
+	if (known || !is_mangled(symbol->raw_name))
+		return known ?: symbol->raw_name;
 	made = demangle(symbol->raw_name) ?: (char *)symbol->raw_name;
 	if (__atomic_compare_exchange_n(slot, &known, made, false, __ATOMIC_ACQ_REL,
 					__ATOMIC_ACQUIRE))
