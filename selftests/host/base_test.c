@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The shared helpers: containers, files, and text that must stay text. */
 #include <fcntl.h>
+#include <semaphore.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/intern.h"
+#include "base/jobs.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "kselftest_harness.h"
@@ -182,6 +184,34 @@ TEST(interned_text_of_any_size_stays_where_it_is)
 		}
 	}
 	interned_free(&names);
+}
+
+/* The first job lasts until the last has its text, which needs those between to end without it. */
+static int run_slow_first(struct job *job)
+{
+	if (job->number % 9)
+		return 0;
+	if (job->number ? sem_post(job->arg) : sem_wait(job->arg))
+		return -errno;
+	return bytes_printf(&job->text, "%zu", job->number) ? 0 : -ENOMEM;
+}
+
+static int append(void *text, const void *more, size_t size)
+{
+	return bytes_printf(text, "%.*s", (int)size, (const char *)more) ? 0 : -ENOMEM;
+}
+
+TEST(only_a_job_with_text_waits_for_its_turn)
+{
+	struct bytes text = {};
+	sem_t last_ran;
+	const struct jobs jobs = { 10, 2, &last_ran, .run = run_slow_first,
+				   .output = &(struct text_sink){ append, &text } };
+
+	sem_init(&last_ran, 0, 0);
+	ASSERT_EQ(0, jobs_run(&jobs, NULL));
+	EXPECT_STREQ("09", (char *)text.items);
+	array_free(&text);
 }
 
 TEST_HARNESS_MAIN

@@ -218,6 +218,14 @@ test_threads_change_no_byte() {
 	done
 }
 
+# Each thread makes the names of events for itself, and they share a row group's dictionary.
+test_threads_change_no_byte_of_parquet_names() {
+	printf '%s\n' 'trace spe' 'repeat 140' 'repeat 500 i' 'load 4*i lat=i events=retired' \
+		'store 8*i events=retired,l1d-access' 'done' flush 'done' | pmukit asm - -o perf.data
+	pmukit export --to parquet -j 1 -o one.parquet
+	pmukit export --to parquet -j 32 | cmp - one.parquet
+}
+
 test_no_note_about_lines_that_were_not_asked_for() {
 	assemble export-library
 	expect_eq "$({ pmukit export --to folded && pmukit report && pmukit report --call-tree; } 2>&1 >/dev/null)" ""

@@ -2,7 +2,7 @@
 /* The table writers: order on several threads, short names, and Parquet's pages. */
 #include <zstd.h>
 
-#include "output/parquet_pages.h"
+#include "output/parquet_rows.h"
 #include "output/shorten.h"
 #include "output/table.h"
 #include "output/terminal.h"
@@ -314,6 +314,62 @@ TEST(parquet_pages_hold_their_cells)
 	}
 	array_free(&pages);
 	page_encoder_free(encoder);
+}
+
+/* Constant; constant in each job; changing once within a job; empty but for one job; and varied. */
+static u64 cell_at(size_t row, size_t column, size_t change)
+{
+	const u64 cells[] = { 7, row / JOB_ROWS, row >= change,
+			      cell_if(row / JOB_ROWS == change / JOB_ROWS, 3), row * row };
+
+	return cells[column];
+}
+
+TEST(jobs_fill_a_row_group_in_any_order)
+{
+	enum {
+		NR_COLUMNS = 5
+	};
+	static struct table table = { .nr_columns = NR_COLUMNS };
+	static u64 cells[ROOM];
+	const struct writing writing = { .table = &table,
+					 .columns = { 0, 1, 2, 3, 4 },
+					 .nr_columns = NR_COLUMNS };
+	struct parquet_rows *rows = parquet_rows_new(NR_COLUMNS);
+	struct column_chunk chunks[NR_COLUMNS];
+	struct bytes pages = {};
+	u64 state = 1;
+
+	for (size_t i = 0; i < NR_COLUMNS; i++)
+		table.columns[i].type = CELL_NUMBER;
+	for (int round = 0; round < 12; round++) {
+		size_t nr = round % 3 ? 1 + random_below(&state, PARQUET_GROUP_ROWS) :
+					PARQUET_GROUP_ROWS;
+		size_t change = random_below(&state, nr), offset = 0;
+
+		for (size_t job = DIV_ROUND_UP(nr, JOB_ROWS); job--;) {
+			struct row_batch batch = { .cells = cells };
+
+			for (size_t row = job * JOB_ROWS, end = min(row + JOB_ROWS, nr); row < end;
+			     row += batch.nr) {
+				batch.first_row = round * PARQUET_GROUP_ROWS + row;
+				batch.nr = 1 + random_below(&state, min(end - row, TABLE_BATCH));
+				for (size_t i = 0; i < batch.nr * NR_COLUMNS; i++)
+					cells[i] = cell_at(row + i / NR_COLUMNS, i % NR_COLUMNS,
+							   change);
+				parquet_rows_add(rows, &writing, &batch);
+			}
+		}
+		pages.nr = 0;
+		ASSERT_TRUE(parquet_rows_encode(rows, &writing, nr, chunks, &pages));
+		for (size_t i = 0; i < NR_COLUMNS; offset += chunks[i++].size) {
+			ASSERT_TRUE(read_chunk(pages.items + offset, &chunks[i], nr, cells));
+			for (size_t row = 0; row < nr; row++)
+				ASSERT_EQ(cell_at(row, i, change), cells[row]);
+		}
+	}
+	array_free(&pages);
+	parquet_rows_free(rows);
 }
 
 TEST_HARNESS_MAIN
