@@ -11,6 +11,8 @@ OBJCOPY ?= $(CROSS_COMPILE)objcopy
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wvla -Wformat-security
+# Hot loops join conditions with & and | on purpose, to spare a branch. Only Clang warns of that.
+WARNINGS += $(if $(findstring clang,$(CC)),-Wno-bitwise-instead-of-logical)
 SANITIZER := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 USER_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -DPMUKIT_VERSION='"$(VERSION)"' \
 	-Iinclude -Iuser/lib -Iuser $(if $(STATIC),-DSTATIC_BUILD) $(CPPFLAGS)

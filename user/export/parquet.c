@@ -116,7 +116,7 @@ static bool add_summary(FILE *json, struct trace *trace)
 	return fputc('}', json) != EOF;
 }
 
-/* Else ext4 would start on all of the file when it replaces an older one, and we would wait for that. */
+/* Before ext4 renames one file over another, it sends the new one to the disk. This starts early. */
 static int write_to_disk(void *stream, const void *bytes, size_t size)
 {
 	int ret = write_to_file(stream, bytes, size);

@@ -34,9 +34,9 @@ struct page_encoder {
 	ZSTD_CCtx *zstd;
 	struct bytes dictionary, compressed;
 	/* The distinct texts of a column, and a hash table that finds them by pointer. */
-	u64 texts[1 + PARQUET_GROUP_ROWS]; /* from 1; no cell is 0, as the first is */
+	u64 texts[1 + PARQUET_GROUP_ROWS]; /* from 1; the first stays 0, which no cell is */
 	u32 used_slots[PARQUET_GROUP_ROWS];
-	u32 slots[NR_SLOTS]; /* places in @texts */
+	u32 slots[NR_SLOTS]; /* indexes of @texts; 0 if free */
 	u8 page[PAGE_ROOM];
 };
 

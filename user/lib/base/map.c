@@ -34,7 +34,7 @@ u64 hash_bytes(const void *data, size_t size)
 	return mix(hash, tail_of(p, size));
 }
 
-/* Cheaper, and enough for a slot. A product's top half is the better mixed, so each step swaps them. */
+/* A cheaper hash, for slots. A product's top half is the better mixed, so each step swaps the halves. */
 static inline u32 hash_of(const u8 *p, size_t size)
 {
 	u64 hash = tail_of(p + size / 8 * 8, size % 8) * GOLDEN_RATIO;

@@ -81,7 +81,7 @@ static noinline int add_thread(struct process_table *table, u64 time, s32 pid, s
 
 int process_add_thread(struct process_table *table, u64 time, s32 pid, s32 tid)
 {
-	u64 *last = &table->sightings[(u32)tid % ARRAY_SIZE(table->sightings)];
+	u64 *last = &table->last_added[(u32)tid % ARRAY_SIZE(table->last_added)];
 	u64 both = ~((u64)pid << 32 | (u32)tid);
 
 	/* The kernel gives -1 for the IDs of a task that has been reaped. */

@@ -232,7 +232,7 @@ bool code_find_batch(struct code_cache *cache, const struct sample *samples, siz
 	return true;
 }
 
-bool code_find_words(struct code_cache *restrict cache, const struct sample *samples, size_t nr,
+bool code_find_words(struct code_cache *cache, const struct sample *samples, size_t nr,
 		     u32 (*make)(void *arg, struct code_span *span), void *arg, u32 *restrict words)
 {
 	struct code_slot *pairs[SAMPLE_BATCH];

@@ -160,7 +160,7 @@ static bool note_jitdump(struct catalog *catalog, const struct image *image, s32
 	return jitdump;
 }
 
-/* Thousands of processes map the same few files, and only the path tells what kind those are. */
+/* Thousands of processes map the same few files, so those are found again without a search. */
 static bool is_same_file(const struct image *image, const struct process_mmap *mmap)
 {
 	return image && mmap->pid != PROCESS_KERNEL && !strcmp(image->path, mmap->path) &&
@@ -177,6 +177,7 @@ struct image *catalog_image(struct catalog *catalog, const struct process_mmap *
 		image = find_image(catalog, mmap, kind_of(mmap));
 		if (!image || !note_jitdump(catalog, image, mmap->pid))
 			return NULL;
+		/* What an APK or a jitdump stands for depends on the mapping too. */
 		if (image->kind == IMAGE_KIND_FILE && !ends_with(image->path, ".apk") &&
 		    !ends_with(image->path, ".dump"))
 			*recent = image;
