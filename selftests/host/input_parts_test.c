@@ -154,7 +154,7 @@ TEST(ticks_within_a_span_never_leave_it)
 	for (int i = 0; i < 100 * SEEDS; i++) {
 		const struct counter_clock clock = {
 			.zero = random_below(&random, BIT(60)),
-			.whole = random_below(&random, 42),
+			.whole = i % 50 ? random_below(&random, 42) : UINT64_MAX,
 			.fraction = random_next(&random),
 			.base = random_next(&random),
 			.mask = UINT64_MAX >> (8 + random_below(&random, 48)),

@@ -83,6 +83,9 @@ static inline u64 clock_time(const struct counter_clock *clock, u64 counter)
 /* A number of ticks after @counter that surely take no more than @ns, and do not wrap. */
 static inline u64 clock_ticks_within(const struct counter_clock *clock, u64 counter, u64 ns)
 {
+	/* In a damaged file, the sum may wrap. */
+	if (clock->whole >= ns)
+		return 0;
 	return min(ns / (clock->whole + 1), ~(counter - clock->base) & clock->mask);
 }
 
