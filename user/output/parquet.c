@@ -89,8 +89,8 @@ static bool begin_table(struct writing *writing, struct bytes *out __maybe_unuse
 	return true;
 }
 
-/* NULL if memory ran out. */
-static struct open_group *open_group(struct parquet_file *file, size_t index)
+/* The open group that has @index, or else the first free one, opened for it. NULL on lack of memory. */
+static struct open_group *get_group(struct parquet_file *file, size_t index)
 {
 	struct open_group *group = NULL;
 
@@ -139,8 +139,7 @@ static bool put_rows(struct writing *writing, const struct row_batch *batch)
 	bool is_full;
 
 	if (!before)
-		*group = open_group(file,
-				    file->first_group + batch->first_row / PARQUET_GROUP_ROWS);
+		*group = get_group(file, file->first_group + batch->first_row / PARQUET_GROUP_ROWS);
 	if (!*group)
 		return false;
 	parquet_rows_add((*group)->rows, writing, batch);

@@ -12,7 +12,10 @@ _Static_assert(PARQUET_GROUP_ROWS % JOB_ROWS == 0, "a job's rows are all in one 
 struct parquet_rows {
 	struct page_encoder *encoder;
 	u64 *cells; /* column after column */
-	/* By job. Many columns are constant, and storing one cell leaves the cache to the others. */
+	/*
+	 * A part is one job's share of a column. Many are constant, and storing one cell for those
+	 * leaves the cache to the others.
+	 */
 	struct part {
 		u64 first;
 		bool varies; /* if not, its cells are not set */

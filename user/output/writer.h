@@ -9,7 +9,7 @@
 
 #include "output/table.h"
 
-/* The rows of each job but the last. Their samples and their text stay in the second-level cache. */
+/* The rows of each job but the last. They are few, so that a job's samples and text stay in cache. */
 #define JOB_ROWS 4096
 
 /* One call of table_write(). */

@@ -144,10 +144,22 @@ void *map_find(const struct map *map, const void *key)
 	return WITH_KEY_SIZE(map, find_entry, map, key);
 }
 
+/* The map has room for one more. */
+static __always_inline u32 index_of(struct map *map, u32 hash, const void *key, size_t key_size)
+{
+	struct map_slot *slot = find_slot(map, hash, key, key_size);
+
+	if (!slot->number) {
+		memset(mempcpy(map_at(map, map->nr++), key, key_size), 0,
+		       map->entry_size - key_size);
+		*slot = (struct map_slot){ hash, map->nr };
+	}
+	return slot->number - 1;
+}
+
 static __always_inline void *get_entry(struct map *map, const void *key, size_t key_size)
 {
 	u32 hash = hash_of(key, key_size);
-	struct map_slot *slot;
 
 	/* Only a new key may move the entries, or fail. */
 	if (unlikely(map->nr == map->room || 2 * map->nr >= map->nr_slots)) {
@@ -156,13 +168,7 @@ static __always_inline void *get_entry(struct map *map, const void *key, size_t 
 		if (entry || !map_reserve(map, 1))
 			return entry;
 	}
-	slot = find_slot(map, hash, key, key_size);
-	if (!slot->number) {
-		memset(mempcpy(map_at(map, map->nr++), key, key_size), 0,
-		       map->entry_size - key_size);
-		*slot = (struct map_slot){ hash, map->nr };
-	}
-	return map_at(map, slot->number - 1);
+	return map_at(map, index_of(map, hash, key, key_size));
 }
 
 void *map_get(struct map *map, const void *key)
@@ -175,29 +181,20 @@ static __always_inline void get_batch(struct map *restrict map, const u8 *keys, 
 				      size_t nr, u32 *restrict indexes, size_t key_size)
 {
 	const struct map_slot *slots = map->slots;
-	size_t mask = map->nr_slots - 1, known = map->nr;
+	size_t mask = map->nr_slots - 1;
 	u32 hashes[MAP_BATCH];
 
 	for (size_t i = 0; i < nr; i++) {
 		hashes[i] = hash_of(keys + i * stride, key_size);
 		prefetch(&slots[hashes[i] & mask]);
 	}
-	for (size_t i = 0; known > FEW_ENTRIES && i < nr; i++) {
+	for (size_t i = 0; map->nr > FEW_ENTRIES && i < nr; i++) {
 		u32 number = slots[hashes[i] & mask].number;
 
 		map_prefetch(map, map_at(map, number - !!number));
 	}
-	for (size_t i = 0; i < nr; i++, keys += stride) {
-		struct map_slot *slot = find_slot(map, hashes[i], keys, key_size);
-
-		if (!slot->number) {
-			memcpy(map_at(map, map->nr++), keys, key_size);
-			*slot = (struct map_slot){ hashes[i], map->nr };
-		}
-		indexes[i] = slot->number - 1;
-	}
-	for (; known < map->nr; known++)
-		memset((u8 *)map_at(map, known) + key_size, 0, map->entry_size - key_size);
+	for (size_t i = 0; i < nr; i++)
+		indexes[i] = index_of(map, hashes[i], keys + i * stride, key_size);
 }
 
 bool map_get_batch(struct map *map, const void *keys, size_t stride, size_t nr, u32 *indexes)

@@ -25,9 +25,7 @@ static int take_mmap(struct walk *walk, struct perfdata_blob body)
 	struct perfdata_mmap2 map = {};
 	struct process_mmap mmap;
 
-	if (!(second ? blob_take(&body, &map, sizeof(map)) :
-		       blob_take(&body, &map, sizeof(map.map))) ||
-	    is_guest(misc))
+	if (!blob_take(&body, &map, second ? sizeof(map) : sizeof(map.map)) || is_guest(misc))
 		return 0;
 	mmap = (struct process_mmap){ .pid = map.map.pid,
 				      .time = walk->when,

@@ -65,30 +65,22 @@ int process_add_fork(struct process_table *table, u64 time, s32 pid, s32 tid, s3
 	return add_change(table, change);
 }
 
-static noinline int add_thread(struct process_table *table, u64 time, s32 pid, s32 tid)
+int process_add_thread(struct process_table *table, u64 time, s32 pid, s32 tid)
 {
 	struct change change = { .kind = CHANGE_THREAD, .time = time, .pid = pid, .tid = tid };
 	size_t known = table->threads.nr;
-	struct history *history = map_get(&table->threads, &tid);
+	struct history *history;
 
+	/* The kernel gives -1 for the IDs of a task that has been reaped. */
+	if (pid < 0 || tid < 0)
+		return 0;
+	history = map_get(&table->threads, &tid);
 	if (!history)
 		return -ENOMEM;
 	if (table->threads.nr == known && history->seen_pid == pid)
 		return 0;
 	history->seen_pid = pid;
 	return add_change(table, change);
-}
-
-int process_add_thread(struct process_table *table, u64 time, s32 pid, s32 tid)
-{
-	u64 *last = &table->last_added[(u32)tid % ARRAY_SIZE(table->last_added)];
-	u64 both = ~((u64)pid << 32 | (u32)tid);
-
-	/* The kernel gives -1 for the IDs of a task that has been reaped. */
-	if (pid < 0 || tid < 0 || *last == both)
-		return 0;
-	*last = both;
-	return add_thread(table, time, pid, tid);
 }
 
 static struct layout *new_layout(struct process_table *table, const struct process_mmap *mmap,

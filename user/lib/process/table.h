@@ -48,8 +48,6 @@ struct change {
 struct process_table {
 	struct map threads; /* struct history */
 	struct map spaces; /* struct history */
-	/* By tid, the complement of the pid and tid that were added last. It spares repeats a search. */
-	u64 last_added[1 << 12];
 	struct layouts layouts;
 	struct catalog catalog;
 	struct interned comms;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The table of keys that people can name, and lists of keys. */
+/* The table of keys that people can name, lists of keys, and the texts in their words. */
 #include <ctype.h>
 
 #include "profile/key.h"

@@ -96,14 +96,14 @@ static void place_program(struct code_cache *cache, struct image *program, u64 a
 {
 	struct code_origin *origin = &cache->origins[origin_of(program)];
 	u8 shift = shift_for(program, cache->detail);
+	bool is_taken = origin->shift;
 	const struct segment *segment;
 	size_t nr;
 
-	if (origin->shift || !program) {
-		origin->shift = min(origin->shift ?: shift, shift);
+	/* Programs that share an origin get the finest step that any of them needs. */
+	origin->shift = is_taken ? min(origin->shift, shift) : shift;
+	if (is_taken || !program)
 		return;
-	}
-	origin->shift = shift;
 	for (segment = image_segments(program, &nr); nr; nr--, segment++) {
 		if (address - segment->address >= segment->size)
 			continue;
@@ -247,8 +247,7 @@ bool code_find_words(struct code_cache *cache, const struct sample *samples, siz
 		/* Two programs rarely share a pair, so the address alone is a good guess. */
 		slot += location.address - slot->first > slot->size;
 		words[i] = slot->word - 1;
-		if (unlikely(slot->program != location.program) ||
-		    unlikely(location.address - slot->first > slot->size) || unlikely(!slot->word))
+		if (unlikely(!slot_holds(slot, location) || !slot->word))
 			missed[nr_missed++] = i;
 	}
 	for (size_t i = 0; i < nr_missed; i++) {

@@ -62,8 +62,8 @@ bool code_find_batch(struct code_cache *cache, const struct sample *samples, siz
 
 /*
  * The fast path, for a user who wants only one word of each sample's span, and always the same.
- * @make gives that word, or NO_WORD if memory ran out; it may be asked again about a span. The cache keeps
- * the word beside the span's addresses, so that a sample costs one access to memory.
+ * @make gives that word, or NO_WORD if memory ran out; it may be asked again about a span. The cache
+ * keeps the word beside the span's addresses, so that a sample costs one access to memory.
  */
 bool code_find_words(struct code_cache *cache, const struct sample *samples, size_t nr,
 		     u32 (*make)(void *arg, struct code_span *span), void *arg, u32 *words);

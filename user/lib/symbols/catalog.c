@@ -160,24 +160,24 @@ static bool note_jitdump(struct catalog *catalog, const struct image *image, s32
 	return jitdump;
 }
 
-/* Thousands of processes map the same few files, so those are found again without a search. */
-static bool is_same_file(const struct image *image, const struct process_mmap *mmap)
+static bool is_image_of(const struct image *image, const struct process_mmap *mmap)
 {
 	return image && mmap->pid != PROCESS_KERNEL && !strcmp(image->path, mmap->path) &&
 	       !memcmp(image->id.bytes, mmap->build_id.bytes, BUILD_ID_MAX);
 }
 
+/* Thousands of processes map the same few files, so those are found again without a search. */
 struct image *catalog_image(struct catalog *catalog, const struct process_mmap *mmap)
 {
 	struct image **recent = &catalog->recent[hash_bytes(mmap->path, strlen(mmap->path)) %
 						 ARRAY_SIZE(catalog->recent)];
 	struct image *image = *recent;
 
-	if (!is_same_file(image, mmap)) {
+	if (!is_image_of(image, mmap)) {
 		image = find_image(catalog, mmap, kind_of(mmap));
 		if (!image || !note_jitdump(catalog, image, mmap->pid))
 			return NULL;
-		/* What an APK or a jitdump stands for depends on the mapping too. */
+		/* instance_of() and note_jitdump() must see each mapping of the others. */
 		if (image->kind == IMAGE_KIND_FILE && !ends_with(image->path, ".apk") &&
 		    !ends_with(image->path, ".dump"))
 			*recent = image;
